@@ -1,0 +1,48 @@
+"""A cycle-approximate simulator of Huawei's Ascend NPU: values, time and races from one run.
+
+Kernels are written with `ascend_sim.lang` and `ascend_sim.blocks`. The names here load on first
+use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ascend_sim.analysis.result import Result as Result
+    from ascend_sim.analysis.result import run as run
+    from ascend_sim.analysis.timeline_plot import plot_timeline as plot_timeline
+    from ascend_sim.analysis.trace_json import save_trace as save_trace
+    from ascend_sim.common.diagnostics import Diagnostic as Diagnostic
+    from ascend_sim.common.errors import KernelError as KernelError
+    from ascend_sim.common.errors import UsageError as UsageError
+    from ascend_sim.hardware.catalog import load_soc as load_soc
+    from ascend_sim.hardware.catalog import soc_names as soc_names
+    from ascend_sim.jobs.catalog import kernel_names as kernel_names
+    from ascend_sim.runtime.device import Device as Device
+    from ascend_sim.tracing.timeline import Timeline as Timeline
+
+_HOMES = {
+    "Device": "runtime.device",
+    "Diagnostic": "common.diagnostics",
+    "KernelError": "common.errors",
+    "Result": "analysis.result",
+    "Timeline": "tracing.timeline",
+    "UsageError": "common.errors",
+    "kernel_names": "jobs.catalog",
+    "load_soc": "hardware.catalog",
+    "plot_timeline": "analysis.timeline_plot",
+    "run": "analysis.result",
+    "save_trace": "analysis.trace_json",
+    "soc_names": "hardware.catalog",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ascend_sim' has no attribute {name!r}")
+    return getattr(import_module(f"ascend_sim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,7 @@
+"""Host calls in the shape of ACL's: gemm_ex, compiled single operators, and aclnn's two phases."""
+
+from ascend_sim.acl import aclnn
+from ascend_sim.acl.blas import gemm_ex
+from ascend_sim.acl.operators import OpModels, compile_ops
+
+__all__ = ["OpModels", "aclnn", "compile_ops", "gemm_ex"]

@@ -1,0 +1,1 @@
+"""What a run means: results, explanations, reports, plots and exports."""

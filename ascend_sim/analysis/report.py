@@ -1,0 +1,97 @@
+"""The report of one run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ascend_sim.analysis.document import Document
+from ascend_sim.analysis.explanation import PART_NAMES, Explanation
+from ascend_sim.jobs.arguments import positional_names
+
+if TYPE_CHECKING:
+    from ascend_sim.analysis.result import Result
+
+_LINES_SHOWN = 4
+
+
+def title_of(result: Result) -> str:
+    job = result._job
+    args = [str(job.arguments[name]) for name in positional_names(job.kernel) if name in job.arguments]
+    return " ".join([result.kernel, *args]) + f" on {result.soc.name}, {job.l2} L2"
+
+
+def report_of(result: Result) -> Document:
+    document, why, time = Document(title_of(result)), result.explanation, result.time_us
+    facts = [("Verdict", _verdict(result)), *(_facts(result, why) if why else [])]
+    document.table([], facts, "ll")
+    if why and time:
+        pipes = [(name, f"{busy:.2f}", f"{busy / time:.0%}") for name, busy in result.pipes.items() if busy]
+        document.table(["Pipe", "Busy µs", "Utilisation"], pipes, "lrr")
+        parts = sorted(
+            ((spent, PART_NAMES[part]) for part, spent in why.parts.items() if spent), reverse=True
+        )
+        rows = [(name, f"{spent:.2f}", f"{spent / time:.0%}") for spent, name in parts]
+        document.table(["Critical path", "µs", "Share"], rows, "lrr")
+        lines = [(x.location, f"{x.time_us:.2f}", x.code[:70]) for x in why.lines[:_LINES_SHOWN]]
+        document.table(["By source line", "µs", ""], lines, "lrl")
+    for found in result.diagnostics:
+        document.paragraph(str(found))
+    return document
+
+
+def _verdict(result: Result) -> str:
+    if result.time_us is None:
+        return "FAILED: the kernel did not run to its end, so there is no time"
+    comparisons = result._outcome.comparisons
+    values = "; ".join(f"{c.name}: {c.summary}" for c in comparisons if c.passed)
+    if result.verified is False:
+        return "FAILED: the values do not match the reference"
+    if not result.ok:
+        return "FAILED: the checks found faults" + (", though the values match this time" if values else "")
+    if values:
+        return f"PASSED ({values})"
+    return "not checked (timing only)" if result._timing_only else "not compared: the kernel has no reference"
+
+
+def _facts(result: Result, why: Explanation) -> Iterator[tuple[str, str]]:
+    yield "Time", f"{result.time_us:.2f} µs ({result.cycles:,} cycles, {result.instructions:,} instructions)"
+    yield "Trust", result.trust
+    yield "Bound", why.summary
+    if result.details:
+        yield "Details", _spelled(result.details)
+    if line := why.roofline:
+        yield (
+            "Rate",
+            f"{line.tflops:.1f} TFLOPS, {line.tflops / line.peak_tflops:.1%} of the {line.peak_tflops:.1f} peak",
+        )
+        roof = "the cube" if line.limit_tflops == line.peak_tflops else "HBM"
+        yield "Roofline", f"{line.intensity:.0f} FLOP/B, where {roof} allows {line.limit_tflops:.1f} TFLOPS"
+    if why.tasks:
+        yield (
+            "Balance",
+            f"{why.tasks} tasks on {why.blocks} cores; an even share would save {why.imbalance_us:.2f} µs",
+        )
+    if result.l2_hit_rate is not None:
+        moved = (
+            f"{_size(why.bytes_moved)} moved, {why.bytes_moved / max(1, why.least_bytes):.1f}× the minimum"
+        )
+        yield "Memory", f"{moved}; {_size(why.hbm_bytes)} through HBM; L2 hit rate {result.l2_hit_rate:.1%}"
+    if result.buffers:
+        used = (
+            f"{name} {b['used'] / 1024:.4g}/{b['capacity'] // 1024}" for name, b in result.buffers.items()
+        )
+        yield "Buffers", ", ".join(used) + " KiB"
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, dict):
+        inner = (
+            f"{k} ({_spelled(v)})" if isinstance(v, dict) else f"{k} {_spelled(v)}" for k, v in value.items()
+        )
+        return ", ".join(inner)
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _size(size: int) -> str:
+    return f"{size / 2**20:,.1f} MiB" if size >= 2**20 else f"{size / 1024:.1f} KiB"

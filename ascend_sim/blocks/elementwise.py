@@ -1,0 +1,93 @@
+"""A multi-buffered load, compute, store loop over flat tensors, on the vector cores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ascend_sim.common.errors import UsageError, require_positive
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import BLOCK_BYTES, EVENT_IDS, HardEvent, Pipe, Space
+from ascend_sim.instructions.vector.cast import RoundMode
+from ascend_sim.layout.dtypes import DType, bfloat16, float32
+from ascend_sim.layout.layout import ceil_div, round_up
+from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.cores import Core
+
+_RANGE_ALIGNMENT = 512
+_WIDENED_AT_A_TIME = 8192
+
+# Issues the vector work for one tile: operation(result, *inputs, count).
+Operation = Callable[..., None]
+
+
+def times(core: Core, factor: float) -> Operation:
+    return lambda dst, src, count: core.muls(dst, src, factor, count)
+
+
+def compute_in_any_type(
+    core: Core, operation: Operation, dst: Tensor, *sources: Tensor, count: int | None = None
+) -> None:
+    """The chip has no bf16 arithmetic, so that type goes through fp32, a piece at a time to fit UB."""
+    count = dst.size if count is None else count
+    if dst.dtype != bfloat16:
+        operation(dst, *sources, count)
+        return
+    with core.ub.scope():
+        wide = [core.ub.alloc(_WIDENED_AT_A_TIME, float32) for _ in sources]
+        for first in range(0, count, _WIDENED_AT_A_TIME):
+            piece = min(_WIDENED_AT_A_TIME, count - first)
+            for scratch, source in zip(wide, sources, strict=True):
+                core.cast(scratch, source.with_layout(count)[first:], count=piece)
+            core.pipe_barrier(Pipe.V)
+            operation(wide[0], *wide, piece)
+            core.pipe_barrier(Pipe.V)
+            core.cast(dst.with_layout(count)[first:], wide[0], RoundMode.CAST_RINT, piece)
+            core.pipe_barrier(Pipe.V)
+
+
+@dataclass(frozen=True)
+class ElementwisePipeline:
+    """Each core takes one range of `length` elements, in tiles, with `stages` sets of buffers in turn."""
+
+    length: int
+    tile: int = 8192
+    stages: int = 2
+
+    def require_fit(self, soc: Soc, operands: int, dtype: DType) -> None:
+        require_positive(length=self.length, tile=self.tile, stages=self.stages)
+        if self.stages > EVENT_IDS:
+            raise UsageError(f"each stage takes an event id, so there can be {EVENT_IDS} at most")
+        needed, there = (
+            self.stages * operands * round_up(self.tile * dtype.itemsize, BLOCK_BYTES),
+            soc.capacity(Space.UB),
+        )
+        if needed > there:
+            raise UsageError(
+                f"the tile does not fit: UB needs {needed} bytes and has {there}, {needed - there} bytes too many"
+            )
+
+    async def __call__(self, core: Core, operation: Operation, dst: Tensor, *sources: Tensor) -> None:
+        cores = core.block_num * core.sub_block_num
+        share = round_up(ceil_div(self.length, cores), _RANGE_ALIGNMENT // dst.dtype.itemsize)
+        end = min(self.length, (core.block_idx + 1) * share)
+        sets = [[core.ub.alloc(self.tile, gm.dtype) for gm in (*sources, dst)] for _ in range(self.stages)]
+        for stage in range(self.stages):
+            core.set_flag(HardEvent.V_MTE2, stage)
+            core.set_flag(HardEvent.MTE3_V, stage)
+        for turn, first in enumerate(range(core.block_idx * share, end, self.tile)):
+            stage, count = turn % self.stages, min(self.tile, end - first)
+            *inputs, result = sets[stage]
+            core.wait_flag(HardEvent.V_MTE2, stage)
+            for buffer, gm in zip(inputs, sources, strict=True):
+                core.data_copy_pad(buffer, gm[first:], count)
+            core.signal(HardEvent.MTE2_V, stage)
+            core.wait_flag(HardEvent.MTE3_V, stage)
+            compute_in_any_type(core, operation, result, *inputs, count=count)
+            core.set_flag(HardEvent.V_MTE2, stage)
+            core.signal(HardEvent.V_MTE3, stage)
+            core.data_copy_pad(dst[first:], result, count)
+            core.set_flag(HardEvent.MTE3_V, stage)
+            await core.advance()
+        for stage in range(self.stages):
+            core.wait_flag(HardEvent.V_MTE2, stage)
+            core.wait_flag(HardEvent.MTE3_V, stage)
+        await core.pipe_barrier(Pipe.ALL)

@@ -1,0 +1,98 @@
+"""The cross-core protocols by which cube cores and vector cores pass tiles through GM."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from ascend_sim.blocks.block_mmad import BlockMmad
+from ascend_sim.blocks.swizzle import TileGrid
+from ascend_sim.blocks.tiles import GemmShape, MmadConfig
+from ascend_sim.common.errors import UsageError
+from ascend_sim.hardware.units import CROSS_CORE_COUNT_LIMIT, Pipe
+from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.cores import Core
+from ascend_sim.runtime.kernel import Host
+
+_AIV_BARRIER_ID = 8
+
+
+async def aiv_barrier(core: Core) -> None:
+    """Every vector core waits until the stores of all of them are complete."""
+    core.cross_core_set_flag(0, Pipe.MTE3, _AIV_BARRIER_ID)
+    await core.cross_core_wait_flag(_AIV_BARRIER_ID)
+
+
+class ThrottledFlag:
+    """Cube to vectors on flag 0, with a reply on flag 1 often enough that no counter overflows."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._count = 0
+
+    async def set(self) -> None:
+        self._core.cross_core_set_flag(2, Pipe.FIX, 0)
+        if self._is_due():
+            await self._core.cross_core_wait_flag(1)
+
+    async def wait(self) -> None:
+        await self._core.cross_core_wait_flag(0)
+        if self._is_due():
+            self._core.cross_core_set_flag(2, Pipe.MTE3, 1)
+
+    def _is_due(self) -> bool:
+        self._count += 1
+        return self._count % CROSS_CORE_COUNT_LIMIT == 0
+
+
+async def multiply_for_epilogue(
+    core: Core, config: MmadConfig, grid: TileGrid, a: Tensor, b: Tensor, c: Tensor
+) -> None:
+    """The cube side of a kernel whose vector cores take each tile of c under a ThrottledFlag."""
+    stored = ThrottledFlag(core)
+    async with BlockMmad(core, config) as block:
+        for rows, cols, _ in grid.tiles(core):
+            await block(a[rows], b[:, cols], c[rows, cols], after_store=stored.set)
+        await block.flush()
+        await core.pipe_barrier(Pipe.ALL)
+
+
+class StagedWorkspace:
+    """A few tile slots a block, used in turn. Flag 2s says stage s is stored, and 2s+1 that it is drained."""
+
+    def __init__(self, host: Host, tile: GemmShape, dtype: DType, stages: int) -> None:
+        if not 1 <= stages <= 4:
+            raise UsageError(
+                f"workspace stages must be from 1 to 4, as each takes two of the 8 flags, not {stages}"
+            )
+        self._stages = stages
+        self._slots = host.workspace("workspace", (stages * host.block_num, tile.m, tile.n), dtype)
+
+    def _slot(self, core: Core, turn: int, m: int, n: int) -> Tensor:
+        return self._slots[
+            turn % self._stages * core.block_num + core.block_idx // core.sub_block_num, :m, :n
+        ]
+
+    async def produce(self, core: Core, block: BlockMmad, turn: int, a: Tensor, b: Tensor) -> None:
+        """On the cube core: multiply its task number `turn` into a slot."""
+        stored = 2 * (turn % self._stages)
+
+        async def before_store() -> None:
+            if turn >= self._stages:
+                await core.cross_core_wait_flag(stored + 1)
+
+        async def after_store() -> None:
+            core.cross_core_set_flag(2, Pipe.FIX, stored)
+
+        await block(a, b, self._slot(core, turn, a.shape[0], b.shape[1]), before_store, after_store)
+
+    async def wait_until_drained(self, core: Core, turns: int) -> None:
+        for turn in range(max(0, turns - self._stages), turns):
+            await core.cross_core_wait_flag(2 * (turn % self._stages) + 1)
+
+    @asynccontextmanager
+    async def consume(self, core: Core, turn: int, m: int, n: int) -> AsyncIterator[Tensor]:
+        """On a vector core: the slot, from when it is stored until the block ends."""
+        stored = 2 * (turn % self._stages)
+        await core.cross_core_wait_flag(stored)
+        yield self._slot(core, turn, m, n)
+        core.cross_core_set_flag(2, Pipe.MTE3, stored + 1)

@@ -1,0 +1,77 @@
+"""The order in which output tiles become tasks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ascend_sim.blocks.tiles import GemmShape, parse_integers
+from ascend_sim.common.errors import UsageError
+from ascend_sim.layout.layout import ceil_div
+from ascend_sim.runtime.cores import Core
+
+
+@dataclass(frozen=True)
+class GemmIdentityBlockSwizzle:
+    """Walks the grid as a snake, in bands `offset` tiles thick: of rows in direction 0, else of columns."""
+
+    offset: int = 1
+    direction: int = 0
+
+    def __post_init__(self) -> None:
+        if self.offset < 1 or self.direction not in (0, 1):
+            raise UsageError(f"a swizzle needs an offset of at least 1 and a direction of 0 or 1, not {self}")
+
+    def __str__(self) -> str:
+        return f"{self.offset},{self.direction}"
+
+    @classmethod
+    def parse(cls, value: str | Iterable[int]) -> "GemmIdentityBlockSwizzle":
+        return cls(*parse_integers(value, 2, "a swizzle is OFFSET,DIRECTION, such as 3,0"))
+
+    @classmethod
+    def by_shape(cls, m: int, n: int) -> "GemmIdentityBlockSwizzle":
+        return cls(3, 0 if m > n else 1)
+
+    def block_coord(self, task: int, tile_rows: int, tile_cols: int) -> tuple[int, int]:
+        banded, length = (tile_cols, tile_rows) if self.direction else (tile_rows, tile_cols)
+        band, rank = divmod(task % (banded * length), self.offset * length)
+        along, across = divmod(rank, min(self.offset, banded - band * self.offset))
+        across += band * self.offset
+        if band % 2:
+            along = length - 1 - along
+        return (along, across) if self.direction else (across, along)
+
+
+class Tile(NamedTuple):
+    """One task. The ranges are clipped to the matrix; `layer` is its batch, or its slice of K."""
+
+    rows: slice
+    cols: slice
+    layer: int
+
+
+@dataclass(frozen=True)
+class TileGrid:
+    """An m×n output cut into tiles, `layers` times over."""
+
+    m: int
+    n: int
+    tile: GemmShape
+    swizzle: GemmIdentityBlockSwizzle
+    layers: int = 1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return ceil_div(self.m, self.tile.m), ceil_div(self.n, self.tile.n)
+
+    def __len__(self) -> int:
+        return self.layers * self.shape[0] * self.shape[1]
+
+    def tiles(self, core: Core) -> Iterator[Tile]:
+        """The tasks of this core's block, in order."""
+        (down, across), (height, width, _) = self.shape, self.tile
+        for task in core.tasks(len(self)):
+            i, j = self.swizzle.block_coord(task, down, across)
+            rows = slice(i * height, min(self.m, (i + 1) * height))
+            cols = slice(j * width, min(self.n, (j + 1) * width))
+            yield Tile(rows, cols, task // (down * across))

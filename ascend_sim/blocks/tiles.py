@@ -1,0 +1,103 @@
+"""Tile shapes, and whether they fit the buffers."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ascend_sim.blocks.policies import MmadPolicy
+from ascend_sim.common.errors import UsageError
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import Space
+from ascend_sim.layout.dtypes import DType, dtype_name
+from ascend_sim.layout.layout import Format, c0_of
+
+
+def parse_integers(value: str | Iterable[int], count: int, what: str) -> list[int]:
+    """Read "128x256x64", "128,256,64" or a sequence."""
+    try:
+        parts = (
+            re.split(r"\s*[x×,]\s*|\s+", value.lower().strip("()<>[] ")) if isinstance(value, str) else value
+        )
+        numbers = [int(str(part)) for part in parts]
+    except (ValueError, TypeError):
+        numbers = []
+    if len(numbers) != count:
+        raise UsageError(f"{what}, not {value!r}")
+    return numbers
+
+
+class GemmShape(NamedTuple):
+    m: int
+    n: int
+    k: int
+
+    def __str__(self) -> str:
+        return f"{self.m}x{self.n}x{self.k}"
+
+    @classmethod
+    def parse(cls, value: str | Iterable[int]) -> "GemmShape":
+        return cls(*parse_integers(value, 3, "a tile is MxNxK, such as 128x256x64"))
+
+
+@dataclass(frozen=True)
+class MmadConfig:
+    """The template arguments of a BlockMmad."""
+
+    policy: MmadPolicy
+    l1_tile: GemmShape
+    l0_tile: GemmShape
+    dtype: DType
+    layout_a: Format = Format.ROW
+    layout_b: Format = Format.ROW
+
+    def bytes_needed(self) -> dict[Space, int]:
+        policy, width = self.policy, self.dtype.itemsize
+        (m, n, k1), k0 = self.l1_tile, self.l0_tile.k
+        return {
+            Space.L1: (policy.l1a_stages * m + policy.l1b_stages * n) * k1 * width,
+            Space.L0A: policy.l0a_stages * m * k0 * width,
+            Space.L0B: policy.l0b_stages * n * k0 * width,
+            Space.L0C: policy.l0c_stages * m * n * 4,
+        }
+
+    def objection(self, soc: Soc) -> str | None:
+        """Why this cannot be built, if it cannot."""
+        l1, l0, step = self.l1_tile, self.l0_tile, tile_step(self.dtype)
+        if any(size <= 0 or size % step for size in (*l1, *l0)):
+            return f"tile sizes must be positive multiples of {step} for {dtype_name(self.dtype)}; got {l1} and {l0}"
+        if l0[:2] != l1[:2] or l0.k > l1.k:
+            return f"the L0 tile {l0} must have the M and N of the L1 tile {l1}, and no greater K"
+        too_large = [
+            f"{space} needs {needed} bytes and has {soc.capacity(space)}, {needed - soc.capacity(space)} bytes too many"
+            for space, needed in self.bytes_needed().items()
+            if needed > soc.capacity(space)
+        ]
+        return f"the tiles {l1} and {l0} do not fit: {'; '.join(too_large)}" if too_large else None
+
+    def require_fit(self, soc: Soc) -> None:
+        if objection := self.objection(soc):
+            raise UsageError(objection)
+
+
+def tile_step(dtype: DType) -> int:
+    return max(16, c0_of(dtype))
+
+
+def fitting_l0_tile(l1_tile: GemmShape, policy: MmadPolicy, dtype: DType, soc: Soc) -> GemmShape:
+    """The deepest L0 tile that fits and divides the L1 tile's depth."""
+    m, n, k1 = l1_tile
+    step = tile_step(dtype)
+    room_a = soc.capacity(Space.L0A) // (policy.l0a_stages * max(m, 1) * dtype.itemsize)
+    room_b = soc.capacity(Space.L0B) // (policy.l0b_stages * max(n, 1) * dtype.itemsize)
+    depths = [k0 for k0 in range(step, min(k1, room_a, room_b) + 1, step) if k1 % k0 == 0]
+    return GemmShape(m, n, max(depths, default=step))
+
+
+def fitting_l1_tile(
+    l0_tile: GemmShape, deepest: int, policy: MmadPolicy, dtype: DType, soc: Soc
+) -> GemmShape:
+    """The deepest L1 tile of whole L0 tiles that fits, up to `deepest`."""
+    m, n, k0 = l0_tile
+    room = soc.capacity(Space.L1) // max(1, (policy.l1a_stages * m + policy.l1b_stages * n) * dtype.itemsize)
+    return GemmShape(m, n, max(k0, min(deepest, room) // max(k0, 1) * k0))

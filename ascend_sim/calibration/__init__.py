@@ -1,0 +1,1 @@
+"""Holding the model against measurements, and fitting its constants to them."""

@@ -1,0 +1,1 @@
+"""Observers that find what would hang or corrupt a real chip."""

@@ -1,0 +1,127 @@
+"""Faults of the flags themselves: double sets, counters that can overflow, and state left at exit."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from ascend_sim.checks.clocks import LANES, PROGRAM, Clock
+from ascend_sim.common.diagnostics import Diagnostic, Findings
+from ascend_sim.engine.observer import CoreId, Signal
+from ascend_sim.hardware.units import CROSS_CORE_COUNT_LIMIT, Pipe
+from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.mmad import L0C_FRACTAL_BYTES
+from ascend_sim.instructions.scalar import SetMode
+
+
+class _Event:
+    def __init__(self) -> None:
+        self.last_issued_set: Op | None = None  # cleared by the issue of a wait
+        self.follows_a_set: deque[Op | None] = deque()  # for each set that has not run yet
+        self.raised: deque[Op] = deque()
+        self.last_wait = (PROGRAM, 0)  # its lane and count
+
+
+class _Counter:
+    def __init__(self) -> None:
+        self.raised: deque[Signal] = deque()
+        self.waits: deque[int] = deque(maxlen=CROSS_CORE_COUNT_LIMIT)
+
+
+class FlagCheck:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._events: dict[tuple[CoreId, int], _Event] = defaultdict(_Event)
+        self._counters: dict[tuple[CoreId, int], _Counter] = defaultdict(_Counter)
+        self._unmet: dict[Signal, None] = {}
+        self._modes: dict[tuple[CoreId, str], Op] = {}
+        self._full: dict[CoreId, tuple[int, Op]] = {}
+
+    def issued(self, core: CoreId, op: Op) -> None:
+        event = self._events[core, op.flag]
+        if op.action is Action.SET:
+            event.follows_a_set.append(event.last_issued_set)
+            event.last_issued_set = op
+        else:
+            event.last_issued_set = None
+
+    def set(self, core: CoreId, op: Op, clock: Clock) -> None:
+        event = self._events[core, op.flag]
+        previous = event.follows_a_set.popleft()
+        pipe, count = event.last_wait
+        if previous is not None and (event.raised or clock.own[pipe] < count):
+            message = f"{op.instruction.detail} is set again while its last set may still be pending"
+            remedy = "use another id, or wait for the first set before the second"
+            self._report("double_set", message, remedy, core, previous, op)
+        event.raised.append(op)
+
+    def waited(self, core: CoreId, op: Op, count: int) -> None:
+        event = self._events[core, op.flag]
+        event.raised.popleft()
+        event.last_wait = (op.pipe or PROGRAM, count)
+
+    def signalled(self, signal: Signal) -> None:
+        self._unmet[signal] = None
+
+    def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId], known: np.ndarray) -> None:
+        """The counter is safe only if the setters know of a wait that leaves it at the limit or below."""
+        for signal in signals:
+            del self._unmet[signal]
+        last = signals[-1]
+        for receiver in receivers:
+            counter = self._counters[receiver, last.op.flag]
+            counter.raised.append(last)
+            seen = known[receiver.number * LANES + PROGRAM]
+            if len(counter.raised) + sum(wait > seen for wait in counter.waits) > CROSS_CORE_COUNT_LIMIT:
+                message = (
+                    f"nothing keeps cross-core flag {last.op.flag} of {receiver.name} from counting past "
+                    f"{CROSS_CORE_COUNT_LIMIT}: {last.core.name} may run that far ahead"
+                )
+                remedy = f"make the setter wait for a flag in the other direction every {CROSS_CORE_COUNT_LIMIT} sets"
+                self._report("flag_overflow", message, remedy, last.core, last.op)
+
+    def took_count(self, core: CoreId, op: Op, count: int) -> None:
+        counter = self._counters[core, op.flag]
+        counter.raised.popleft()
+        counter.waits.append(count)
+
+    def changed_state(self, core: CoreId, op: Op) -> None:
+        instruction = op.instruction
+        if isinstance(instruction, SetMode) and instruction.value:
+            self._modes[core, instruction.register] = op
+        elif isinstance(instruction, SetMode):
+            self._modes.pop((core, instruction.register), None)
+        elif op.unit_flag:
+            full, mmad = self._full.get(core, (0, op))
+            self._full[core] = (full ^ instruction.unit_fractals, op if op.pipe is Pipe.M else mmad)
+
+    def check_exit(self) -> None:
+        for (core, _), event in self._events.items():
+            if event.raised:
+                op = event.raised[-1]
+                self._left(
+                    core, op, f"event {op.instruction.detail} is still set", "wait for it before the end"
+                )
+        for signal in (*self._unmet, *(c.raised[-1] for c in self._counters.values() if c.raised)):
+            state = f"{signal.op.instruction.detail} is set but never waited for"
+            self._left(signal.core, signal.op, state, "give each set a wait on every receiver")
+        for (core, register), op in self._modes.items():
+            undo = "set_atomic_none()" if register == "atomic" else "set_hf32_mode(False)"
+            self._left(
+                core, op, f"the mode '{op.instruction.detail}' is still on", f"call {undo} before the end"
+            )
+        for core, (full, op) in self._full.items():
+            if full:
+                first, last = (full & -full).bit_length() - 1, full.bit_length()
+                state = (
+                    f"L0C bytes {first * L0C_FRACTAL_BYTES}..{last * L0C_FRACTAL_BYTES} are still marked full"
+                )
+                self._left(core, op, state, "drain all that the mmad computed with a fixpipe of unit_flag=3")
+
+    def _left(self, core: CoreId, op: Op, state: str, remedy: str) -> None:
+        message = f"{state} when {core.name} ends; it would corrupt or hang the next launch"
+        self._report("state_at_exit", message, remedy, core, op)
+
+    def _report(self, kind: str, message: str, remedy: str, core: CoreId, *ops: Op) -> None:
+        locations, pipes = tuple(op.site.location for op in ops), (str(ops[-1].pipe),)
+        self._findings.add(Diagnostic(kind, message, locations, remedy, pipes=pipes, cores=[core.name]))

@@ -1,0 +1,75 @@
+"""Warnings about on-core buffers: allocations that overlap, and tiles read with the wrong stride."""
+
+from collections import defaultdict
+
+from ascend_sim.common.diagnostics import Diagnostic, Findings
+from ascend_sim.engine.observer import CoreId, Observer
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.base import Op
+from ascend_sim.layout.region import Allocation, Region
+
+
+class LayoutCheck(Observer):
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._used: dict[int, set[Allocation]] = defaultdict(set)
+        # The latest write at each start address, with the newest last.
+        self._tiles: dict[tuple[int, Space], dict[int, tuple[Region, Op]]] = defaultdict(dict)
+
+    def issued(self, core: CoreId, op: Op) -> None:
+        instruction = op.instruction
+        for touched in instruction.reads + instruction.writes:
+            if touched.allocation.rivals and touched.allocation not in self._used[core.number]:
+                self._first_use(core, touched.allocation)
+        for read in instruction.reads:
+            if read.fractal_stride:
+                self._check_stride(core, op, read)
+        for write in instruction.writes:
+            if write.allocation.space not in (Space.GM, Space.UB):
+                tiles = self._tiles[core.number, write.allocation.space]
+                tiles.pop(write.start, None)
+                tiles[write.start] = (write, op)
+
+    def _first_use(self, core: CoreId, allocation: Allocation) -> None:
+        used = self._used[core.number]
+        used.add(allocation)
+        for other in (rival for rival in allocation.rivals if rival in used):
+            shared = (
+                max(a.start for a in (allocation, other)),
+                min(a.start + a.size for a in (allocation, other)),
+            )
+            self._findings.add(
+                Diagnostic(
+                    "overlap",
+                    f"two allocations in use share {allocation} bytes {shared[0]}..{shared[1]}",
+                    (other.site.location, allocation.site.location),
+                    "move one; if it is meant, make one a view of the other with with_layout or reinterpret_cast",
+                    severity="warning",
+                    buffer=str(allocation),
+                    byte_range=shared,
+                    cores=[core.name],
+                )
+            )
+
+    def _check_stride(self, core: CoreId, op: Op, read: Region) -> None:
+        for write, writer in reversed(self._tiles[core.number, read.allocation.space].values()):
+            if not write.start <= read.start < write.end:
+                continue
+            stride = write.fractal_stride
+            # A stride means nothing to a read that stays inside one strip.
+            if stride not in (0, read.fractal_stride) and read.end - read.start > read.fractal_stride:
+                self._findings.add(
+                    Diagnostic(
+                        "fractal_stride",
+                        f"{read} were written with strips of fractals {stride} bytes apart ({writer.name}), "
+                        f"and are read with {read.fractal_stride} ({op.name})",
+                        (writer.site.location, op.site.location),
+                        "use one layout for both; mmad takes its strides from m, n and k",
+                        severity="warning",
+                        pipes=(str(writer.pipe), str(op.pipe)),
+                        buffer=str(read.allocation),
+                        byte_range=(read.start, read.end),
+                        cores=[core.name],
+                    )
+                )
+            return

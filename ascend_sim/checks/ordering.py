@@ -1,0 +1,88 @@
+"""Follows a launch's synchronisation, and shows each instruction to the checks with its clock."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ascend_sim.checks.clocks import LANES, CoreClocks
+from ascend_sim.checks.flags import FlagCheck
+from ascend_sim.checks.races import RaceCheck
+from ascend_sim.common.diagnostics import Findings
+from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer, Signal
+from ascend_sim.engine.stamps import Stamp
+from ascend_sim.hardware.units import PIPES, Pipe
+from ascend_sim.instructions.base import Action, Op
+
+
+class OrderingChecks(Observer):
+    """Races and flag faults. They are judged by what is ordered, never by what the timeline did."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._races = RaceCheck(findings)
+        self._flags = FlagCheck(findings)
+        self._sent: dict[Signal, np.ndarray] = {}
+        self._traffic = CacheTraffic()
+
+    def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
+        nothing = np.zeros(len(cores) * LANES + 1, np.int64)
+        self._cores = [CoreClocks(core, nothing) for core in cores]
+
+    def issued(self, core: CoreId, op: Op) -> None:
+        if op.pipe is not Pipe.S:
+            clocks = self._cores[core.number]
+            clocks.at_issue[op.pipe].append(clocks.of_pipe[Pipe.S])
+        if op.action is Action.SET or op.action is Action.WAIT:
+            self._flags.issued(core, op)
+
+    def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
+        self._traffic = traffic
+
+    def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
+        clocks, pipe, action = self._cores[core.number], op.pipe, op.action
+        clock = clocks.step(pipe)
+        if action is Action.SET:
+            self._flags.set(core, op, clock)
+            clocks.events[op.flag].append(clocks.drained(pipe))
+        elif action is Action.WAIT:
+            self._flags.waited(core, op, clocks.counts[pipe])
+            clocks.learn(pipe, clocks.events[op.flag].popleft())
+        elif action is Action.WORK or action is Action.TRANSFER:
+            if op.unit_flag:
+                clocks.follow_unit_flag(op)
+            if op.unit_flag == 3 or pipe is Pipe.S:
+                self._flags.changed_state(core, op)
+            self._races.access(core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued)
+        elif action is Action.ACCESS:
+            self._races.scalar_access(core, op, clock, clocks.counts[pipe], issued, self._traffic)
+        elif action is Action.BARRIER:
+            clocks.learn(pipe, clocks.drained(pipe))
+        elif action is Action.DRAIN:
+            for each in PIPES[core.kind]:
+                clocks.learn(Pipe.S, clocks.drained(each))
+        elif action is Action.CROSS_WAIT:
+            self._flags.took_count(core, op, clocks.counts[Pipe.S])
+            clocks.learn_from_others(clocks.counters[op.flag].popleft())
+
+    def signalled(self, signal: Signal) -> None:
+        self._sent[signal] = self._cores[signal.core.number].drained(signal.op.pipe).seen_from(signal.core)
+        self._flags.signalled(signal)
+
+    def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId]) -> None:
+        known = np.maximum.reduce([self._sent.pop(signal) for signal in signals])
+        self._flags.met(signals, receivers, known)
+        for receiver in receivers:
+            self._cores[receiver.number].counters[signals[0].op.flag].append(known)
+        if len(signals) > 2:
+            self._races.forget_before(self._known_to_all())
+
+    def launch_finished(self, end: Stamp, completed: bool) -> None:
+        if completed:
+            self._flags.check_exit()
+
+    def _known_to_all(self) -> np.ndarray:
+        """What no instruction that is still to run can race with."""
+        known = []
+        for clocks in self._cores:
+            waiting = [queue[0] for queue in clocks.at_issue if queue]
+            known += [clock.seen_from(clocks.core) for clock in (clocks.of_pipe[Pipe.S], *waiting)]
+        return np.minimum.reduce(known)

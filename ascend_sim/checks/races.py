@@ -1,0 +1,156 @@
+"""Finds accesses to the same bytes that nothing orders, and the faults of the scalar data cache."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ascend_sim.checks import wording
+from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, Clock
+from ascend_sim.checks.history import NEVER, Access, CoreHistory, SharedHistory
+from ascend_sim.common.diagnostics import Findings
+from ascend_sim.engine.observer import CacheTraffic, CoreId
+from ascend_sim.hardware.units import DATA_CACHE_LINE, Pipe, Space
+from ascend_sim.instructions.base import Op
+from ascend_sim.layout.region import Allocation, Region
+
+Line = tuple[Allocation, int]
+
+
+class _Cache:
+    """What the check must know of one core's data cache."""
+
+    def __init__(self) -> None:
+        self.known_at_fill: dict[Line, Clock] = {}
+        # For each scalar write that is not flushed yet, its lines that are still dirty.
+        self.dirty: dict[Region, tuple[Access, set[int]]] = {}
+
+
+class RaceCheck:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
+        self._shared: dict[Allocation, SharedHistory] = defaultdict(SharedHistory)
+        self._caches: dict[CoreId, _Cache] = defaultdict(_Cache)
+
+    def access(self, core: CoreId, op: Op, clock: Clock, count: int, issued: float) -> None:
+        instruction, pipe = op.instruction, op.pipe
+        new = [Access(core, op, written, True, issued, pipe, count, count) for written in instruction.writes]
+        for read in instruction.reads:
+            if read not in instruction.writes:
+                lane = L0C_READS if read.allocation.space is Space.L0C else pipe or PROGRAM
+                new.append(Access(core, op, read, False, issued, lane, count, count))
+        histories = [self._check(access, clock) for access in new]
+        for history, access in zip(histories, new, strict=True):
+            history.add(access)
+
+    def scalar_access(
+        self, core: CoreId, op: Op, clock: Clock, count: int, issued: float, traffic: CacheTraffic
+    ) -> None:
+        instruction, cache = op.instruction, self._caches[core]
+        for touched in instruction.reads + instruction.writes:
+            if touched.allocation.space is not Space.GM:
+                self.access(core, op, clock, count, issued)
+                continue
+            is_write = bool(instruction.writes)
+            access = Access(core, op, touched, is_write, issued, PROGRAM, count, NEVER if is_write else count)
+            lines = touched.lines(DATA_CACHE_LINE).tolist()
+            cache.known_at_fill.update({(touched.allocation, line): clock for line in traffic.filled})
+            self._check_cached(access, clock, cache, lines)
+            self._shared[touched.allocation].add(access)
+            if is_write:
+                cache.dirty[touched] = (access, set(lines))
+        if traffic.written_back:
+            self._publish(cache, traffic, count)
+        for line in traffic.dropped:
+            del cache.known_at_fill[line]
+
+    def forget_before(self, known: np.ndarray) -> None:
+        for core, cache in self._caches.items():
+            # A line that is still cached can be stale against writes that everyone knows of.
+            if cache.known_at_fill:
+                known = np.minimum(known, min(cache.known_at_fill.values(), key=_age).seen_from(core))
+        for allocation, history in self._shared.items():
+            self._shared[allocation] = history.without(known)
+
+    def _check(self, access: Access, clock: Clock) -> CoreHistory | SharedHistory:
+        region, core = access.region, access.core
+        space = region.allocation.space
+        if space is not Space.GM:
+            own = self._on_core[core.number, space]
+            for earlier in own.unordered(access.is_write, clock):
+                if not _pipe_keeps_order(earlier, access) and (shared := region.shared_with(earlier.region)):
+                    self._findings.add(wording.race(earlier, access, shared))
+            return own
+        history = self._shared[region.allocation]
+        if access.is_write or history.has_writes:
+            margin = DATA_CACHE_LINE if self._caches else 0
+            for earlier in history.unordered(region, access.is_write, clock.seen_from(core), margin):
+                self._judge(earlier, access, clock)
+        return history
+
+    def _check_cached(self, access: Access, clock: Clock, cache: _Cache, lines: list[int]) -> None:
+        """A scalar access sees each line as it was when it was filled."""
+        region, core = access.region, access.core
+        history = self._shared[region.allocation]
+        if not (access.is_write or history.has_writes):
+            return
+        fills = {line: cache.known_at_fill[region.allocation, line] for line in lines}
+        oldest = min(fills.values(), key=_age).seen_from(core)
+        oldest[core.number * LANES + PROGRAM] = NEVER  # its own scalar accesses go through the same cache
+        for earlier in history.unordered(region, access.is_write, oldest, DATA_CACHE_LINE):
+            if self._judge(earlier, access, clock) or not earlier.is_write:
+                continue
+            for line in fills.keys() & earlier.region.lines(DATA_CACHE_LINE).tolist():
+                if earlier.visible <= fills[line].knows(core, earlier.core, earlier.lane):
+                    continue
+                if access.is_write:
+                    self._findings.add(wording.false_sharing(earlier, access, line))
+                elif shared := region.shared_with(earlier.region):
+                    self._findings.add(wording.stale_copy(earlier, access, shared))
+                break
+
+    def _judge(self, earlier: Access, access: Access, clock: Clock) -> bool:
+        """Report the pair if `clock` does not order it, and say whether it was reported."""
+        known = clock.knows(access.core, earlier.core, earlier.lane)
+        if earlier.visible <= known:
+            return False
+        if shared := access.region.shared_with(earlier.region):
+            if _commute(earlier, access):
+                return False
+            only_unflushed = earlier.count <= known
+            self._findings.add(
+                (wording.unflushed if only_unflushed else wording.race)(earlier, access, shared)
+            )
+            return True
+        if earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane):
+            lines = np.intersect1d(
+                earlier.region.lines(DATA_CACHE_LINE), access.region.lines(DATA_CACHE_LINE)
+            )
+            if len(lines):
+                self._findings.add(wording.false_sharing(earlier, access, int(lines[0])))
+                return True
+        return False
+
+    def _publish(self, cache: _Cache, traffic: CacheTraffic, count: int) -> None:
+        written_back = {allocation: set(lines) for allocation, lines in traffic.written_back.items()}
+        for region, (access, lines) in list(cache.dirty.items()):
+            lines -= written_back.get(region.allocation, set())
+            if not lines:
+                self._shared[region.allocation].make_visible(access, count)
+                del cache.dirty[region]
+
+
+def _age(fill: Clock) -> int:
+    return fill.own[PROGRAM]
+
+
+def _pipe_keeps_order(earlier: Access, later: Access) -> bool:
+    if earlier.op.pipe is not later.op.pipe:
+        return False
+    return later.op.pipe is Pipe.S or earlier.op.instruction.keeps_order
+
+
+def _commute(first: Access, second: Access) -> bool:
+    """Atomic stores of one kind give the same result in any order, rounding apart."""
+    mode = first.op.instruction.atomic
+    return bool(mode) and first.is_write and second.is_write and mode == second.op.instruction.atomic

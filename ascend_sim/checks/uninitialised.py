@@ -1,0 +1,170 @@
+"""Follows bytes that were never written. They are a fault only if they reach a result.
+
+Each byte has a mark: 0 if it is defined, FRESH if nothing has written it, and otherwise the number
+of the read through which undefined data first came in.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.common.diagnostics import Diagnostic, Findings
+from ascend_sim.common.sites import Location, Site
+from ascend_sim.engine.observer import CacheTraffic, CoreId
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.base import Op, element_marks
+from ascend_sim.layout.memory import POISON, GlobalMemory, Memory
+from ascend_sim.layout.region import Allocation, Region, run_starts
+from ascend_sim.layout.tensor import Tensor
+
+FRESH = POISON
+_MOST_REMEMBERED = 50_000
+
+
+class Source(NamedTuple):
+    """A read of bytes that were never written."""
+
+    core: str
+    op_name: str
+    location: Location
+    buffer: str
+    byte_range: tuple[int, int]
+
+    def __str__(self) -> str:
+        first, end = self.byte_range
+        return f"{self.buffer} bytes {first}..{end} were never written when {self.core} read them ({self.op_name})"
+
+
+class Marks:
+    """GM's marks, which last from launch to launch."""
+
+    def __init__(self) -> None:
+        self.gm = GlobalMemory()
+        self.sources: list[Source] = []
+        self._numbers: dict[tuple[Site, str], int] = {}
+
+    def define(self, tensor: Tensor) -> None:
+        """The host has written these elements."""
+        tensor.footprint().view(self.gm[tensor.allocation])[...] = 0
+
+    def number(self, core: CoreId, op: Op, read: Region, fresh: np.ndarray) -> int:
+        key = (op.site, str(read.allocation))
+        if key not in self._numbers:
+            addresses = np.add.outer(run_starts(read.dims) + read.start, np.arange(read.run))[
+                fresh.reshape(-1, read.run)
+            ]
+            span = (int(addresses.min()), int(addresses.max()) + 1)
+            self.sources.append(Source(core.name, op.name, op.site.location, str(read.allocation), span))
+            self._numbers[key] = min(len(self.sources), FRESH - 1)
+        return self._numbers[key]
+
+    def check_output(self, name: str, tensor: Tensor, declared: Location, findings: Findings) -> None:
+        if not tensor.footprint().view(self.gm[tensor.allocation]).any():
+            return
+        marks = element_marks(tensor.read(self.gm[tensor.allocation]))
+        for mark in np.flatnonzero(np.bincount(marks.ravel())[1:]) + 1:
+            hit = marks == mark
+            box = ", ".join(f"{axis.min()}:{axis.max() + 1}" for axis in np.nonzero(hit))
+            elements = f"{np.count_nonzero(hit)} elements of output '{name}', within [{box}]"
+            if mark == FRESH:
+                message, remedy = (
+                    f"{elements}, were never written",
+                    "check that the tasks cover every tile and tail",
+                )
+                findings.add(
+                    Diagnostic("uninitialised", message, (declared,), remedy, buffer=str(tensor.allocation))
+                )
+            else:
+                findings.add(reached(self.sources[mark - 1], elements))
+
+
+def reached(source: Source, result: str, *more: Location) -> Diagnostic:
+    if source.buffer == Space.L0C and source.op_name == "MMAD":
+        remedy = "give the first mmad init=True"
+    else:
+        remedy = "write those bytes first; an atomic store needs its target cleared"
+    message = f"{source}, and they reach {result}"
+    return Diagnostic(
+        "uninitialised",
+        message,
+        (source.location, *more),
+        remedy,
+        buffer=source.buffer,
+        byte_range=source.byte_range,
+        cores=[source.core],
+    )
+
+
+class UninitialisedCheck:
+    """Most instructions touch only defined bytes. Remembering such regions saves looking at them."""
+
+    def __init__(self, soc: Soc, marks: Marks, findings: Findings) -> None:
+        self._marks = marks
+        self._findings = findings
+        self._memories: dict[int, Memory] = defaultdict(lambda: Memory(soc, marks.gm))
+        self._defined: dict[tuple[int, Space] | Allocation, set[Region]] = defaultdict(set)
+
+    def applied(self, core: CoreId, op: Op) -> None:
+        instruction, memory = op.instruction, self._memories[core.number]
+        suspect = []
+        for read in instruction.reads:
+            defined = self._defined_in(core, read.allocation)
+            if read not in defined:
+                if read.view(memory[read.allocation]).any():
+                    suspect.append(read)
+                else:
+                    defined.add(read)
+        if suspect:
+            self._spread(core, op, suspect)
+            return
+        for write in instruction.writes:
+            defined = self._defined_in(core, write.allocation)
+            if write not in defined:
+                write.view(memory[write.allocation])[...] = 0
+                defined.add(write)
+
+    def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
+        instruction, memory = op.instruction, self._memories[core.number]
+        if traffic.filled:
+            memory.fill_lines(instruction.operands[0].allocation, traffic.filled)
+        for read in instruction.reads:
+            seen = read.view(memory.seen_by_scalar(read.allocation))
+            if mark := int(seen.max()):
+                mark = self._marks.number(core, op, read, seen == FRESH) if mark == FRESH else mark
+                source = self._marks.sources[mark - 1]
+                self._findings.add(reached(source, "the scalar unit", op.site.location))
+        for write in instruction.writes:
+            write.view(memory.seen_by_scalar(write.allocation))[...] = 0
+        memory.write_back(traffic.written_back)
+
+    def retired(self, core: CoreId, traffic: CacheTraffic) -> None:
+        self._memories[core.number].write_back(traffic.written_back)
+        del self._memories[core.number]
+
+    def _defined_in(self, core: CoreId, allocation: Allocation) -> set[Region]:
+        defined = self._defined[
+            allocation if allocation.space is Space.GM else (core.number, allocation.space)
+        ]
+        if len(defined) > _MOST_REMEMBERED:
+            defined.clear()
+        return defined
+
+    def _spread(self, core: CoreId, op: Op, suspect: list[Region]) -> None:
+        memory, writes = self._memories[core.number], op.instruction.writes
+        # Fresh bytes carry this read's number only while it spreads them; a later read gets its own.
+        borrowed = []
+        for read in suspect:
+            seen = read.view(memory[read.allocation])
+            fresh = seen == FRESH
+            if fresh.any():
+                seen[fresh] = self._marks.number(core, op, read, fresh)
+                if not any(write.shared_with(read) for write in writes):
+                    borrowed.append((seen, fresh))
+        op.instruction.spread(memory)
+        for seen, fresh in borrowed:
+            seen[fresh] = FRESH
+        for write in writes:
+            defined = self._defined_in(core, write.allocation)
+            defined -= {known for known in defined if known.start < write.end and write.start < known.end}

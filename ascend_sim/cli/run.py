@@ -1,0 +1,116 @@
+"""`ascend-sim run`."""
+
+import sys
+from dataclasses import replace
+
+import click
+
+from ascend_sim.cli.shared import (
+    PASSES_KERNEL_WORDS,
+    check_destinations,
+    json_option,
+    show,
+    soc_option,
+    working,
+)
+from ascend_sim.common.errors import UsageError
+
+
+def _named_files(option: str, pairs: tuple[str, ...]) -> dict[str, str]:
+    files = {}
+    for pair in pairs:
+        name, _, path = pair.partition("=")
+        if not name or not path:
+            raise UsageError(f"{option} takes NAME=FILE.npy, not {pair!r}")
+        if name in files:
+            raise UsageError(f"{option} names {name!r} twice")
+        files[name] = path
+    return files
+
+
+@click.command("run", context_settings=PASSES_KERNEL_WORDS)
+@click.argument("words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="KERNEL ARGS...")
+@soc_option
+@click.option("--cores", type=int, help="The block count. [default: all]")
+@click.option(
+    "--l2", metavar="cold|warm", help="Warm is a second launch straight after the first. [default: cold]"
+)
+@click.option(
+    "--input", "inputs", multiple=True, metavar="NAME=FILE.npy", help="An input; the others are random."
+)
+@click.option("--output", "outputs", multiple=True, metavar="NAME=FILE.npy", help="Save an output.")
+@click.option("--seed", type=int, help="For the random inputs. [default: 0]")
+@click.option("--timing-only", is_flag=True, help="No values and no checks; the same cycles.")
+@click.option("--no-checks", is_flag=True, help="Values, without the search for races and other faults.")
+@click.option("--plot", metavar="FILE.png", help="Draw the timeline (.png, .svg or .pdf).")
+@click.option("--trace", metavar="FILE.json", help="Write the timeline for Perfetto and MindStudio Insight.")
+@click.option("--timeline-cores", metavar="LIST", help="Narrow the timeline, as 0, 0-3 or aic0,aiv1.")
+@click.option("--window", metavar="START:END", help="Narrow the timeline, in microseconds.")
+@click.option("--profile", metavar="DIR", help="Write OpBasicInfo.csv and PipeUtilization.csv.")
+@json_option
+def run_command(
+    words: tuple[str, ...],
+    soc: str | None,
+    cores: int | None,
+    l2: str | None,
+    inputs: tuple[str, ...],
+    outputs: tuple[str, ...],
+    seed: int | None,
+    timing_only: bool,
+    no_checks: bool,
+    plot: str | None,
+    trace: str | None,
+    timeline_cores: str | None,
+    window: str | None,
+    profile: str | None,
+    as_json: bool,
+) -> None:
+    """Run a kernel: a built-in name, or path/to/file.py.
+
+    \b
+    A kernel brings its own options (see `ascend-sim list`). The matmul kernels take
+      --l1-tile MxNxK  --l0-tile MxNxK  --swizzle OFFSET,DIRECTION  --policy NAME
+      --dtype fp16|bf16|fp32  --layout-a row|col  --layout-b row|col|zN
+    """
+    from ascend_sim.analysis.result import Result
+    from ascend_sim.jobs.arrays import save_array
+    from ascend_sim.jobs.job import Job
+    from ascend_sim.tracing.timeline import Timeline
+
+    saved = _named_files("--output", outputs)
+    if saved and timing_only:
+        raise UsageError("--timing-only computes no values, so there is no --output to save")
+    if (timeline_cores or window) and not (plot or trace):
+        raise UsageError("--timeline-cores and --window narrow a --plot or a --trace, and there is none")
+    timeline = Timeline(timeline_cores, window, marks_path=bool(plot)) if plot or trace else None
+    check_destinations(trace, *saved.values(), picture=plot)
+
+    with working("Simulating", as_json) as progress:
+        job = Job.from_words(words, soc=soc, cores=cores, l2=l2, seed=seed)
+        job = replace(job, inputs=_named_files("--input", inputs))
+        for name in saved.keys() - (known := job.output_names()):
+            raise UsageError(f"{job.kernel.name} has no output {name!r}; it has {', '.join(known) or 'none'}")
+        if profile:
+            from ascend_sim.analysis.msprof_csv import prepare_directory
+
+            prepare_directory(profile)
+        outcome = job.execute(
+            timing_only=timing_only,
+            checks=not no_checks,
+            timeline=timeline,
+            progress=lambda share, count: progress(share, f"{count:,} instructions"),
+        )
+        result = Result(job, outcome, timing_only, timeline)
+        progress(None, "writing files")
+        # A kernel that was cut short has no outputs worth the files that they would replace.
+        for name, path in saved.items() if outcome.completed else ():
+            save_array(path, result.outputs[name])
+        if profile and outcome.completed:
+            result.save_profile(profile)
+        if timeline and (timeline.lanes or outcome.completed):
+            if trace:
+                result.save_trace(trace)
+            if plot:
+                result.plot(plot)
+    show(result, as_json)
+    sys.exit(0 if result.ok else 1)

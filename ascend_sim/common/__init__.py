@@ -1,0 +1,1 @@
+"""What every layer needs: errors, diagnostics, source locations, limits and safe file writing."""

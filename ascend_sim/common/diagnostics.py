@@ -1,0 +1,83 @@
+"""Findings about a kernel, merged so that one cause is one report."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ascend_sim.common.sites import Location
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass
+class Diagnostic:
+    """One fault. The message describes its first occurrence; `count` and `cores` cover all of them."""
+
+    kind: str
+    message: str
+    locations: tuple[Location, ...] = ()
+    remedy: str = ""
+    severity: Severity = "error"
+    pipes: tuple[str, ...] = ()
+    buffer: str | None = None
+    byte_range: tuple[int, int] | None = None
+    cores: list[str] = field(default_factory=list)
+    count: int = 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "severity": self.severity,
+            "message": self.message,
+            "remedy": self.remedy,
+            "count": self.count,
+            "cores": self.cores,
+            "pipes": list(self.pipes),
+            "buffer": self.buffer,
+            "byte_range": self.byte_range and list(self.byte_range),
+            "locations": [
+                {"file": at.file, "line": at.line, "code": at.code, "stack": [str(f) for f in at.stack]}
+                for at in self.locations
+            ],
+        }
+
+    def __str__(self) -> str:
+        lines = [f"{self.severity}[{self.kind}]: {self.message}"]
+        for at in self.locations:
+            lines.append(f"  at {at}: {at.code}")
+            lines += [f"     via {frame.short}: {frame.code}" for frame in at.stack if str(frame) != str(at)]
+        if self.count > 1:
+            lines.append(
+                f"  seen {self.count} times" + (f", on {name_cores(self.cores)}" if self.cores else "")
+            )
+        if self.remedy:
+            lines.append(f"  remedy: {self.remedy}")
+        return "\n".join(lines)
+
+
+def name_cores(cores: Iterable[str], most: int = 6) -> str:
+    names = list(cores)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest if names else "none"
+
+
+class Findings:
+    """Collects diagnostics by cause."""
+
+    def __init__(self) -> None:
+        self._by_cause: dict[Hashable, Diagnostic] = {}
+
+    def add(self, found: Diagnostic, cause: Hashable = None) -> None:
+        """Record `found`. Unless a cause is given, the same kind on the same lines is the same cause."""
+        if cause is None:
+            cause = (found.kind, frozenset(found.locations))
+        first = self._by_cause.setdefault(cause, found)
+        if first is not found:
+            first.count += found.count
+            first.cores += [core for core in found.cores if core not in first.cores]
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        return iter(sorted(self._by_cause.values(), key=lambda found: found.severity))
+
+    def clear(self) -> None:
+        self._by_cause.clear()

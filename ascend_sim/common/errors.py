@@ -1,0 +1,43 @@
+"""The two ways a run goes wrong: the request is bad, or the kernel is."""
+
+from collections.abc import Iterable
+
+
+class UsageError(ValueError):
+    """Bad arguments or input. The command line prints the message and exits with 2."""
+
+
+class KernelError(RuntimeError):
+    """A kernel did something that the chip refuses. It stops its core and becomes a diagnostic."""
+
+    def __init__(
+        self,
+        kind: str,
+        message: str,
+        remedy: str = "",
+        buffer: str | None = None,
+        byte_range: tuple[int, int] | None = None,
+    ) -> None:
+        super().__init__(kind, message)
+        self.kind = kind
+        self.message = message
+        self.remedy = remedy
+        self.buffer = buffer
+        self.byte_range = byte_range
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """Return " (did you mean ...?)" for a near miss, else nothing."""
+    import difflib
+
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+def require_positive(**sizes: int) -> None:
+    for name, size in sizes.items():
+        if size <= 0:
+            raise UsageError(f"{name} must be positive, not {size}")

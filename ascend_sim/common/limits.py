@@ -1,0 +1,34 @@
+"""Sizes past which a run is refused. Each is raised by its environment variable."""
+
+import os
+from dataclasses import dataclass
+
+from ascend_sim.common.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Limit:
+    variable: str
+    default: int
+    unit: str
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.variable, str(self.default))
+        try:
+            return int(float(text))
+        except (ValueError, OverflowError):
+            raise UsageError(f"{self.variable} must be a number, not {text!r}") from None
+
+    def __str__(self) -> str:
+        return f"the limit of {self.value:,} {self.unit} (set {self.variable} to raise it)"
+
+    def require(self, amount: int, what: str) -> None:
+        if amount > self.value:
+            raise UsageError(f"{what} needs about {amount:,}, which is past {self}")
+
+
+ISSUES = Limit("ASCEND_SIM_MAX_ISSUES", 20_000_000, "issuing calls in one launch")
+BUFFERED = Limit("ASCEND_SIM_MAX_BUFFERED", 1_000_000, "instructions issued by one core without an await")
+TRACE_EVENTS = Limit("ASCEND_SIM_MAX_TRACE_EVENTS", 5_000_000, "recorded timeline events")
+HOST_BYTES = Limit("ASCEND_SIM_MAX_HOST_BYTES", 4 * 2**30, "bytes of GM held with values")

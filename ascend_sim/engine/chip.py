@@ -1,0 +1,103 @@
+"""One launch on the chip: which cores run, when they start, and what they share."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+import simpy
+
+from ascend_sim.engine.clock import Alarm, rank_of
+from ascend_sim.engine.core import CoreModel
+from ascend_sim.engine.ffts import Ffts
+from ascend_sim.engine.l2 import L2Cache
+from ascend_sim.engine.memory_system import MemorySystem
+from ascend_sim.engine.observer import CoreId, Hooks, Observer
+from ascend_sim.engine.stamps import Stamp, after, later, zero
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.instructions.base import Op
+from ascend_sim.instructions.costs import Cost, Part, Tariff
+
+
+def launch_cycles(soc: Soc, has_cube: bool, is_mixed: bool, is_cold: bool, blocks_before: int) -> float:
+    """The task's fixed time, completion included, is all charged before its cores start."""
+    launch = soc.launch
+    fixed = launch.task_us + launch.cube_us * has_cube + launch.mixed_us * is_mixed + launch.cold_us * is_cold
+    return (fixed + launch.block_us * blocks_before) * soc.chip.clock_mhz
+
+
+def physical_blocks(soc: Soc, kinds: Collection[CoreKind]) -> int:
+    return soc.chip.cube_cores if CoreKind.AIC in kinds else soc.vector_cores
+
+
+def lay_out_blocks(soc: Soc, kinds: Collection[CoreKind], block_num: int) -> list[list[CoreId]]:
+    """The cores of each block: a cube core with two vector cores in a mixed launch, else one core."""
+    members = [(CoreKind.AIC, 1, 0), (CoreKind.AIV, 2, 0), (CoreKind.AIV, 2, 1)]
+    if len(kinds) == 1:
+        members = [(kind, 1, 0) for kind in kinds]
+    slots = physical_blocks(soc, kinds)
+    return [
+        [
+            CoreId(
+                kind, block * ratio + sub, block, block * len(members) + place, block % slots * ratio + sub
+            )
+            for place, (kind, ratio, sub) in enumerate(members)
+        ]
+        for block in range(block_num)
+    ]
+
+
+class Chip:
+    """`programs(core)` gives a core's instructions in batches, and is asked for each when it is due."""
+
+    def __init__(
+        self,
+        tariff: Tariff,
+        l2: L2Cache,
+        blocks: list[list[CoreId]],
+        programs: Callable[[CoreId], Iterator[list[Op]]],
+        observers: Sequence[Observer] = (),
+        *,
+        is_cold: bool = True,
+        keeps_path: bool = False,
+    ) -> None:
+        self.soc = tariff.soc
+        self.tariff = tariff
+        self.blocks = blocks
+        self.cores = [core for block in blocks for core in block]
+        self.is_cold = is_cold
+        self.folds = not keeps_path
+        self.env = simpy.Environment()
+        self.hooks = Hooks(observers)
+        self.memory = MemorySystem(l2, tariff)
+        self.ffts = Ffts(self)
+        self.started: dict[CoreId, CoreModel] = {}
+        self._programs = programs
+        self._kinds = {core.kind for core in blocks[0]}
+        self._slots = physical_blocks(self.soc, self._kinds)
+
+    def run(self) -> Stamp:
+        """Run until nothing can move, and return the last stamp. Unfinished cores are deadlocked."""
+        for observer in self.hooks.all:
+            observer.launch_started(self.cores, lambda: self.env.now)
+        for block in range(min(self._slots, len(self.blocks))):
+            args = (CoreKind.AIC in self._kinds, len(self._kinds) > 1, self.is_cold, block)
+            self._start_block(block, after(zero(), self.tariff(Cost(Part.LAUNCH, launch_cycles, args))))
+        self.env.run()
+        cores = self.started.values()
+        return reduce(later, (core.end or pipe.done for core in cores for pipe in core.pipes.values()))
+
+    def core_finished(self, core: CoreModel) -> None:
+        block = core.id.block
+        ends = [self.started[member].end for member in self.blocks[block]]
+        if block + self._slots < len(self.blocks) and all(ends):
+            self._start_block(block + self._slots, reduce(later, filter(None, ends)))
+
+    def _start_block(self, block: int, start: Stamp) -> None:
+        def begin(_: Any) -> None:
+            for core in self.blocks[block]:
+                self.started[core] = CoreModel(self, core, self._programs(core), start)
+            for core in self.blocks[block]:
+                self.started[core].advance()
+
+        Alarm(self.env, start[0], rank_of(self.blocks[block][0].number, Pipe.S), begin)

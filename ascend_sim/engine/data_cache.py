@@ -1,0 +1,44 @@
+"""Which GM lines a scalar unit's data cache holds. It is write-back, and not coherent."""
+
+from collections import OrderedDict
+
+from ascend_sim.engine.observer import CacheTraffic
+from ascend_sim.hardware.units import DATA_CACHE_LINE
+from ascend_sim.layout.region import Allocation, Region
+
+Line = tuple[Allocation, int]
+
+
+class DataCache:
+    def __init__(self, capacity_bytes: int) -> None:
+        self._capacity = capacity_bytes // DATA_CACHE_LINE
+        self._is_dirty: OrderedDict[Line, bool] = OrderedDict()
+
+    def access(self, region: Region, is_store: bool) -> CacheTraffic:
+        held, traffic = self._is_dirty, CacheTraffic()
+        for number in region.lines(DATA_CACHE_LINE).tolist():
+            line = (region.allocation, number)
+            was_dirty = held.pop(line, None)
+            if was_dirty is None:
+                traffic.filled.append(number)
+            held[line] = was_dirty or is_store
+        while len(held) > self._capacity:
+            self._drop(next(iter(held)), traffic)
+        return traffic
+
+    def flush(self, region: Region | None = None) -> CacheTraffic:
+        traffic = CacheTraffic()
+        if region is None:
+            lines = list(self._is_dirty)
+        else:
+            lines = [(region.allocation, number) for number in region.lines(DATA_CACHE_LINE).tolist()]
+        for line in lines:
+            self._drop(line, traffic)
+        return traffic
+
+    def _drop(self, line: Line, traffic: CacheTraffic) -> None:
+        if line not in self._is_dirty:
+            return
+        traffic.dropped.append(line)
+        if self._is_dirty.pop(line):
+            traffic.written_back.setdefault(line[0], []).append(line[1])

@@ -1,0 +1,99 @@
+"""What L2 holds: least recently used, write-back, write-allocate.
+
+It is kept by transfer. Each transfer owns the lines that it touched last, so a repeat of a whole
+tile is one look-up, and only a transfer that cuts across others looks at lines, all at once.
+"""
+
+from collections import Counter, OrderedDict
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.engine.stamps import Stamp
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.layout.region import Allocation, Region
+
+
+@dataclass(slots=True)
+class Owner:
+    number: int
+    region: Region
+    lines: int
+    dirty: float
+    ready: Stamp | None = None  # when its lines arrive, if they may still be on their way
+
+
+class Lookup(NamedTuple):
+    lines: int
+    missed: int
+    written_back: float  # dirty lines that had to make room
+    owner: Owner | None
+
+
+class L2Cache:
+    def __init__(self, soc: Soc) -> None:
+        self.line_bytes = soc.l2.line_bytes
+        self._room = int(soc.l2.capacity_mib * 2**20 * soc.l2.usable_share) // self.line_bytes
+        self._numbers = count(1)
+        self._by_age: OrderedDict[int, Owner] = OrderedDict()
+        self._whole: dict[Region, Owner] = {}
+        self._owner_of_line: dict[Allocation, np.ndarray] = {}
+
+    def access(self, region: Region, is_store: bool = False, bypass: bool = False) -> Lookup:
+        owner = self._whole.get(region)
+        if owner is not None:
+            self._by_age.move_to_end(owner.number)
+            if is_store:
+                owner.dirty = owner.lines
+            return Lookup(owner.lines, 0, 0, owner)
+
+        lines = region.lines(self.line_bytes)
+        table = self._table(region.allocation)
+        previous = Counter(table[lines].tolist()).items()
+        held = [(self._by_age[number], n) for number, n in previous if number in self._by_age]
+        missed = len(lines) - sum([n for _, n in held])
+        if bypass:
+            return Lookup(len(lines), missed, 0, None)
+
+        owner = Owner(next(self._numbers), region, len(lines), 0)
+        for old, taken in held:
+            self._take(owner, old, taken)
+        if is_store:
+            owner.dirty = owner.lines
+        table[lines] = owner.number
+        self._by_age[owner.number] = self._whole[region] = owner
+        self._room -= missed
+        return Lookup(len(lines), missed, self._make_room(), owner)
+
+    def forget_times(self) -> None:
+        """Between launches: the contents stay, and everything has arrived."""
+        for owner in self._by_age.values():
+            owner.ready = None
+
+    def _table(self, allocation: Allocation) -> np.ndarray:
+        if allocation not in self._owner_of_line:
+            self._owner_of_line[allocation] = np.zeros(allocation.size // self.line_bytes + 1, np.uint32)
+        return self._owner_of_line[allocation]
+
+    def _take(self, new: Owner, old: Owner, lines: int) -> None:
+        if old.dirty:
+            dirty = old.dirty * lines / old.lines
+            new.dirty += dirty
+            old.dirty -= dirty
+        if old.ready is not None and (new.ready is None or old.ready[0] > new.ready[0]):
+            new.ready = old.ready
+        old.lines -= lines
+        self._whole.pop(old.region, None)
+        if not old.lines:
+            del self._by_age[old.number]
+
+    def _make_room(self) -> float:
+        written_back = 0.0
+        while self._room < 0:
+            _, oldest = self._by_age.popitem(last=False)
+            self._whole.pop(oldest.region, None)
+            self._room += oldest.lines
+            written_back += oldest.dirty
+        return written_back

@@ -1,0 +1,129 @@
+"""The scalar unit: it runs the program and drops every other instruction into its pipe's queue."""
+
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING
+
+from ascend_sim.engine.data_cache import DataCache
+from ascend_sim.engine.observer import CacheTraffic
+from ascend_sim.engine.pipe import Steps, Unit
+from ascend_sim.engine.stamps import Stamp, after, fold, later
+from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.costs import Part, constant
+
+if TYPE_CHECKING:
+    from ascend_sim.engine.core import CoreModel
+
+_CODE_FETCH = constant(Part.LAUNCH, "launch.code_fetch_cycles")
+_WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
+_OPS_BETWEEN_FOLDS = 4096
+
+
+class ScalarUnit(Unit):
+    def __init__(self, core: "CoreModel") -> None:
+        super().__init__(core, Pipe.S)
+        self.cache = DataCache(core.chip.soc.buffers.data_cache_kib * 1024)
+        self.waited_for_others = 0.0
+
+    def run(self, program: Iterator[list[Op]], now: Stamp) -> Steps:
+        core, chip = self.core, self.core.chip
+        on_issued = chip.hooks.issued
+        rooms = [core.pipes[pipe].room if pipe in core.pipes else None for pipe in Pipe]
+        queues = {pipe: model.queue for pipe, model in core.pipes.items()}
+        fetched: set[str] = set()
+        unfolded, busy = 0, 0.0
+        for batch in program:
+            for op in batch:
+                if op.name not in fetched:
+                    fetched.add(op.name)
+                    if chip.is_cold and op.slots:
+                        # The first use of each kind of instruction misses the instruction cache.
+                        now = after(now, chip.tariff(_CODE_FETCH))
+                for hook in on_issued:
+                    hook(core.id, op)
+                room, issue = rooms[op.pipe], op.issue
+                busy += issue.cycles
+                if room is None:
+                    now = yield from self._run_own(op, after(now, issue))
+                    continue
+                slots = op.slots
+                if len(room) < slots:
+                    self.blocked_at = op
+                    yield True
+                    while len(room) < slots:
+                        yield False
+                while slots > 1:
+                    room.popleft()
+                    slots -= 1
+                place = room.popleft()
+                if place[0] > now[0]:
+                    now = place
+                now = [now[0] + issue.cycles, now, issue]
+                queues[op.pipe].append((op, now))
+            unfolded += len(batch)
+            if unfolded > _OPS_BETWEEN_FOLDS and chip.folds:
+                unfolded = 0
+                for stamp in (now, *(pipe.done for pipe in core.pipes.values())):
+                    fold(stamp)
+        self.blocked_at = None
+        self.busy += busy
+        core.has_left = True
+        core.finish((yield from self._drained(now)))
+        while True:
+            yield False
+
+    def _run_own(self, op: Op, start: Stamp) -> Generator[bool, None, Stamp]:
+        core, action = self.core, op.action
+        self.blocked_at = op
+        if action is Action.WAIT or action is Action.CROSS_WAIT:
+            raised = core.flags[op.flag] if action is Action.WAIT else core.counters[op.flag]
+            moved = True
+            while not raised:
+                yield moved
+                moved = False
+            now = end = later(start, raised.popleft())
+            self.waited_for_others += (now[0] - start[0]) * (action is Action.CROSS_WAIT)
+        elif action is Action.SET:
+            now, end = start, after(start, op.latency)
+            core.flags[op.flag].append(end)
+        elif action is Action.DRAIN:
+            now = end = after((yield from self._drained(start)), op.work)
+        else:
+            now = after(start, op.work)
+            if action is Action.ACCESS:
+                self.sleep_until(start[0])
+                yield True
+                while self.asleep:
+                    yield False
+                now = self._access(op, now)
+            self.busy += now[0] - start[0]
+            end = now
+        for hook in core.chip.hooks.ran:
+            hook(core.id, op, start[0], start[0], end)
+        return now
+
+    def _drained(self, now: Stamp) -> Generator[bool, None, Stamp]:
+        moved = True
+        for pipe in self.core.pipes.values():
+            while not pipe.is_idle:
+                yield moved
+                moved = False
+            now = later(later(now, pipe.free), pipe.done)
+        return now
+
+    def _access(self, op: Op, now: Stamp) -> Stamp:
+        instruction, chip = op.instruction, self.core.chip
+        touched = instruction.reads + instruction.writes
+        if not touched:
+            traffic = self.cache.flush(*(tensor.footprint() for tensor in instruction.operands))
+        elif touched[0].allocation.space is Space.GM:
+            traffic = self.cache.access(touched[0], bool(instruction.writes))
+        else:
+            traffic = CacheTraffic()
+        if traffic.filled:
+            now = chip.memory.fill_scalar_lines(now, op.site, touched[0], len(traffic.filled))
+        if traffic.written_back:
+            now = after(now, chip.tariff(_WRITE_BACK, op.site), sum(map(len, traffic.written_back.values())))
+        for observer in chip.hooks.all:
+            observer.accessed(self.core.id, op, traffic)
+        return now

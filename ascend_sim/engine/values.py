@@ -1,0 +1,133 @@
+"""Applies each instruction's effect at the time it completes."""
+
+from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from typing import Protocol
+
+import numpy as np
+
+from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer
+from ascend_sim.engine.stamps import Stamp
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.scalar import Dump
+from ascend_sim.layout.memory import GlobalMemory, Memory
+from ascend_sim.layout.region import Allocation, Region
+
+Dumps = dict[str, dict[str, list[np.ndarray]]]  # by label, then by core
+Writers = dict[Allocation, dict[Region, str]]  # which core last stored each tile of GM
+
+
+class Follower(Protocol):
+    """Keeps state beside the data, and so must see effects in the same order."""
+
+    def applied(self, core: CoreId, op: Op) -> None: ...
+    def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None: ...
+    def retired(self, core: CoreId, traffic: CacheTraffic) -> None: ...
+
+
+class _CoreData:
+    def __init__(self, core: CoreId, memory: Memory) -> None:
+        self.core = core
+        self.memory = memory
+        self.due: list[tuple[float, int, float, Op]] = []
+        self.dumps: list[tuple[float, Dump]] = []
+
+
+class Values(Observer):
+    """A core's own effects pile up until GM or its scalar unit needs them, which keeps its data hot."""
+
+    def __init__(
+        self, soc: Soc, gm: GlobalMemory, dumps: Dumps, writers: Writers, followers: Sequence[Follower] = ()
+    ) -> None:
+        self._dumps = dumps
+        self._writers = writers
+        self._soc = soc
+        self._gm = gm
+        self._followers = followers
+        self._order = count()
+        self._cores: dict[int, _CoreData] = {}
+        # When each core next touches GM; with traffic, that is the core's end.
+        self._shared: list[tuple[float, int, _CoreData, CacheTraffic | None]] = []
+
+    def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
+        self._now = now
+        self._cores = {core.number: _CoreData(core, Memory(self._soc, self._gm)) for core in cores}
+
+    def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
+        action = op.action
+        if action > Action.TRANSFER:
+            return
+        data, instruction = self._cores[core.number], op.instruction
+        if instruction.writes:
+            heappush(data.due, (end[0], next(self._order), issued, op))
+        elif isinstance(instruction, Dump):
+            data.dumps.append((issued, instruction))
+        if instruction.transfer:
+            if instruction.transfer.is_store:
+                stored = instruction.transfer.region
+                self._writers.setdefault(stored.allocation, {})[stored] = core.name
+            heappush(self._shared, (end[0], next(self._order), data, None))
+            self._settle(self._now())
+
+    def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
+        data, instruction = self._cores[core.number], op.instruction
+        self._settle(self._now())
+        self._catch_up(data, self._now())
+        self._take_dumps(data, op, np.inf)
+        if traffic.filled:
+            data.memory.fill_lines(instruction.operands[0].allocation, traffic.filled)
+        instruction.execute(data.memory)
+        data.memory.write_back(traffic.written_back)
+        for follower in self._followers:
+            follower.accessed(core, op, traffic)
+
+    def core_finished(self, core: CoreId, time: float, traffic: CacheTraffic) -> None:
+        heappush(self._shared, (time, next(self._order), self._cores[core.number], traffic))
+
+    def launch_finished(self, end: Stamp, completed: bool) -> None:
+        self._settle(np.inf)
+        for data in list(self._cores.values()):
+            self._catch_up(data, np.inf)
+            self._retire(data, CacheTraffic())
+
+    def _settle(self, now: float) -> None:
+        shared = self._shared
+        while shared and shared[0][0] <= now:
+            time, _, data, last_traffic = heappop(shared)
+            self._catch_up(data, time)
+            if last_traffic is not None:
+                self._retire(data, last_traffic)
+
+    def _catch_up(self, data: _CoreData, time: float) -> None:
+        due = data.due
+        while due and due[0][0] <= time:
+            _, _, issued, op = heappop(due)
+            if data.dumps:
+                self._take_dumps(data, op, issued)
+            op.instruction.execute(data.memory)
+            for follower in self._followers:
+                follower.applied(data.core, op)
+
+    def _retire(self, data: _CoreData, traffic: CacheTraffic) -> None:
+        data.memory.write_back(traffic.written_back)
+        for _, dump in data.dumps:
+            self._keep(data, dump)
+        for follower in self._followers:
+            follower.retired(data.core, traffic)
+        del self._cores[data.core.number]
+
+    def _take_dumps(self, data: _CoreData, op: Op, issued: float) -> None:
+        """A dump is taken just before an instruction that was issued after it overwrites its bytes."""
+        for entry in list(data.dumps):
+            asked, dump = entry
+            wanted = dump.operands[0].footprint()
+            if issued > asked and any(write.shared_with(wanted) for write in op.instruction.writes):
+                self._keep(data, dump)
+                data.dumps.remove(entry)
+
+    def _keep(self, data: _CoreData, dump: Dump) -> None:
+        tensor = dump.operands[0]
+        taken = self._dumps.setdefault(dump.label, {}).setdefault(data.core.name, [])
+        taken.append(tensor.read(data.memory[tensor.allocation]))

@@ -1,0 +1,1 @@
+"""The chip as data: its pipes and memories, and the SoC files that hold every timing constant."""

@@ -1,0 +1,199 @@
+"""The schema of a SoC file. The values, and what each one means, are in configs/."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ascend_sim.hardware.units import Space
+
+Count = Annotated[int, Field(gt=0, le=2**20)]
+Positive = Annotated[float, Field(gt=0, lt=1e9)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Extra = Annotated[float, Field(ge=0, lt=1e9)]
+
+
+class Section(BaseModel):
+    # One validator is built, for the whole Soc; building one a section would slow start-up.
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+class Chip(Section):
+    cube_cores: Annotated[int, Field(gt=0, le=1024)]
+    clock_mhz: Positive
+
+
+class Buffers(Section):
+    l1_kib: Count
+    l0a_kib: Count
+    l0b_kib: Count
+    l0c_kib: Count
+    ub_kib: Count
+    bt_kib: Count
+    fb_kib: Count
+    data_cache_kib: Count
+
+
+class Hbm(Section):
+    capacity_gib: Positive
+    tb_per_s: Positive
+    efficiency: Share
+    write_back_cost: Positive
+    latency_cycles: Positive
+
+
+class L2(Section):
+    capacity_mib: Positive
+    line_bytes: Literal[128, 256, 512]
+    usable_share: Share
+    tb_per_s: Positive
+    efficiency: Share
+    latency_cycles: Positive
+
+
+class Dma(Section):
+    instruction_cycles: Positive
+    l1_bytes_per_cycle: Positive
+    ub_bytes_per_cycle: Positive
+    request_cycles: Positive
+    miss_request_cycles: Positive
+    miss_bytes_per_cycle: Positive
+    nd2nz_request_cycles: Positive
+    nd2nz_miss_request_cycles: Positive
+    nd2nz_miss_bytes_per_cycle: Positive
+    store_bytes_per_cycle: Positive
+    store_request_cycles: Positive
+    partial_store_cycles: Positive
+    store_latency_cycles: Positive
+
+
+class Mte1(Section):
+    l0a_bytes_per_cycle: Positive
+    l0b_bytes_per_cycle: Positive
+    table_bytes_per_cycle: Positive
+    load_2d_cycles: Positive
+    load_3d_cycles: Positive
+    latency_cycles: Positive
+
+
+class Cube(Section):
+    fractals_per_cycle: Positive
+    fp32_passes: Positive
+    mmad_cycles: Positive
+    latency_cycles: Positive
+    unit_flag_cycles: Positive
+
+
+class Fixpipe(Section):
+    elements_per_cycle: Positive
+    bytes_per_cycle: Positive
+    latency_cycles: Positive
+    parameter_load_cycles: Positive
+
+
+class RepeatCycles(Section):
+    simple: Positive
+    narrowing_cast: Positive
+    transcendental_16: Positive
+    transcendental_32: Positive
+    divide: Positive
+    multiply_add: Positive
+    reduce: Positive
+    whole_sum_32: Positive
+
+
+class Vector(Section):
+    least_cycles: Positive
+    latency_cycles: Positive
+    bank_conflict_cycles: Positive
+    repeat_cycles: RepeatCycles
+
+
+class Scalar(Section):
+    operation_cycles: Positive
+    flag_issue_cycles: Positive
+    load_issue_cycles: Positive
+    mmad_issue_cycles: Positive
+    copy_issue_cycles: Positive
+    vector_issue_cycles: Positive
+    ub_access_cycles: Positive
+    cache_hit_cycles: Positive
+    flush_cycles: Positive
+    write_back_cycles: Positive
+
+
+class Sync(Section):
+    queue_depth: Annotated[int, Field(gt=0, le=4096)]
+    flag_cycles: Positive
+    barrier_cycles: Positive
+    cross_core_cycles: Positive
+
+
+class Launch(Section):
+    task_us: Positive
+    block_us: Extra
+    cube_us: Extra
+    mixed_us: Extra
+    cold_us: Extra
+    code_fetch_cycles: Extra
+
+
+class Accuracy(Section):
+    held_out_error: Extra
+
+
+class Origin(Section):
+    """How a constant is known."""
+
+    origin: Literal["stated", "measured", "fitted", "assumed"]
+    source: str = ""
+
+
+class Soc(Section):
+    """One chip. Get it from `load_soc`."""
+
+    name: str
+    chip: Chip
+    buffers: Buffers
+    hbm: Hbm
+    l2: L2
+    dma: Dma
+    mte1: Mte1
+    cube: Cube
+    fixpipe: Fixpipe
+    vector: Vector
+    scalar: Scalar
+    sync: Sync
+    launch: Launch
+    accuracy: Accuracy
+    origins: dict[str, Origin] = Field(repr=False)
+
+    @property
+    def vector_cores(self) -> int:
+        return 2 * self.chip.cube_cores
+
+    def capacity(self, space: Space) -> int:
+        if space is Space.GM:
+            return int(self.hbm.capacity_gib * 2**30)
+        return getattr(self.buffers, f"{space.lower()}_kib") * 1024
+
+    def microseconds(self, cycles: float) -> float:
+        return cycles / self.chip.clock_mhz
+
+    def bytes_per_cycle(self, tb_per_s: float) -> float:
+        return tb_per_s * 1e6 / self.chip.clock_mhz
+
+    def constants(self) -> dict[str, Any]:
+        """Every constant by its dotted name, such as "buffers.l1_kib"."""
+        return flatten(self.model_dump(exclude={"name", "origins"}))
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Turn nested tables into dotted names. A table with a `value` is one constant with its origin."""
+    flat = {}
+    for key, entry in tree.items():
+        name = prefix + key.strip().lower()
+        if isinstance(entry, dict) and "value" not in entry:
+            flat.update(flatten(entry, name + "."))
+        else:
+            flat[name] = entry
+    return flat

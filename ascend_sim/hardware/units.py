@@ -1,0 +1,106 @@
+"""The cores, pipes, memories and events that every Atlas A2 and A3 part has."""
+
+from enum import IntEnum, StrEnum
+
+
+class CoreKind(StrEnum):
+    AIC = "aic"
+    AIV = "aiv"
+
+
+class Pipe(IntEnum):
+    S = 0
+    MTE2 = 1
+    MTE1 = 2
+    M = 3
+    FIX = 4
+    V = 5
+    MTE3 = 6
+    ALL = 7
+
+    def __str__(self) -> str:
+        return self.name
+
+
+PIPES = {
+    CoreKind.AIC: (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.MTE3),
+    CoreKind.AIV: (Pipe.S, Pipe.MTE2, Pipe.V, Pipe.MTE3),
+}
+
+
+class Space(StrEnum):
+    GM = "GM"
+    L1 = "L1"
+    L0A = "L0A"
+    L0B = "L0B"
+    L0C = "L0C"
+    BT = "BT"
+    FB = "FB"
+    UB = "UB"
+
+
+SPACES = {
+    CoreKind.AIC: (Space.L1, Space.L0A, Space.L0B, Space.L0C, Space.BT, Space.FB),
+    CoreKind.AIV: (Space.UB,),
+}
+
+ALIGNMENT = {
+    Space.GM: 1,
+    Space.L1: 32,
+    Space.L0A: 512,
+    Space.L0B: 512,
+    Space.L0C: 64,
+    Space.BT: 64,
+    Space.FB: 128,
+    Space.UB: 32,
+}
+
+BLOCK_BYTES = 32
+FRACTAL_BYTES = 512
+EVENT_IDS = 8
+CROSS_CORE_IDS = 16
+CROSS_CORE_COUNT_LIMIT = 15
+DATA_CACHE_LINE = 64
+
+
+class HardEvent(StrEnum):
+    """A flag from one pipe to another, named SOURCE_DESTINATION as in Ascend C."""
+
+    MTE2_MTE1 = "MTE2_MTE1"
+    MTE1_MTE2 = "MTE1_MTE2"
+    MTE1_M = "MTE1_M"
+    M_MTE1 = "M_MTE1"
+    MTE2_M = "MTE2_M"
+    M_MTE2 = "M_MTE2"
+    M_FIX = "M_FIX"
+    FIX_M = "FIX_M"
+    MTE1_MTE3 = "MTE1_MTE3"
+    MTE3_MTE1 = "MTE3_MTE1"
+    MTE1_FIX = "MTE1_FIX"
+    FIX_MTE1 = "FIX_MTE1"
+    MTE2_FIX = "MTE2_FIX"
+    FIX_MTE2 = "FIX_MTE2"
+    MTE3_FIX = "MTE3_FIX"
+    FIX_MTE3 = "FIX_MTE3"
+    MTE2_MTE3 = "MTE2_MTE3"
+    MTE3_MTE2 = "MTE3_MTE2"
+    MTE2_V = "MTE2_V"
+    V_MTE2 = "V_MTE2"
+    MTE3_V = "MTE3_V"
+    V_MTE3 = "V_MTE3"
+    S_V = "S_V"
+    V_S = "V_S"
+    S_MTE2 = "S_MTE2"
+    MTE2_S = "MTE2_S"
+    S_MTE3 = "S_MTE3"
+    MTE3_S = "MTE3_S"
+    M_S = "M_S"
+    FIX_S = "FIX_S"
+
+    @property
+    def source(self) -> Pipe:
+        return Pipe[self.split("_")[0]]
+
+    @property
+    def destination(self) -> Pipe:
+        return Pipe[self.split("_")[1]]

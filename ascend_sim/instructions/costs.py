@@ -1,0 +1,78 @@
+"""Costs as formulas over the SoC's constants, so that a finished run can be priced again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from ascend_sim.common.sites import NO_SITE, Site
+from ascend_sim.hardware.soc import Soc
+
+# Times are whole ticks. Sums of them are exact in floats, so equal times compare equal.
+TICKS_PER_CYCLE = 64
+
+
+class Part(StrEnum):
+    """What time is spent on."""
+
+    LAUNCH = "launch"
+    CUBE = "cube"
+    L1_TO_L0 = "l1_to_l0"
+    L2_LOADS = "l2_loads"
+    HBM_LOADS = "hbm_loads"
+    UNALIGNED_LOADS = "unaligned_loads"
+    STORES = "stores"
+    VECTOR = "vector"
+    SCALAR = "scalar"
+    OTHER_CORES = "other_cores"
+
+
+class Cost(NamedTuple):
+    """`formula(soc, *args)` cycles, spent on `part`."""
+
+    part: Part
+    formula: Callable[..., float]
+    args: tuple[Any, ...] = ()
+
+    def cycles(self, soc: Soc) -> float:
+        return self.formula(soc, *self.args)
+
+
+def constant(part: Part, name: str, times: float = 1) -> Cost:
+    """A cost that is a multiple of one constant, such as "sync.flag_cycles"."""
+    return Cost(part, _scaled, (name, times))
+
+
+def _scaled(soc: Soc, name: str, times: float) -> float:
+    return attrgetter(name)(soc) * times
+
+
+def on_tick(cycles: float) -> float:
+    """Round up to a tick."""
+    return -(-cycles * TICKS_PER_CYCLE // 1) / TICKS_PER_CYCLE
+
+
+@dataclass(eq=False, slots=True)
+class Charge:
+    """A cost at one source line, priced for one SoC."""
+
+    cost: Cost
+    site: Site
+    exact: float
+    cycles: float
+
+
+class Tariff:
+    """Gives one Charge for each cost and site. Their number does not grow with the length of a run."""
+
+    def __init__(self, soc: Soc) -> None:
+        self.soc = soc
+        self._charges: dict[tuple[Cost, Site], Charge] = {}
+
+    def __call__(self, cost: Cost, site: Site = NO_SITE) -> Charge:
+        charge = self._charges.get((cost, site))
+        if charge is None:
+            exact = cost.cycles(self.soc)
+            charge = self._charges[cost, site] = Charge(cost, site, exact, on_tick(exact))
+        return charge

@@ -1,0 +1,37 @@
+"""UB bank conflicts. A block's group is its number mod 16, and each 64 KiB has its own banks."""
+
+from collections import Counter
+from functools import lru_cache
+
+from ascend_sim.instructions.vector.operands import Walk
+
+_GROUPS = 16
+_BLOCKS_PER_BANK_ROW = 2048
+
+
+@lru_cache(maxsize=4096)
+def extra_passes(dst: Walk | None, sources: tuple[Walk, ...], repeats: int) -> float:
+    """How many more passes than one a repeat needs, on average.
+
+    A group serves one read and one write at a time, on different banks. The write lags one repeat.
+    """
+    sampled = min(repeats, _GROUPS)  # the groups come round again after this many repeats
+    passes = 0
+    for repeat in range(sampled):
+        read = {block for walk in sources for block in _blocks(walk, repeat)}
+        written = _blocks(dst, repeat - 1) if dst else set()
+        per_group = Counter(block % _GROUPS for block in read)
+        busy_banks = {_bank(block) for block in read}
+        per_group.update(block % _GROUPS for block in written if repeat and _bank(block) in busy_banks)
+        writes = Counter(block % _GROUPS for block in written)
+        passes += max(1, *per_group.values(), *writes.values(), 1)
+    return passes / sampled - 1
+
+
+def _blocks(walk: Walk, repeat: int) -> set[int]:
+    first = walk.start + repeat * walk.repeat_stride
+    return {first + block * walk.block_stride for block in range(walk.blocks)}
+
+
+def _bank(block: int) -> tuple[int, int]:
+    return block % _GROUPS, block // _BLOCKS_PER_BANK_ROW

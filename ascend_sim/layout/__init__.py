@@ -1,0 +1,1 @@
+"""Element types, TLA layouts, and tensors as views of bytes."""

@@ -1,0 +1,52 @@
+"""Element types. They are plain NumPy dtypes, under the names that kernel authors use."""
+
+from functools import cache
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ascend_sim.common.errors import UsageError
+
+DType = np.dtype
+
+float16: DType = np.dtype(np.float16)
+bfloat16: DType = np.dtype(ml_dtypes.bfloat16)
+float32: DType = np.dtype(np.float32)
+int8: DType = np.dtype(np.int8)
+uint8: DType = np.dtype(np.uint8)
+int16: DType = np.dtype(np.int16)
+uint16: DType = np.dtype(np.uint16)
+int32: DType = np.dtype(np.int32)
+uint32: DType = np.dtype(np.uint32)
+int64: DType = np.dtype(np.int64)
+uint64: DType = np.dtype(np.uint64)
+
+FLOATS = (float16, bfloat16, float32)
+_SHORT_NAMES = {float16: "fp16", bfloat16: "bf16", float32: "fp32"}
+_ALL = (*FLOATS, int8, uint8, int16, uint16, int32, uint32, int64, uint64)
+
+
+def dtype_name(dtype: DType) -> str:
+    return _SHORT_NAMES.get(dtype) or dtype.name
+
+
+def parse_dtype(value: Any) -> DType:
+    """Accept "fp16", "float16", np.float16 and the like."""
+    name = value.strip().lower() if isinstance(value, str) else np.dtype(value).name
+    for dtype in _ALL:
+        if name in (dtype.name, dtype_name(dtype)):
+            return dtype
+    raise UsageError(f"unknown element type {value!r}; the types are {', '.join(map(dtype_name, _ALL))}")
+
+
+def widen(values: np.ndarray) -> np.ndarray:
+    """A C-ordered fp32 copy. For fp16 a table is faster than NumPy's conversion."""
+    if values.dtype == float16:
+        return _fp16_table().take(values.view(uint16), mode="wrap")
+    return values.astype(float32, order="C")
+
+
+@cache
+def _fp16_table() -> np.ndarray:
+    return np.arange(2**16, dtype=uint16).view(float16).astype(float32)

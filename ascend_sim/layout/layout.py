@@ -1,0 +1,170 @@
+"""TLA layouts: a nested shape and stride, and the origin shape that holds real data."""
+
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ascend_sim.hardware.units import BLOCK_BYTES
+from ascend_sim.layout.dtypes import DType
+
+# An axis is one integer, or an (inner, outer) pair.
+Axis = Any
+
+
+def ceil_div(value: int, step: int) -> int:
+    return -(-value // step)
+
+
+def round_up(value: int, step: int) -> int:
+    return -(-value // step) * step
+
+
+class Format(StrEnum):
+    """catlass's layout tags."""
+
+    ROW = "row"
+    COL = "col"
+    ZN = "zN"
+    NZ = "nZ"
+    ZZ = "zZ"
+    L0C = "L0C"
+    PADDING_ROW = "padding_row"
+    PADDING_COL = "padding_col"
+
+    @property
+    def by_columns(self) -> bool:
+        """Whether neighbours in memory lie in one column."""
+        return self in _BY_COLUMNS
+
+
+_BY_COLUMNS = frozenset({Format.COL, Format.NZ, Format.PADDING_COL})
+
+
+class Layout(NamedTuple):
+    """Maps a coordinate to an element offset. Prints as shape:stride."""
+
+    shape: tuple[Axis, ...]
+    stride: tuple[Axis, ...]
+    origin: tuple[int, ...]
+    format: Format = Format.ROW
+
+    def __call__(self, *coord: Any) -> Any:
+        """The offset of `coord`. Arrays of coordinates broadcast."""
+        offset = 0
+        for x, size, step in zip(coord, self.shape, self.stride, strict=True):
+            if type(size) is tuple:
+                offset = offset + x % size[0] * step[0] + x // size[0] * step[1]
+            else:
+                offset = offset + x * step
+        return offset
+
+    def __str__(self) -> str:
+        return f"{self.shape}:{self.stride}".replace(" ", "").replace(",)", ")")
+
+    @property
+    def is_nested(self) -> bool:
+        return tuple in map(type, self.shape)
+
+    @property
+    def span(self) -> int:
+        """Elements from the first to the last, with the padding of whole blocks."""
+        sizes = [size[0] * size[1] if type(size) is tuple else size for size in self.shape]
+        return self(*(size - 1 for size in sizes)) + 1 if all(sizes) else 0
+
+    def resized(self, extent: tuple[int, ...]) -> "Layout":
+        """The same strides over another extent."""
+        return _resized(self, extent)
+
+
+@lru_cache(maxsize=4096)
+def _resized(layout: Layout, extent: tuple[int, ...]) -> Layout:
+    shape = tuple(
+        (size[0], ceil_div(length, size[0])) if type(size) is tuple else length
+        for size, length in zip(layout.shape, extent, strict=True)
+    )
+    return Layout(shape, layout.stride, extent, layout.format)
+
+
+def packed(*shape: int) -> Layout:
+    """Row-major of any rank, without gaps."""
+    stride = [1]
+    for size in reversed(shape[1:]):
+        stride.insert(0, stride[0] * size)
+    return Layout(shape, tuple(stride), shape)
+
+
+def row_major(rows: int, cols: int, ld: int | None = None) -> Layout:
+    return Layout((rows, cols), (cols if ld is None else ld, 1), (rows, cols), Format.ROW)
+
+
+def column_major(rows: int, cols: int, ld: int | None = None) -> Layout:
+    return Layout((rows, cols), (1, rows if ld is None else ld), (rows, cols), Format.COL)
+
+
+def batched(batch: int, stride: int, matrix: Layout) -> Layout:
+    """`batch` matrices, `stride` elements apart."""
+    return Layout((batch, *matrix.shape), (stride, *matrix.stride), (batch, *matrix.origin), matrix.format)
+
+
+def c0_of(dtype: DType) -> int:
+    """Elements in 32 B."""
+    return BLOCK_BYTES // dtype.itemsize
+
+
+def zN(rows: int, cols: int, dtype: DType) -> Layout:
+    """16×c0 fractals, down the columns: the L1 image of row-major data."""
+    c0 = c0_of(dtype)
+    return _blocked(Format.ZN, (rows, cols), (16, c0), ((c0, 16 * c0), (1, round_up(rows, 16) * c0)))
+
+
+def nZ(rows: int, cols: int, dtype: DType) -> Layout:
+    """c0×16 fractals, along the rows: L0B, and the L1 image of column-major data."""
+    c0 = c0_of(dtype)
+    return _blocked(Format.NZ, (rows, cols), (c0, 16), ((1, round_up(cols, 16) * c0), (c0, 16 * c0)))
+
+
+def zZ(rows: int, cols: int, dtype: DType) -> Layout:
+    """16×c0 fractals, along the rows: L0A."""
+    c0 = c0_of(dtype)
+    return _blocked(Format.ZZ, (rows, cols), (16, c0), ((c0, 16 * round_up(cols, c0)), (1, 16 * c0)))
+
+
+def l0c_layout(rows: int, cols: int) -> Layout:
+    """16×16 fractals, down the columns: the accumulator."""
+    return _blocked(Format.L0C, (rows, cols), (16, 16), ((16, 256), (1, 16 * round_up(rows, 16))))
+
+
+def padding_row_major(rows: int, cols: int, block: tuple[int, int]) -> Layout:
+    """Row-major blocks that are each contiguous and row-major."""
+    height, width = block
+    stride = ((width, height * round_up(cols, width)), (1, height * width))
+    return _blocked(Format.PADDING_ROW, (rows, cols), block, stride)
+
+
+def padding_column_major(rows: int, cols: int, block: tuple[int, int]) -> Layout:
+    height, width = block
+    stride = ((1, height * width), (height, round_up(rows, height) * width))
+    return _blocked(Format.PADDING_COL, (rows, cols), block, stride)
+
+
+def _blocked(
+    tag: Format, origin: tuple[int, int], block: tuple[int, int], stride: tuple[Axis, ...]
+) -> Layout:
+    shape = tuple((inner, ceil_div(size, inner)) for size, inner in zip(origin, block, strict=True))
+    return Layout(shape, stride, origin, tag)
+
+
+def matrix_layout(tag: Format, rows: int, cols: int, dtype: DType, ld: int | None = None) -> Layout:
+    """A matrix in the format that `tag` names. `ld` is for the two plain formats."""
+    if tag is Format.ROW:
+        return row_major(rows, cols, ld)
+    if tag is Format.COL:
+        return column_major(rows, cols, ld)
+    return {Format.ZN: zN, Format.NZ: nZ, Format.ZZ: zZ}[tag](rows, cols, dtype)
+
+
+def as_layout(layout: Layout | tuple[int, ...] | int) -> Layout:
+    """Let a length or a shape stand for its packed layout."""
+    if isinstance(layout, Layout):
+        return layout
+    return packed(*map(int, layout)) if isinstance(layout, tuple | list) else packed(int(layout))

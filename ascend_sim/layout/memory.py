@@ -1,0 +1,53 @@
+"""The bytes behind allocations. They come into being at first use, full of poison."""
+
+import numpy as np
+
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import DATA_CACHE_LINE, Space
+from ascend_sim.layout.layout import round_up
+from ascend_sim.layout.region import Allocation
+
+# NaN in every floating type and -1 in the integers, so that a stray read shows in the result.
+POISON = 0xFF
+
+
+class GlobalMemory(dict[Allocation, np.ndarray]):
+    def __missing__(self, allocation: Allocation) -> np.ndarray:
+        data = self[allocation] = np.full(round_up(allocation.size, DATA_CACHE_LINE), POISON, np.uint8)
+        return data
+
+
+class Memory(dict[Allocation, np.ndarray]):
+    """What one core sees: for any allocation, the array that its addresses index."""
+
+    def __init__(self, soc: Soc, gm: GlobalMemory) -> None:
+        self._soc = soc
+        self._gm = gm
+        self._own: dict[Space, np.ndarray] = {}
+        self._cached: dict[Allocation, np.ndarray] = {}
+
+    def __missing__(self, allocation: Allocation) -> np.ndarray:
+        space = allocation.space
+        if space is not Space.GM and space not in self._own:
+            self._own[space] = np.full(self._soc.capacity(space), POISON, np.uint8)
+        data = self[allocation] = self._gm[allocation] if space is Space.GM else self._own[space]
+        return data
+
+    def seen_by_scalar(self, allocation: Allocation) -> np.ndarray:
+        """For GM this is the data cache's copy, which is valid only in the lines it has filled."""
+        if allocation.space is not Space.GM:
+            return self[allocation]
+        if allocation not in self._cached:
+            self._cached[allocation] = np.empty_like(self[allocation])
+        return self._cached[allocation]
+
+    def fill_lines(self, allocation: Allocation, lines: list[int]) -> None:
+        _by_line(self.seen_by_scalar(allocation))[lines] = _by_line(self[allocation])[lines]
+
+    def write_back(self, dirty: dict[Allocation, list[int]]) -> None:
+        for allocation, lines in dirty.items():
+            _by_line(self[allocation])[lines] = _by_line(self.seen_by_scalar(allocation))[lines]
+
+
+def _by_line(data: np.ndarray) -> np.ndarray:
+    return data.view(f"V{DATA_CACHE_LINE}")

@@ -1,0 +1,128 @@
+"""Allocations, and the sets of bytes in them that instructions touch."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.common.sites import NO_SITE, Site
+from ascend_sim.hardware.units import Space
+
+# (count, stride in bytes) for each level of repetition, innermost first.
+Dims = tuple[tuple[int, int], ...]
+
+
+@dataclass(eq=False, slots=True)
+class Allocation:
+    """Bytes set aside in one memory.
+
+    On a core, addresses count from the start of the memory. In GM each allocation is an address
+    space of its own, so that an overrun cannot land in a neighbour unnoticed.
+    """
+
+    space: Space
+    start: int
+    size: int
+    name: str = ""
+    site: Site = NO_SITE
+    rivals: list["Allocation"] = field(default_factory=list, repr=False)  # overlap it while both are live
+
+    @property
+    def memory(self) -> "Allocation | Space":
+        """What its addresses count in."""
+        return self if self.space is Space.GM else self.space
+
+    def __str__(self) -> str:
+        return f"GM '{self.name}'" if self.space is Space.GM else str(self.space)
+
+
+class Region(NamedTuple):
+    """Runs of `run` bytes from `start`, repeated as `dims` says. `end` is one past the last byte."""
+
+    allocation: Allocation
+    start: int
+    end: int
+    run: int
+    dims: Dims = ()
+    fractal_stride: int = 0  # bytes between strips of fractals, if the access is to a fractal tile
+
+    @property
+    def size(self) -> int:
+        total = self.run
+        for count, _ in self.dims:
+            total *= count
+        return total
+
+    def __str__(self) -> str:
+        return f"{self.allocation} bytes {self.start}..{self.end}"
+
+    def view(self, memory: np.ndarray) -> np.ndarray:
+        """These bytes of a memory."""
+        shape = (*(count for count, _ in reversed(self.dims)), self.run)
+        strides = (*(stride for _, stride in reversed(self.dims)), 1)
+        return np.ndarray(shape, np.uint8, memory, self.start, strides)
+
+    def lines(self, line_bytes: int) -> np.ndarray:
+        """The sorted numbers of the cache lines that the region touches."""
+        first, phase = divmod(self.start, line_bytes)
+        return _lines(phase, self.run, self.dims, line_bytes) + first
+
+    def shared_with(self, other: "Region") -> tuple[int, int] | None:
+        """The first range of bytes in both regions."""
+        if (
+            self.start >= other.end
+            or other.start >= self.end
+            or self.allocation.memory != other.allocation.memory
+        ):
+            return None
+        found = _first_shared(self.run, self.dims, other.start - self.start, other.run, other.dims)
+        return found and (self.start + found[0], self.start + found[1])
+
+
+def region(
+    allocation: Allocation, start: int, run: int, *dims: tuple[int, int], fractal_stride: int = 0
+) -> Region:
+    """Make a Region, merging runs that touch."""
+    kept: Dims = ()
+    reach = 0
+    for count, stride in dims:
+        if count == 1 or stride == 0:
+            continue
+        if not kept and stride == run:
+            run *= count
+        else:
+            kept += ((count, stride),)
+            reach += (count - 1) * stride
+    return Region(allocation, start, start + reach + run, run, kept, fractal_stride)
+
+
+def run_starts(dims: Dims) -> np.ndarray:
+    starts = np.zeros(1, np.int64)
+    for count, stride in dims:
+        starts = np.add.outer(np.arange(count) * stride, starts).ravel()
+    return starts
+
+
+@lru_cache(maxsize=4096)
+def _lines(phase: int, run: int, dims: Dims, line_bytes: int) -> np.ndarray:
+    starts = run_starts(dims)[:, None] + phase
+    probes = np.append(np.arange(0, run, line_bytes), run - 1)
+    lines = np.sort((starts + probes) // line_bytes, axis=None)
+    return lines[np.diff(lines, prepend=-1) > 0]
+
+
+@lru_cache(maxsize=16384)
+def _first_shared(
+    run: int, dims: Dims, shift: int, other_run: int, other_dims: Dims
+) -> tuple[int, int] | None:
+    ours = np.sort(run_starts(dims))
+    theirs = np.sort(run_starts(other_dims)) + shift
+    # For each of our runs, the first of theirs that ends after ours begins.
+    nearest = np.searchsorted(theirs + other_run, ours, side="right")
+    begins = np.append(theirs, ours[-1] + run)[nearest]
+    hits = np.flatnonzero(begins < ours + run)
+    if not len(hits):
+        return None
+    mine, other = int(ours[hits[0]]), int(begins[hits[0]])
+    return max(mine, other), min(mine + run, other + other_run)

@@ -1,0 +1,65 @@
+"""Hands out tensors in one on-core memory."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ascend_sim.common.sites import Site
+from ascend_sim.hardware.units import ALIGNMENT, Space
+from ascend_sim.instructions.issuer import require_inside
+from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.layout import Layout, as_layout, round_up
+from ascend_sim.layout.region import Allocation, region
+from ascend_sim.layout.tensor import Tensor
+
+Shape = Layout | tuple[int, ...] | int
+
+
+class Footprints:
+    """The on-core allocations of one launch. Cores that allocate alike get the same objects."""
+
+    def __init__(self) -> None:
+        self.peak: dict[Space, int] = {}
+        self._known: dict[tuple[Space, int, int, Site], Allocation] = {}
+
+    def allocation(self, space: Space, start: int, size: int, site: Site) -> Allocation:
+        self.peak[space] = max(self.peak.get(space, 0), start + size)
+        return self._known.setdefault((space, start, size, site), Allocation(space, start, size, site=site))
+
+
+class Buffer:
+    def __init__(self, space: Space, capacity: int, footprints: Footprints, site: Callable[[], Site]) -> None:
+        self.capacity = capacity
+        self._space = space
+        self._footprints = footprints
+        self._site = site
+        self._live: list[Allocation] = []
+
+    def alloc(self, shape: Shape, dtype: DType) -> Tensor:
+        """A tensor at the next aligned address. `shape` is a length, a shape or a Layout."""
+        top = max((live.start + live.size for live in self._live), default=0)
+        alignment = 1024 if self._space is Space.L0C else ALIGNMENT[self._space]
+        return self.at(round_up(top, alignment), shape, dtype)
+
+    def at(self, offset: int, shape: Shape, dtype: DType) -> Tensor:
+        """A tensor at a byte offset, as catlass's GetBufferByByte."""
+        layout, dtype = as_layout(shape), np.dtype(dtype)
+        size = round_up(layout.span * dtype.itemsize, 32)
+        require_inside(region(Allocation(self._space, offset, size), offset, size), self.capacity)
+        new = self._footprints.allocation(self._space, offset, size, self._site())
+        for old in self._live:
+            overlaps = old.start < offset + size and offset < old.start + old.size
+            if overlaps and old is not new and old not in new.rivals:
+                old.rivals.append(new)
+                new.rivals.append(old)
+        if new not in self._live:
+            self._live.append(new)
+        return Tensor(new, dtype, layout, offset)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Free what is allocated inside the `with` block at its end."""
+        kept = len(self._live)
+        yield
+        del self._live[kept:]

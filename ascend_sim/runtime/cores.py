@@ -1,0 +1,107 @@
+"""The core as a kernel sees it: who it is, its buffers, and every instruction."""
+
+from collections.abc import Iterator
+
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.hardware.units import PIPES, SPACES, CoreKind, Space
+from ascend_sim.instructions.base import illegal
+from ascend_sim.instructions.data_copy import CopyOps
+from ascend_sim.instructions.fixpipe import FixpipeOps
+from ascend_sim.instructions.issuer import IssueContext
+from ascend_sim.instructions.load_data import LoadOps
+from ascend_sim.instructions.mmad import MmadOps
+from ascend_sim.instructions.scalar import ScalarOps
+from ascend_sim.instructions.sync import SyncOps
+from ascend_sim.instructions.vector.arithmetic import ArithmeticOps
+from ascend_sim.instructions.vector.cast import CastOps
+from ascend_sim.instructions.vector.reductions import ReductionOps
+from ascend_sim.instructions.vector.selection import SelectionOps
+from ascend_sim.runtime.buffer import Buffer, Footprints
+
+
+class Tasks:
+    """How many tasks the kernel dealt out, for the progress bar and the report on load balance."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self.begun = 0
+
+
+class Core(
+    SyncOps,
+    CopyOps,
+    LoadOps,
+    MmadOps,
+    FixpipeOps,
+    ArithmeticOps,
+    CastOps,
+    SelectionOps,
+    ReductionOps,
+    ScalarOps,
+):
+    """Both kinds have every call, so that one on the wrong core is reported as the chip's fault."""
+
+    def __init__(
+        self, core_id: CoreId, block_num: int, context: IssueContext, footprints: Footprints, tasks: Tasks
+    ) -> None:
+        super().__init__(context, core_id.kind, core_id.name)
+        self.block_idx = core_id.index
+        self.block_num = block_num
+        self.sub_block_num = 2 if context.is_mixed and core_id.kind is CoreKind.AIV else 1
+        self.sub_block_idx = core_id.index % self.sub_block_num
+        self._tasks = tasks
+        self._buffers = {
+            space: Buffer(space, self.soc.capacity(space), footprints, self._site)
+            for space in SPACES[self._kind]
+        }
+
+    def tasks(self, count: int) -> Iterator[int]:
+        """This block's share of `count` tasks, dealt round-robin. Its vector cores get the cube's list."""
+        is_counted = self.sub_block_num == 1
+        if is_counted and self.block_idx == 0:
+            self._tasks.total += count
+        for task in range(self.block_idx // self.sub_block_num, count, self.block_num):
+            self._tasks.begun += is_counted
+            yield task
+
+    def _buffer(self, space: Space) -> Buffer:
+        if space not in self._buffers:
+            buffers, pipes = ", ".join(self._buffers), ", ".join(map(str, PIPES[self._kind]))
+            raise illegal(f"{self._name} has no {space}; it has {buffers}, and the pipes {pipes}")
+        return self._buffers[space]
+
+    @property
+    def l1(self) -> Buffer:
+        return self._buffer(Space.L1)
+
+    @property
+    def l0a(self) -> Buffer:
+        return self._buffer(Space.L0A)
+
+    @property
+    def l0b(self) -> Buffer:
+        return self._buffer(Space.L0B)
+
+    @property
+    def l0c(self) -> Buffer:
+        return self._buffer(Space.L0C)
+
+    @property
+    def bt(self) -> Buffer:
+        return self._buffer(Space.BT)
+
+    @property
+    def fb(self) -> Buffer:
+        return self._buffer(Space.FB)
+
+    @property
+    def ub(self) -> Buffer:
+        return self._buffer(Space.UB)
+
+
+class CubeCore(Core):
+    """An AIC: L1, L0A, L0B, L0C, the bias table and the fixpipe buffer."""
+
+
+class VectorCore(Core):
+    """An AIV: UB and the vector unit."""

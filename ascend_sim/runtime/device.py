@@ -1,0 +1,200 @@
+"""A simulated chip with its global memory. L2 and GM carry over from launch to launch."""
+
+from collections.abc import Mapping
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from ascend_sim.checks.launch_order import LaunchOrder
+from ascend_sim.checks.layouts import LayoutCheck
+from ascend_sim.checks.ordering import OrderingChecks
+from ascend_sim.checks.uninitialised import Marks, UninitialisedCheck
+from ascend_sim.common import limits
+from ascend_sim.common.diagnostics import Diagnostic, Findings
+from ascend_sim.common.errors import UsageError
+from ascend_sim.engine.chip import physical_blocks
+from ascend_sim.engine.l2 import L2Cache
+from ascend_sim.engine.observer import Observer
+from ascend_sim.engine.values import Dumps, Values, Writers
+from ascend_sim.hardware.catalog import SocLike, load_soc
+from ascend_sim.hardware.units import CoreKind, Space
+from ascend_sim.layout.dtypes import DType, bfloat16, dtype_name, float32, parse_dtype
+from ascend_sim.layout.layout import as_layout
+from ascend_sim.layout.memory import GlobalMemory
+from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.buffer import Shape
+from ascend_sim.runtime.kernel import Host, Kernel, core_kinds
+from ascend_sim.runtime.launch import Launch, simulate
+from ascend_sim.runtime.program import Programs, Progress
+from ascend_sim.runtime.stream import Stream
+from ascend_sim.tracing.timeline import Timeline
+
+MOST_BLOCKS = 65535
+
+
+class Device:
+    """Launches run one at a time, in the order they are made. Host copies take no simulated time."""
+
+    def __init__(
+        self,
+        soc: SocLike = None,
+        *,
+        timing_only: bool = False,
+        checks: bool = True,
+        timeline: Timeline | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.soc = load_soc(soc)
+        self.timeline = timeline
+        self.launches: list[Launch] = []
+        self.dumps: Dumps = {}
+        self._gm = None if timing_only else GlobalMemory()
+        self._marks = Marks() if checks and not timing_only else None
+        self._progress = progress
+        self._findings = Findings()
+        self._order = LaunchOrder(self._findings)
+        self._writers: Writers = {}
+        self._l2 = L2Cache(self.soc)
+        self._live: set[Allocation] = set()
+        self._seen_kernels: set[type[Kernel]] = set()
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return list(self._findings)
+
+    @property
+    def time_us(self) -> float:
+        return sum(launch.time_us for launch in self.launches)
+
+    def create_stream(self) -> Stream:
+        return Stream(self)
+
+    def malloc(self, shape: Shape, dtype: DType, name: str = "") -> Tensor:
+        """Fresh GM, which holds poison, not zeros."""
+        layout, dtype = as_layout(shape), parse_dtype(dtype)
+        name = name or f"tensor{len(self._live)}"
+        if min(layout.origin, default=0) <= 0:
+            raise UsageError(f"every size of '{name}' must be positive, and its shape is {layout.origin}")
+        allocation = Allocation(Space.GM, 0, layout.span * dtype.itemsize, name)
+        total, capacity = allocation.size + sum(live.size for live in self._live), self.soc.capacity(Space.GM)
+        if total > capacity:
+            raise UsageError(
+                f"'{name}' takes GM to {total / 2**30:,.1f} GiB, and {self.soc.name} has {capacity / 2**30:g} GiB "
+                "of HBM (a SoC file can raise hbm.capacity_gib)"
+            )
+        if self._gm is not None and total > limits.HOST_BYTES.value:
+            raise UsageError(
+                f"'{name}' takes GM to {total:,} bytes, past {limits.HOST_BYTES}; timing-only needs none"
+            )
+        self._live.add(allocation)
+        return Tensor(allocation, dtype, layout, 0)
+
+    def free(self, tensor: Tensor) -> None:
+        self.require_live(tensor)
+        self._live.remove(tensor.allocation)
+        for store in (self._gm, self._marks and self._marks.gm, self._writers):
+            if store:
+                store.pop(tensor.allocation, None)
+
+    def require_live(self, tensor: Tensor) -> None:
+        if not isinstance(tensor, Tensor):
+            raise UsageError(
+                f"expected a device tensor, not {type(tensor).__name__}; make one with to_device"
+            )
+        if tensor.allocation not in self._live:
+            raise UsageError(f"{tensor.allocation} was freed, or belongs to another device")
+        if not 0 <= tensor.base <= tensor.footprint().end <= tensor.allocation.size:
+            raise UsageError(f"{tensor!r} reaches outside its allocation of {tensor.allocation.size} bytes")
+
+    def to_device(self, values: np.ndarray, name: str = "") -> Tensor:
+        """Allocate for an array and copy it in. A scalar becomes one element."""
+        values = np.atleast_1d(values)
+        tensor = self.malloc(values.shape, values.dtype, name)
+        self.copy_to_device(tensor, values)
+        return tensor
+
+    def copy_to_device(self, tensor: Tensor, values: np.ndarray) -> None:
+        """Write a logical array, whatever the tensor's layout."""
+        self.require_live(tensor)
+        values = conform(tensor.allocation.name, tensor, values)
+        if self._gm is not None:
+            tensor.write(self._gm[tensor.allocation], values)
+        if self._marks:
+            self._marks.define(tensor)
+
+    def copy_to_host(self, tensor: Tensor) -> np.ndarray:
+        self.require_live(tensor)
+        if self._gm is None:
+            raise UsageError("a timing-only device holds no values")
+        return tensor.read(self._gm[tensor.allocation])
+
+    def copy(self, dst: Tensor, src: Tensor) -> None:
+        """Device to device, between tensors of one shape and type."""
+        if self._gm is not None:
+            self.copy_to_device(dst, self.copy_to_host(src))
+        if self._marks:
+            dst.write(self._marks.gm[dst.allocation], src.read(self._marks.gm[src.allocation]))
+
+    def _forget_all_but_caches(self) -> None:
+        """After a launch that was made only to warm them."""
+        for store in (self.launches, self.dumps, self._findings, self._gm, self._marks and self._marks.gm):
+            if store is not None:
+                store.clear()
+
+    def _set_up(self, kernel: Kernel, cores: int | None, given: Mapping[str, Tensor]) -> tuple[Kernel, Host]:
+        """Run the host part on a copy, so that one kernel object can be launched many times."""
+        kinds = core_kinds(kernel)
+        if not kinds and not hasattr(kernel, "launch"):
+            raise UsageError(f"{type(kernel).__name__} defines none of aic, aiv and launch")
+        if cores is not None and not 0 < cores <= MOST_BLOCKS:
+            raise UsageError(f"cores must be from 1 to {MOST_BLOCKS}, not {cores}")
+        kernel = copy(kernel)
+        host = Host(self, cores or physical_blocks(self.soc, kinds or [CoreKind.AIC]), given)
+        kernel.setup(host)
+        return kernel, host
+
+    def _run(self, kernel: Kernel, host: Host) -> Launch:
+        programs = Programs(kernel, self.soc, host.block_num, self._gm is not None, self._progress)
+        observers: list[Observer] = []
+        if self._gm is not None:
+            followers = [UninitialisedCheck(self.soc, self._marks, self._findings)] if self._marks else []
+            observers.append(Values(self.soc, self._gm, self.dumps, self._writers, followers))
+        if self._marks:
+            observers += [OrderingChecks(self._findings), LayoutCheck(self._findings)]
+        if self.timeline:
+            observers.append(self.timeline.recorder(kernel.name, self.soc))
+        launch = simulate(
+            kernel,
+            programs,
+            host.block_num,
+            self._l2,
+            observers,
+            self._findings,
+            is_cold=type(kernel) not in self._seen_kernels,
+            keeps_path=bool(self.timeline and self.timeline.marks_path),
+        )
+        self._seen_kernels.add(type(kernel))
+        self.launches.append(launch)
+        return launch
+
+    def _check_outputs(self, host: Host) -> None:
+        if self._marks and all(launch.completed for launch in self.launches):
+            for name, declared in host.outputs.items():
+                self._marks.check_output(name, declared.tensor, declared.location, self._findings)
+
+
+def conform(name: str, tensor: Tensor, values: Any) -> np.ndarray:
+    """The array in the tensor's own type. Only bf16, which .npy files cannot hold, comes as another."""
+    values = np.asarray(values)
+    if values.shape != tensor.shape:
+        raise UsageError(f"input '{name}' must have shape {tensor.shape}, not {values.shape}")
+    accepted = (bfloat16, float32) if tensor.dtype == bfloat16 else (tensor.dtype,)
+    if values.dtype.name not in [dtype.name for dtype in accepted]:
+        wanted = accepted[-1].name
+        raise UsageError(
+            f"input '{name}' is {values.dtype.name}, but the kernel takes it as {dtype_name(tensor.dtype)}: "
+            f"convert it with astype(np.{wanted}), or choose the kernel's dtype to match"
+        )
+    return values.astype(tensor.dtype, copy=False)

@@ -1,0 +1,151 @@
+"""The base class of kernels, and the host's part of one."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ascend_sim.common.errors import UsageError
+from ascend_sim.common.sites import Location
+from ascend_sim.hardware.units import CoreKind
+from ascend_sim.layout.dtypes import DType, dtype_name, float16
+from ascend_sim.layout.layout import as_layout
+from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.buffer import Shape
+from ascend_sim.runtime.verification import Comparison, Expected, compare
+
+if TYPE_CHECKING:
+    from ascend_sim.runtime.device import Device
+
+Arrays = Mapping[str, np.ndarray]
+Draw = Callable[["np.random.Generator", tuple[int, ...]], np.ndarray]
+
+
+class Kernel:
+    """Subclass it as a dataclass. Positional fields are its arguments, keyword-only ones its options.
+
+    Define `async def aic(self, core)`, `async def aiv(self, core)` or both. A host program of
+    several launches defines `def launch(self, stream)` instead.
+    """
+
+    name: ClassVar[str] = "kernel"
+    usage: ClassVar[str] = ""  # of the positional arguments, if their names do not say enough
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    @classmethod
+    def split_arguments(cls, args: Sequence[object]) -> tuple[Sequence[object], dict[str, object]]:
+        """Override it to take options from among the positional arguments."""
+        return args, {}
+
+    def setup(self, host: Host) -> None:
+        """Declare the inputs, outputs and workspace, and keep their tensors on `self`."""
+
+    # It takes one argument for each input, by name, so subclasses choose the signature.
+    reference: ClassVar[Callable[..., Mapping[str, np.ndarray | Expected]] | None] = None
+
+    def verify(self, inputs: Arrays, outputs: Arrays) -> list[Comparison]:
+        """Judge the outputs. By default they are compared with `self.reference(**inputs)`."""
+        if self.reference is None:
+            return []
+        expected = self.reference(**inputs)
+        if not isinstance(expected, Mapping) or not expected.keys() <= outputs.keys():
+            raise UsageError(
+                f"reference must return a dict with keys among the outputs: {', '.join(outputs)}"
+            )
+        return [compare(name, outputs[name], want) for name, want in expected.items()]
+
+    def flops(self) -> tuple[int, DType]:
+        """The useful cube operations and their input type, for TFLOPS and the roofline."""
+        return 0, float16
+
+    def details(self, outputs: Arrays) -> dict[str, Any]:
+        """Further figures for the report and the JSON. `outputs` is empty in a timing-only run."""
+        return {}
+
+
+def core_kinds(kernel: Kernel) -> list[CoreKind]:
+    return [kind for kind in CoreKind if hasattr(kernel, kind)]
+
+
+@dataclass
+class Declared:
+    tensor: Tensor
+    location: Location
+    draw: Draw | None = None
+
+
+def uniform(low: float, high: float, dtype: DType) -> Draw:
+    def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+        if dtype.kind in "iu":
+            return rng.integers(max(int(low), np.iinfo(dtype).min), int(high), shape, dtype, endpoint=True)
+        values = rng.random(shape, np.float32)
+        values *= high - low
+        values += low
+        return values
+
+    return draw
+
+
+class Host:
+    """What `Kernel.setup` declares its GM tensors with."""
+
+    def __init__(self, device: Device, block_num: int, given: Mapping[str, Tensor]) -> None:
+        self.soc = device.soc
+        self.block_num = block_num
+        self.inputs: dict[str, Declared] = {}
+        self.outputs: dict[str, Declared] = {}
+        self.allocated: list[Tensor] = []
+        self._device = device
+        self._given = given
+
+    def input(
+        self,
+        name: str,
+        shape: Shape,
+        dtype: DType,
+        *,
+        low: float = -5,
+        high: float = 5,
+        draw: Draw | None = None,
+    ) -> Tensor:
+        """An input. Unless the user gives it, it is uniform in [low, high], or `draw(rng, shape)`."""
+        tensor = self._tensor(name, shape, dtype)
+        self.inputs[name] = Declared(tensor, _caller(), draw or uniform(low, high, tensor.dtype))
+        return tensor
+
+    def output(self, name: str, shape: Shape, dtype: DType, *, over: Tensor | None = None) -> Tensor:
+        """An output. With `over`, it takes that input's memory, unless the launch names another."""
+        in_place = over is not None and name not in self._given
+        tensor = over.with_layout(shape, dtype) if over and in_place else self._tensor(name, shape, dtype)
+        self.outputs[name] = Declared(tensor, _caller())
+        return tensor
+
+    def workspace(self, name: str, shape: Shape, dtype: DType) -> Tensor:
+        return self._tensor(name, shape, dtype)
+
+    def _tensor(self, name: str, shape: Shape, dtype: DType) -> Tensor:
+        if name not in self._given:
+            self.allocated.append(self._device.malloc(shape, dtype, name))
+            return self.allocated[-1]
+        given = self._given[name]
+        self._device.require_live(given)
+        if given.dtype != dtype:
+            raise UsageError(f"'{name}' must be {dtype_name(np.dtype(dtype))}, not {dtype_name(given.dtype)}")
+        tensor = given.with_layout(as_layout(shape))
+        needed, there = tensor.footprint().end - tensor.address, given.allocation.size - tensor.address
+        if needed > there:
+            raise UsageError(f"'{name}' needs {needed} bytes, and the tensor given for it has {there}")
+        return tensor
+
+
+def _caller() -> Location:
+    frame = sys._getframe(2)
+    return Location(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)

@@ -1,0 +1,114 @@
+"""Runs one launch on the engine, and keeps what is worth knowing of it."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.common.diagnostics import Findings
+from ascend_sim.engine.chip import Chip, lay_out_blocks
+from ascend_sim.engine.deadlock import find_deadlock
+from ascend_sim.engine.l2 import L2Cache
+from ascend_sim.engine.memory_system import Traffic
+from ascend_sim.engine.observer import CoreId, Observer
+from ascend_sim.engine.stamps import Totals, totals
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.runtime.kernel import Kernel, core_kinds
+from ascend_sim.runtime.program import Programs
+
+
+class CoreUse(NamedTuple):
+    """One core's times, in cycles."""
+
+    core: CoreId
+    start: float
+    end: float
+    busy: dict[Pipe, float]
+    waited_for_others: float
+
+    @property
+    def worked(self) -> bool:
+        return any(cycles for pipe, cycles in self.busy.items() if pipe is not Pipe.S)
+
+
+@dataclass
+class Launch:
+    """One finished launch. `completed` is false if a deadlock or a fault cut it short."""
+
+    name: str
+    time_us: float
+    cycles: float
+    completed: bool
+    instructions: int
+    block_num: int
+    kinds: list[CoreKind] = field(repr=False)
+    tasks: int = field(repr=False)
+    cores: list[CoreUse] = field(repr=False)
+    traffic: Traffic = field(repr=False)
+    buffer_peaks: dict[Space, int] = field(repr=False)
+    critical_path: Totals = field(repr=False)
+
+
+def simulate(
+    kernel: Kernel,
+    programs: Programs,
+    block_num: int,
+    l2: L2Cache,
+    observers: Sequence[Observer],
+    findings: Findings,
+    *,
+    is_cold: bool,
+    keeps_path: bool,
+) -> Launch:
+    context, kinds = programs.context, core_kinds(kernel)
+    blocks = lay_out_blocks(context.soc, kinds, block_num)
+    chip = Chip(context.tariff, l2, blocks, programs, observers, is_cold=is_cold, keeps_path=keeps_path)
+    # Poison and junk lanes are NaN by design, so NumPy's warnings about them say nothing.
+    with programs.watching_awaits(), np.errstate(all="ignore"), _without_collection():
+        end = chip.run()
+        # Cores that wait for one that a fault has stopped are no news.
+        deadlock = None if programs.faulted else find_deadlock(chip)
+        completed = not (programs.faulted or deadlock)
+        for observer in observers:
+            observer.launch_finished(end, completed)
+    for found in (*context.findings, *filter(None, [deadlock])):
+        findings.add(found)
+    cores = [
+        CoreUse(
+            core.id,
+            core.start,
+            (core.end or end)[0],
+            {Pipe.S: core.scalar.busy} | {pipe: model.busy for pipe, model in core.pipes.items()},
+            core.scalar.waited_for_others,
+        )
+        for core in chip.started.values()
+    ]
+    return Launch(
+        kernel.name,
+        context.soc.microseconds(end[0]),
+        end[0],
+        completed,
+        programs.instructions,
+        block_num,
+        kinds,
+        programs.tasks.total,
+        cores,
+        chip.memory.traffic,
+        programs.footprints.peak,
+        totals(end),
+    )
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Stamps form no cycles, and looking through them for some would take a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

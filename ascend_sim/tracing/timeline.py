@@ -1,0 +1,176 @@
+"""The record of a run: a lane for each pipe of each core."""
+
+import re
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ascend_sim.common import limits
+from ascend_sim.common.errors import UsageError
+from ascend_sim.engine.observer import CoreId, Observer, Signal
+from ascend_sim.engine.stamps import Stamp, chain
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.instructions.base import Action, Op
+
+Cores = str | Iterable[int | str] | None
+Window = str | tuple[float, float] | None
+
+
+class LaneId(NamedTuple):
+    """Sorts as a timeline is drawn: each cube core, then its two vector cores."""
+
+    group: int
+    place: int  # 0 for the cube core, 1 and 2 for the vector cores
+    pipe: Pipe
+
+    @property
+    def core(self) -> str:
+        return f"aiv{2 * self.group + self.place - 1}" if self.place else f"aic{self.group}"
+
+
+@dataclass
+class Lane:
+    """Times are microseconds. Work is trimmed so that it does not overlap the work before it."""
+
+    ops: list[Op] = field(default_factory=list)
+    starts: array = field(default_factory=lambda: array("d"))
+    ends: array = field(default_factory=lambda: array("d"))
+    critical: list[int] = field(default_factory=list)
+    cursor: float = 0.0
+
+
+Slice = tuple[LaneId, int]
+
+
+class Timeline:
+    """Give one to a Device or to `run`. It keeps the given cores, and a window in microseconds.
+
+    A core is a number, for a cube core with its vector cores, a range such as "0-3", or a name such
+    as "aiv5". With `marks_path` the critical path is kept too, which takes memory.
+    """
+
+    def __init__(self, cores: Cores = None, window: Window = None, *, marks_path: bool = False) -> None:
+        self.marks_path = marks_path
+        self.window = _parse_window(window)
+        self.soc_name = ""
+        self._cores = _parse_cores(cores)
+        self.clear()
+
+    def clear(self) -> None:
+        self.lanes: dict[LaneId, Lane] = {}
+        self.arrows: list[tuple[Slice, Slice]] = []  # from a set to its wait
+        self.launches: list[tuple[str, float, float]] = []
+        self._room = limits.TRACE_EVENTS.value
+
+    def recorder(self, kernel: str, soc: Soc) -> Observer:
+        self.soc_name = soc.name
+        return _Recorder(self, kernel, soc.chip.clock_mhz)
+
+    def require_content(self) -> None:
+        if not self.lanes:
+            raise UsageError("the timeline is empty: no instruction ran on those cores in that window")
+
+
+class _Recorder(Observer):
+    def __init__(self, timeline: Timeline, kernel: str, clock_mhz: float) -> None:
+        self._timeline = timeline
+        self._kernel = kernel
+        self._clock_mhz = clock_mhz
+        self._offset = timeline.launches[-1][2] if timeline.launches else 0.0
+        self._places: dict[int, tuple[int, int]] = {}
+        self._raised: dict[tuple[int, Action, int], deque[list[Slice]]] = defaultdict(deque)
+        self._latest: list[Slice] = []
+        self._signals: dict[Signal, list[Slice]] = {}
+        self._stamps: list[tuple[Lane, int, Stamp]] = []
+
+    def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
+        wanted = self._timeline._cores
+        for core in cores:
+            group, sub = (core.physical, -1) if core.kind is CoreKind.AIC else divmod(core.physical, 2)
+            if wanted is None or str(group) in wanted or f"{core.kind}{core.physical}" in wanted:
+                self._places[core.number] = (group, sub + 1)
+
+    def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
+        if core.number not in self._places:
+            self._latest = []
+            return
+        self._latest = self._record(LaneId(*self._places[core.number], op.pipe), op, start, end)
+        if op.action is Action.SET:
+            self._raised[core.number, Action.WAIT, op.flag].append(self._latest)
+        elif op.action is Action.WAIT or op.action is Action.CROSS_WAIT:
+            sets = self._raised[core.number, op.action, op.flag].popleft()
+            self._timeline.arrows += zip(sets, self._latest, strict=False)
+
+    def signalled(self, signal: Signal) -> None:
+        self._signals[signal] = self._latest
+
+    def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId]) -> None:
+        # Of the sets that were recorded, the last is the nearest to releasing the wait.
+        sets = [at for s in sorted(signals, key=lambda s: -s.stamp[0]) for at in self._signals.pop(s)]
+        for receiver in receivers:
+            if receiver.number in self._places:
+                self._raised[receiver.number, Action.CROSS_WAIT, signals[0].op.flag].append(sets[:1])
+
+    def launch_finished(self, end: Stamp, completed: bool) -> None:
+        self._timeline.launches.append((self._kernel, self._offset, self._offset + end[0] / self._clock_mhz))
+        on_path = {id(stamp) for stamp in chain(end)} if self._stamps else set()
+        for lane, index, stamp in self._stamps:
+            # The path leaves an instruction when it completes, or earlier, when its pipe moves on.
+            if id(stamp) in on_path or id(stamp[1]) in on_path:
+                lane.critical.append(index)
+
+    def _record(self, lane_id: LaneId, op: Op, start: float, end: Stamp) -> list[Slice]:
+        timeline = self._timeline
+        is_set = op.action is Action.SET
+        first = self._offset + (end[0] - op.latency.cycles if is_set else start) / self._clock_mhz
+        last = first if is_set else self._offset + end[0] / self._clock_mhz
+        if op.action is Action.CROSS_SET:
+            first = last
+        if last < timeline.window[0] or first > timeline.window[1] or not op.slots:
+            return []
+        timeline._room -= 1
+        if timeline._room < 0:
+            raise UsageError(
+                f"the timeline is past {limits.TRACE_EVENTS}; narrow it to some cores or a window"
+            )
+        lane = timeline.lanes.get(lane_id) or timeline.lanes.setdefault(lane_id, Lane())
+        lane.starts.append(max(first, lane.cursor))
+        lane.cursor = max(last, lane.cursor)
+        lane.ends.append(lane.cursor)
+        lane.ops.append(op)
+        if timeline.marks_path and op.action in WORK:
+            self._stamps.append((lane, len(lane.ops) - 1, end))
+        return [(lane_id, len(lane.ops) - 1)]
+
+
+WORK = (Action.WORK, Action.TRANSFER, Action.ACCESS)
+STALLS = (Action.WAIT, Action.CROSS_WAIT, Action.BARRIER, Action.DRAIN)
+
+
+def _parse_cores(cores: Cores) -> set[str] | None:
+    if cores is None:
+        return None
+    names = set()
+    for item in cores.split(",") if isinstance(cores, str) else [cores] if isinstance(cores, int) else cores:
+        match = re.fullmatch(r"(aic|aiv)?(\d{1,4})(?:-(\d{1,4}))?", str(item).strip().lower())
+        if match is None:
+            raise UsageError(f"cores are given as 0,2 or 0-3 or aic0,aiv1, not {item!r}")
+        kind, first, last = match.groups()
+        names |= {f"{kind or ''}{number}" for number in range(int(first), int(last or first) + 1)}
+    return names
+
+
+def _parse_window(window: Window) -> tuple[float, float]:
+    if window is None:
+        return 0.0, float("inf")
+    try:
+        first, last = re.split("[:,]", window) if isinstance(window, str) else window
+        parsed = float(first or 0), float(last or "inf")
+    except ValueError:
+        raise UsageError(f"a window is START:END in microseconds, not {window!r}") from None
+    if not 0 <= parsed[0] < parsed[1]:
+        raise UsageError(f"the window {window!r} must start at 0 or later, and before its end")
+    return parsed

@@ -1,0 +1,24 @@
+"""catlass's shared-library OptimizedMatmul."""
+
+from ascend_sim.blocks import BlockMmad, MatmulKernel, MmadAtlasA2Preload, PaddedOperands
+from ascend_sim.lang import CubeCore, Host, VectorCore
+
+
+class OptimizedMatmul(MatmulKernel):
+    """C = A·B with the Preload policy, after the vector cores have padded unaligned operands."""
+
+    default_policy = MmadAtlasA2Preload(unit_flag=True, shuffle_k=True)
+    swaps_tile_for_columns = True
+
+    def setup(self, host: Host) -> None:
+        super().setup(host)
+        self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile, flag_id=0)
+
+    async def aiv(self, core: VectorCore) -> None:
+        await self.padded.pad(core)
+
+    async def aic(self, core: CubeCore) -> None:
+        await self.padded.wait(core)
+        async with BlockMmad(core, self.config) as block:
+            for rows, cols, _ in self.grid.tiles(core):
+                await block(self.padded.a[rows], self.padded.b[:, cols], self.gm_c[rows, cols])

@@ -1,0 +1,26 @@
+"""catlass's quant_optimized_matmul_tla."""
+
+from ascend_sim.blocks import DequantMatmulKernel, MmadPreloadTla, PaddedOperands
+from ascend_sim.lang import CubeCore, Host, VectorCore, bfloat16, float32
+
+
+class QuantOptimizedMatmul(DequantMatmulKernel):
+    """int8 A·B with fp32 scales per column and per token, to bf16, after padding unaligned operands."""
+
+    default_policy = MmadPreloadTla(shuffle_k=True)
+    scale_type = float32
+    output_type = bfloat16
+
+    def setup(self, host: Host) -> None:
+        super().setup(host)
+        # The workspace has flags 0 to 3 at two stages; with more, padding takes one that is still free.
+        flag_id = 4 if self.workspace_stages <= 2 else 9
+        self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile, flag_id)
+
+    async def aic(self, core: CubeCore) -> None:
+        await self.padded.wait(core)
+        await self.multiply(core, self.padded.a, self.padded.b)
+
+    async def aiv(self, core: VectorCore) -> None:
+        await self.padded.pad(core)
+        await self.dequantise(core)
