@@ -8,10 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ascend_sim.analysis.comparison import compare as compare
     from ascend_sim.analysis.result import Result as Result
     from ascend_sim.analysis.result import run as run
     from ascend_sim.analysis.timeline_plot import plot_timeline as plot_timeline
     from ascend_sim.analysis.trace_json import save_trace as save_trace
+    from ascend_sim.calibration.fitting import calibrate as calibrate
+    from ascend_sim.calibration.validation import validate as validate
     from ascend_sim.common.diagnostics import Diagnostic as Diagnostic
     from ascend_sim.common.errors import KernelError as KernelError
     from ascend_sim.common.errors import UsageError as UsageError
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from ascend_sim.jobs.catalog import kernel_names as kernel_names
     from ascend_sim.runtime.device import Device as Device
     from ascend_sim.tracing.timeline import Timeline as Timeline
+    from ascend_sim.tuning.hints import hints as hints
+    from ascend_sim.tuning.tuner import tune as tune
 
 _HOMES = {
     "Device": "runtime.device",
@@ -28,12 +33,17 @@ _HOMES = {
     "Result": "analysis.result",
     "Timeline": "tracing.timeline",
     "UsageError": "common.errors",
+    "calibrate": "calibration.fitting",
+    "compare": "analysis.comparison",
+    "hints": "tuning.hints",
     "kernel_names": "jobs.catalog",
     "load_soc": "hardware.catalog",
     "plot_timeline": "analysis.timeline_plot",
     "run": "analysis.result",
     "save_trace": "analysis.trace_json",
     "soc_names": "hardware.catalog",
+    "tune": "tuning.tuner",
+    "validate": "calibration.validation",
 }
 __all__ = list(_HOMES)
 

@@ -8,6 +8,7 @@ class OptimizedMatmul(MatmulKernel):
     """C = A·B with the Preload policy, after the vector cores have padded unaligned operands."""
 
     default_policy = MmadAtlasA2Preload(unit_flag=True, shuffle_k=True)
+    pads_operands = True
     swaps_tile_for_columns = True
 
     def setup(self, host: Host) -> None:

@@ -8,6 +8,7 @@ class QuantOptimizedMatmul(DequantMatmulKernel):
     """int8 A·B with fp32 scales per column and per token, to bf16, after padding unaligned operands."""
 
     default_policy = MmadPreloadTla(shuffle_k=True)
+    pads_operands = True
     scale_type = float32
     output_type = bfloat16
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ascend_sim.analysis.document import Document, Shown
 from ascend_sim.analysis.explanation import Explanation, explain
-from ascend_sim.analysis.report import report_of
+from ascend_sim.analysis.report import report_of, title_of
 from ascend_sim.analysis.trust import trust_note
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import UsageError
@@ -22,6 +22,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.jobs.catalog import KernelLike
 from ascend_sim.jobs.job import Job, Outcome
+from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.program import Progress
 from ascend_sim.tracing.timeline import Cores, Timeline, Window
 
@@ -128,7 +129,8 @@ class Result(Shown):
     @property
     def buffers(self) -> dict[str, dict[str, int]]:
         """For each on-core memory in use, the bytes `used` and its `capacity`."""
-        peaks = {space: max(x.buffer_peaks.get(space, 0) for x in self._outcome.launches) for space in Space}
+        ends = sorted(self._allocations(), key=lambda a: (list(Space).index(a.space), a.start + a.size))
+        peaks = {allocation.space: allocation.start + allocation.size for allocation in ends}
         return {str(s): {"used": used, "capacity": self.soc.capacity(s)} for s, used in peaks.items() if used}
 
     @cached_property
@@ -179,6 +181,23 @@ class Result(Shown):
         from ascend_sim.analysis.timeline_plot import plot_timeline
 
         return plot_timeline(self._recorded(cores, window, marks_path=True), path)
+
+    def plot_roofline(self, path: PathLike | None = None) -> Figure:
+        from ascend_sim.analysis.plots import plot_roofline
+
+        if not (self.explanation and self.explanation.roofline):
+            raise UsageError("a roofline needs a finished run of a kernel that states its flops")
+        return plot_roofline(self.explanation.roofline, title_of(self), path)
+
+    def plot_buffers(self, path: PathLike | None = None) -> Figure:
+        """Map the on-core allocations, by the source line that made each."""
+        from ascend_sim.analysis.plots import plot_buffers
+
+        distinct = {(a.space, a.start, a.size): a for a in self._allocations()}
+        return plot_buffers(list(distinct.values()), self.soc, title_of(self), path)
+
+    def _allocations(self) -> list[Allocation]:
+        return [allocation for launch in self._outcome.launches for allocation in launch.allocations]
 
     def save_trace(self, path: PathLike, *, cores: Cores = None, window: Window = None) -> None:
         """Write trace.json for Perfetto and MindStudio Insight."""

@@ -37,6 +37,7 @@ class MatmulOptions(Kernel):
     default_policy: ClassVar[MmadPolicy] = MmadAtlasA2Pingpong(unit_flag=True)
     swizzles_by_shape: ClassVar[bool] = False
     swaps_tile_for_columns: ClassVar[bool] = False  # M and N, when both operands are column-major
+    pads_operands: ClassVar[bool] = False
     dtypes: ClassVar[tuple[DType, ...]] = FLOATS
     layouts_b: ClassVar[tuple[Format, ...]] = (Format.ROW, Format.COL)
 
@@ -78,10 +79,13 @@ class MatmulOptions(Kernel):
         by_shape = GemmIdentityBlockSwizzle.by_shape(m, n)
         return self.swizzle or (by_shape if self.swizzles_by_shape else GemmIdentityBlockSwizzle(3, 0))
 
+    def require_valid_problem(self) -> None:
+        require_positive(**self.problem._asdict(), batch=self.batches)
+
     def plan(self, host: Host) -> None:
         """Check the options, and set `config` and `grid`."""
         m, n, k = self.problem
-        require_positive(m=m, n=n, k=k, batch=self.batches)
+        self.require_valid_problem()
         self.config = self.mmad_config(host.soc)
         self.config.require_fit(host.soc)
         self.grid = TileGrid(m, n, self.config.l1_tile, self.chosen_swizzle(), self.batches)

@@ -1,13 +1,16 @@
 """The command line. It parses and prints; each command imports what it needs only when it runs."""
 
+import gc
 import os
 import sys
 
 import click
 
+from ascend_sim.cli.calibrate import calibrate_command, validate_command
 from ascend_sim.cli.catalog import list_command
 from ascend_sim.cli.run import run_command
 from ascend_sim.cli.shared import Commands
+from ascend_sim.cli.tune import compare_command, tune_command
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -19,12 +22,24 @@ def cli() -> None:
     """
 
 
-for command in (run_command, list_command):
+for command in (
+    run_command,
+    tune_command,
+    compare_command,
+    validate_command,
+    calibrate_command,
+    list_command,
+):
     cli.add_command(command)
 
 
 def main() -> None:
-    # Idle BLAS threads spin, and a tile is too small to share among them.
+    # Idle BLAS threads would spin beside the simulator.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    cli(prog_name="ascend-sim")
+    # Collections during imports and at exit find nothing, and would add a fifth to a short run.
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="ascend-sim")
+    finally:
+        gc.freeze()

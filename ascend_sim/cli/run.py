@@ -1,7 +1,8 @@
 """`ascend-sim run`."""
 
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
+from typing import Any
 
 import click
 
@@ -28,6 +29,12 @@ def _named_files(option: str, pairs: tuple[str, ...]) -> dict[str, str]:
     return files
 
 
+def _hints(result: Any) -> list[Any]:
+    from ascend_sim.tuning.hints import hints
+
+    return hints(result)
+
+
 @click.command("run", context_settings=PASSES_KERNEL_WORDS)
 @click.argument("words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="KERNEL ARGS...")
 @soc_option
@@ -47,6 +54,9 @@ def _named_files(option: str, pairs: tuple[str, ...]) -> dict[str, str]:
 @click.option("--timeline-cores", metavar="LIST", help="Narrow the timeline, as 0, 0-3 or aic0,aiv1.")
 @click.option("--window", metavar="START:END", help="Narrow the timeline, in microseconds.")
 @click.option("--profile", metavar="DIR", help="Write OpBasicInfo.csv and PipeUtilization.csv.")
+@click.option(
+    "--hints", "wants_hints", is_flag=True, help="Simulate changes, and name up to three that gain."
+)
 @json_option
 def run_command(
     words: tuple[str, ...],
@@ -63,6 +73,7 @@ def run_command(
     timeline_cores: str | None,
     window: str | None,
     profile: str | None,
+    wants_hints: bool,
     as_json: bool,
 ) -> None:
     """Run a kernel: a built-in name, or path/to/file.py.
@@ -83,7 +94,7 @@ def run_command(
     if (timeline_cores or window) and not (plot or trace):
         raise UsageError("--timeline-cores and --window narrow a --plot or a --trace, and there is none")
     timeline = Timeline(timeline_cores, window, marks_path=bool(plot)) if plot or trace else None
-    check_destinations(trace, *saved.values(), picture=plot)
+    check_destinations(trace, *saved.values(), pictures=(plot,))
 
     with working("Simulating", as_json) as progress:
         job = Job.from_words(words, soc=soc, cores=cores, l2=l2, seed=seed)
@@ -112,5 +123,10 @@ def run_command(
                 result.save_trace(trace)
             if plot:
                 result.plot(plot)
-    show(result, as_json)
+        found = _hints(result) if wants_hints else None
+    show(result, as_json, **({} if found is None else {"hints": [asdict(hint) for hint in found]}))
+    if found is not None and not as_json:
+        click.echo(
+            "\n" + ("\n".join(f"Hint: {hint}" for hint in found) or "None of the changes tried is faster.")
+        )
     sys.exit(0 if result.ok else 1)

@@ -78,19 +78,19 @@ def working(description: str, as_json: bool) -> Iterator[Callable[[float | None,
             )
 
 
-def show(result: Any, as_json: bool, more: dict[str, Any] | None = None) -> None:
-    click.echo(json.dumps(result.to_dict() | (more or {}), indent=2, default=str) if as_json else str(result))
+def show(result: Any, as_json: bool, **more: Any) -> None:
+    click.echo(json.dumps(result.to_dict() | more, indent=2, default=str) if as_json else str(result))
 
 
-def check_destinations(*paths: str | None, picture: str | None = None) -> None:
+def check_destinations(*paths: str | None, pictures: tuple[str | None, ...] = ()) -> None:
     """Refuse, before the work, what could not be written after it."""
     import os
 
     from ascend_sim.common.files import picture_format, require_writable
 
-    if picture is not None:
+    for picture in filter(None, pictures):
         picture_format(picture)
-    given = [path for path in (*paths, picture) if path is not None]
+    given = [path for path in (*paths, *pictures) if path is not None]
     for path in given:
         require_writable(path)
         if sum(os.path.realpath(path) == os.path.realpath(other) for other in given) > 1:

@@ -51,7 +51,9 @@ class L2Cache:
 
         lines = region.lines(self.line_bytes)
         table = self._table(region.allocation)
-        previous = Counter(table[lines].tolist()).items()
+        numbers = table[lines].tolist()
+        is_uniform = numbers.count(numbers[0]) == len(numbers)
+        previous = [(numbers[0], len(numbers))] if is_uniform else Counter(numbers).items()
         held = [(self._by_age[number], n) for number, n in previous if number in self._by_age]
         missed = len(lines) - sum([n for _, n in held])
         if bypass:

@@ -36,7 +36,10 @@ def load_soc(soc: SocLike = None, changes: Mapping[str, float] | None = None) ->
     if not changes:
         return soc
     fields = {name: {"value": v, **soc.origins[name].model_dump()} for name, v in soc.constants().items()}
-    return _build({**fields, **flatten(dict(changes)), "name": soc.name}, f"changes to {soc.name}")
+    return _build(
+        {**fields, **flatten(dict(changes)), "name": soc.name, "based_on": soc.based_on},
+        f"changes to {soc.name}",
+    )
 
 
 @cache
@@ -56,7 +59,7 @@ def _find(name: str, folder: Path) -> Path:
 
 
 def _load(path: Path) -> Soc:
-    return _build({"name": path.stem, **_read_chain(path, ())}, str(path))
+    return _build({"name": path.stem, "based_on": "", **_read_chain(path, ())}, str(path))
 
 
 _load_shipped = cache(_load)
@@ -72,6 +75,8 @@ def _read_chain(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     version = fields.pop("format", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise UsageError(f"{path} has format {version!r}; this release reads format {FORMAT_VERSION}")
+    if path in _shipped().values():
+        fields["based_on"] = path.stem
     if "extends" not in fields:
         return fields
     parent = _read_chain(_find(str(fields.pop("extends")), path.parent), (*children, path.resolve()))
@@ -81,7 +86,7 @@ def _read_chain(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
 
 def _build(fields: dict[str, Any], source: str) -> Soc:
     known = _field_names(Soc)
-    tree: dict[str, Any] = {"name": fields.pop("name"), "origins": {}}
+    tree: dict[str, Any] = {"name": fields.pop("name"), "based_on": fields.pop("based_on"), "origins": {}}
     for name, entry in fields.items():
         if name not in known:
             misplaced = [other for other in known if other.endswith("." + name.rpartition(".")[2])]
@@ -110,6 +115,6 @@ def _field_names(model: type[BaseModel]) -> list[str]:
     for name, field in model.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
             names += [f"{name}.{inner}" for inner in _field_names(field.annotation)]
-        elif name not in ("name", "origins"):
+        elif name not in ("name", "based_on", "origins"):
             names.append(name)
     return names

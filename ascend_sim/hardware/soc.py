@@ -152,6 +152,7 @@ class Soc(Section):
     """One chip. Get it from `load_soc`."""
 
     name: str
+    based_on: str  # the shipped chip that it is, or extends
     chip: Chip
     buffers: Buffers
     hbm: Hbm
@@ -184,7 +185,7 @@ class Soc(Section):
 
     def constants(self) -> dict[str, Any]:
         """Every constant by its dotted name, such as "buffers.l1_kib"."""
-        return flatten(self.model_dump(exclude={"name", "origins"}))
+        return flatten(self.model_dump(exclude={"name", "based_on", "origins"}))
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ class Cost(NamedTuple):
         return self.formula(soc, *self.args)
 
 
+@lru_cache(maxsize=1024)
 def constant(part: Part, name: str, times: float = 1) -> Cost:
     """A cost that is a multiple of one constant, such as "sync.flag_cycles"."""
     return Cost(part, _scaled, (name, times))

@@ -1,5 +1,7 @@
 """The cube's matrix multiply-add."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ascend_sim.hardware.soc import Soc
@@ -115,28 +117,28 @@ class Mmad(Instruction):
         return "m={} n={} k={}".format(*self._extent) + " init" * self._init
 
     def execute(self, memory: Memory) -> None:
-        a, b = self._inputs(memory)
-        a, b = widen(a), widen(b.T).T
+        a, b = self._inputs(memory, widen)
         if self._hf32:
             a, b = to_hf32(a), to_hf32(b)
         c = self._accumulator(memory)
         if c.dtype == int32 and a.shape[1] > _EXACT_INT8_DEPTH:
             a = a.astype(np.float64)
         # One product for each strip of 16 columns lands in L0C's own order.
-        product = np.matmul(a, b.T.reshape(len(c), 16, -1).transpose(0, 2, 1))
+        product = np.matmul(a, b)
         c = c[:, : len(a)]
         if self._bias:
             c[...] = self._bias_strips(self._bias.read(memory[self._bias.allocation]))
         if self._init and not self._bias:
             c[...] = product
         elif c.dtype == int32:
+            # Integer results saturate.
             c[...] = np.add(c, product, dtype=np.float64).clip(-(2**31), 2**31 - 1)
         else:
             c += product
 
     def spread(self, marks: Memory) -> None:
-        a, b = self._inputs(marks)
-        rows, cols = element_marks(a).max(axis=1), element_marks(b.T).max(axis=1)
+        a, b = self._inputs(marks, element_marks)
+        rows, cols = a.max(axis=1), b.max(axis=1).ravel()
         if self._bias:
             bias = element_marks(self._bias.read(marks[self._bias.allocation]))
             cols = np.maximum(cols, self._bias_strips(bias).ravel())
@@ -144,15 +146,17 @@ class Mmad(Instruction):
         new = np.maximum(as_elements(rows, uint32)[:, None], as_elements(cols, uint32).reshape(-1, 1, 16))
         c[...] = new if self._init else np.maximum(c, new)
 
-    def _inputs(self, memory: Memory) -> tuple[np.ndarray, np.ndarray]:
-        """A and B, cut to the exact depth but with the padding rows and columns of their fractals."""
+    def _inputs(
+        self, memory: Memory, load: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A, and B as strips of 16 columns: cut to the exact depth, but with their fractals' padding."""
         k = self._extent[2]
-        a = (
-            self._a.read(memory[self._a.allocation])
-            if isinstance(self._a, Tensor)
-            else self._a.matrix(memory)
-        )
-        return a[:, :k], self._b.matrix(memory)[:k]
+        if isinstance(self._a, Tensor):
+            a = load(self._a.read(memory[self._a.allocation]))
+        else:
+            a = load(self._a.view(memory)).reshape(16 * self._a.shape[0], -1)
+        b = load(self._b.view(memory).transpose(2, 0, 1, 3)).reshape(self._b.shape[2], -1, 16)
+        return a[:, :k], b[:, :k]
 
     def _accumulator(self, memory: Memory) -> np.ndarray:
         """L0C as (strip, row, column in the strip)."""

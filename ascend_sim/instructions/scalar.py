@@ -185,7 +185,7 @@ class ScalarOps(Issuer):
 def _element(tensor: Tensor, index: int | tuple[int, ...]) -> Tensor:
     """A single index counts elements in memory order, as in Ascend C."""
     if not isinstance(index, tuple):
-        return tensor.with_layout(1)[index : index + 1]
-    if len(index) != len(tensor.shape):
-        raise KernelError("out_of_bounds", f"index {index} does not match the shape {tensor.shape}")
-    return tensor[tuple(slice(at, at + 1) for at in index)].with_layout(1)
+        return tensor.element(int(index))
+    if len(index) != len(tensor.shape) or tensor.layout.is_nested:
+        raise KernelError("out_of_bounds", f"index {index} does not suit {tensor!r}")
+    return tensor.element(int(tensor.layout(*index)))

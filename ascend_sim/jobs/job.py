@@ -124,12 +124,13 @@ class Job:
     def _execute_on(self, device: Device, timeline: Timeline | None, verifies: bool = False) -> Outcome:
         kernel, host = device._set_up(self.build(), self.cores, {})
         inputs = self._gather_inputs(host, draws=device._gm is not None)
+        stream = device.create_stream()
         for is_measured in [False, True] if self.l2 == "warm" else [True]:
             device._forget_all_but_caches()
             device.timeline = timeline if is_measured else None
             for name, values in inputs.items():
                 device.copy_to_device(host.inputs[name].tensor, values)
-            device.create_stream()._enqueue(kernel, host)
+            stream._enqueue(kernel, host)
         declared = [entry.tensor for entry in (*host.inputs.values(), *host.outputs.values())]
         least_bytes = sum(tensor.size * tensor.dtype.itemsize for tensor in declared)
         outcome = Outcome(kernel, device.launches, device.diagnostics, least_bytes, device.dumps)

@@ -85,6 +85,7 @@ def _resized(layout: Layout, extent: tuple[int, ...]) -> Layout:
     return Layout(shape, layout.stride, extent, layout.format)
 
 
+@lru_cache(maxsize=1024)
 def packed(*shape: int) -> Layout:
     """Row-major of any rank, without gaps."""
     stride = [1]

@@ -66,6 +66,8 @@ class Region(NamedTuple):
     def lines(self, line_bytes: int) -> np.ndarray:
         """The sorted numbers of the cache lines that the region touches."""
         first, phase = divmod(self.start, line_bytes)
+        if not self.dims:
+            return np.arange(first, (self.end - 1) // line_bytes + 1)
         return _lines(phase, self.run, self.dims, line_bytes) + first
 
     def shared_with(self, other: "Region") -> tuple[int, int] | None:

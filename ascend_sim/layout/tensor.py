@@ -12,6 +12,8 @@ from ascend_sim.layout.dtypes import DType, dtype_name
 from ascend_sim.layout.layout import Format, Layout, as_layout, packed
 from ascend_sim.layout.region import Allocation, Region, region
 
+_ONE = packed(1)
+
 
 @dataclass(slots=True, unsafe_hash=True, repr=False)
 class Tensor:
@@ -85,6 +87,10 @@ class Tensor:
         dtype = self.dtype if dtype is None else np.dtype(dtype)
         return Tensor(self.allocation, dtype, as_layout(layout), self.address, (), self.l2_bypass)
 
+    def element(self, offset: int) -> "Tensor":
+        """The one element that lies `offset` elements on in memory."""
+        return Tensor(self.allocation, self.dtype, _ONE, self.address + offset * self.dtype.itemsize)
+
     def reinterpret_cast(self, dtype: DType) -> "Tensor":
         """The same bytes as a vector of another type."""
         return self.with_layout(self.layout.span * self.dtype.itemsize // np.dtype(dtype).itemsize, dtype)
@@ -106,7 +112,7 @@ class Tensor:
 
     def _with_axes(self, axes: list[int]) -> "Tensor":
         if not axes:
-            return self.with_layout(packed(1))
+            return self.element(0)
         old = self.layout
         if self.coord or (old.is_nested and len(axes) < 2):
             raise IndexError(f"a {old.format} tensor is sliced by ranges, not by single rows or columns")
@@ -116,6 +122,9 @@ class Tensor:
     def footprint(self) -> Region:
         """The bytes of the elements; for a nested layout, of all blocks that hold some."""
         width, layout = self.dtype.itemsize, self.layout
+        if layout.stride == (1,):
+            size = layout.origin[0] * width
+            return Region(self.allocation, self.base, self.base + size, size)
         if self.coord:
             layout = layout.resized(
                 tuple([at + size for at, size in zip(self.coord, self.shape, strict=True)])

@@ -20,11 +20,12 @@ class Footprints:
     """The on-core allocations of one launch. Cores that allocate alike get the same objects."""
 
     def __init__(self) -> None:
-        self.peak: dict[Space, int] = {}
         self._known: dict[tuple[Space, int, int, Site], Allocation] = {}
 
+    def all(self) -> list[Allocation]:
+        return list(self._known.values())
+
     def allocation(self, space: Space, start: int, size: int, site: Site) -> Allocation:
-        self.peak[space] = max(self.peak.get(space, 0), start + size)
         return self._known.setdefault((space, start, size, site), Allocation(space, start, size, site=site))
 
 

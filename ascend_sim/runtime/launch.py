@@ -1,6 +1,7 @@
 """Runs one launch on the engine, and keeps what is worth knowing of it."""
 
 import gc
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,9 +16,13 @@ from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import Traffic
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.engine.stamps import Totals, totals
-from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.kernel import Kernel, core_kinds
 from ascend_sim.runtime.program import Programs
+
+# A launch changes the process's warning filters, so threads, such as Dask's, take turns.
+_ONE_AT_A_TIME = threading.RLock()
 
 
 class CoreUse(NamedTuple):
@@ -48,7 +53,7 @@ class Launch:
     tasks: int = field(repr=False)
     cores: list[CoreUse] = field(repr=False)
     traffic: Traffic = field(repr=False)
-    buffer_peaks: dict[Space, int] = field(repr=False)
+    allocations: list[Allocation] = field(repr=False)
     critical_path: Totals = field(repr=False)
 
 
@@ -67,7 +72,7 @@ def simulate(
     blocks = lay_out_blocks(context.soc, kinds, block_num)
     chip = Chip(context.tariff, l2, blocks, programs, observers, is_cold=is_cold, keeps_path=keeps_path)
     # Poison and junk lanes are NaN by design, so NumPy's warnings about them say nothing.
-    with programs.watching_awaits(), np.errstate(all="ignore"), _without_collection():
+    with _ONE_AT_A_TIME, programs.watching_awaits(), np.errstate(all="ignore"), _without_collection():
         end = chip.run()
         # Cores that wait for one that a fault has stopped are no news.
         deadlock = None if programs.faulted else find_deadlock(chip)
@@ -97,7 +102,7 @@ def simulate(
         programs.tasks.total,
         cores,
         chip.memory.traffic,
-        programs.footprints.peak,
+        programs.footprints.all(),
         totals(end),
     )
 

@@ -1,0 +1,137 @@
+"""Scores predicted times against measured ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ascend_sim.analysis.document import Document, Shown
+from ascend_sim.calibration.paths import Report, Simulator
+from ascend_sim.calibration.tables import Measurement, read_tables
+from ascend_sim.common.files import PathLike
+from ascend_sim.hardware.catalog import SocLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_WORST_SHOWN = 5
+_LEAST_FOR_RANKS = 3
+
+
+def validate(
+    *tables: PathLike, soc: SocLike = None, jobs: int | None = None, progress: Report | None = None
+) -> Validation:
+    """Simulate every row of the measurement tables, in parallel, and compare the times."""
+    read = read_tables(tables, soc)
+    with Simulator(read.rows, jobs, progress) as simulator:
+        paths = simulator.paths([(index, {}) for index in range(len(read.rows))])
+    return Validation(read.rows, [path.time_us for path in paths], read.skipped)
+
+
+class Validation(Shown):
+    """`rows` and `series` are pandas tables. Errors are fractions, positive where the model is slow."""
+
+    def __init__(
+        self, measured: Sequence[Measurement], predicted: Sequence[float], skipped: Sequence[str] = ()
+    ) -> None:
+        self.skipped = list(skipped)
+        self.rows = pd.DataFrame(
+            {
+                "series": [row.series for row in measured],
+                "command": [row.command for row in measured],
+                "use": ["absolute" if row.is_absolute else "rank" for row in measured],
+                "measured_us": [row.time_us for row in measured],
+                "predicted_us": predicted,
+            }
+        )
+        self.rows["error"] = (self.rows.predicted_us / self.rows.measured_us - 1).where(
+            self.rows.use == "absolute"
+        )
+        keyed = self.rows.assign(
+            problem=[row.problem for row in measured], family=[row.family for row in measured]
+        )
+        self.series = pd.DataFrame(
+            [_summary(name, rows) for name, rows in keyed.groupby("series", sort=False)]
+        )
+
+    @property
+    def score(self) -> float | None:
+        """The mean over series of their mean absolute error, so that no large series hides the others."""
+        return float(self.series.error.mean()) if self.series.error.notna().any() else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "score": self.score,
+            "series": records(self.series),
+            "rows": records(self.rows),
+            "skipped": self.skipped,
+        }
+
+    def plot(self, path: PathLike | None = None) -> Figure:
+        """Predicted against measured, and each row's error."""
+        from ascend_sim.calibration.plot import plot_validation
+
+        return plot_validation(self.rows, self.score, path)
+
+    def _document(self) -> Document:
+        document = Document(
+            f"{len(self.rows)} launches; score {percent(self.score)} (the mean of the series' errors)"
+        )
+        rows = [
+            (
+                s.series,
+                str(s.rows),
+                percent(s.error),
+                percent(s.bias, "+"),
+                _number(s.spearman),
+                percent(s.regret),
+            )
+            for s in self.series.itertuples()
+        ]
+        document.table(["Series", "Rows", "Error", "Bias", "Spearman", "Best missed by"], rows, "lrrrrr")
+        worst = self.rows.loc[self.rows.error.abs().dropna().nlargest(_WORST_SHOWN).index]
+        rows = [
+            (percent(row.error, "+"), f"{row.measured_us:.2f}", f"{row.predicted_us:.2f}", row.command)
+            for row in worst.itertuples()
+        ]
+        if rows:
+            document.table(["Worst", "Measured µs", "Predicted µs", "Command"], rows, "rrrl")
+        if self.skipped:
+            document.paragraph(f"{len(self.skipped)} rows were skipped, the first at {self.skipped[0]}")
+        return document
+
+
+def _summary(name: str, rows: pd.DataFrame) -> dict[str, Any]:
+    can_rank = (
+        len(rows) >= _LEAST_FOR_RANKS and min(rows.measured_us.nunique(), rows.predicted_us.nunique()) > 1
+    )
+    # A sweep is judged within each M×N family; a few tilings of one problem, against each other.
+    choices = rows.groupby("family" if rows.family.value_counts().min() > _LEAST_FOR_RANKS else "problem")
+    regrets = [
+        group.measured_us[group.predicted_us.idxmin()] / group.measured_us.min() - 1
+        for _, group in choices
+        if len(group) > 1
+    ]
+    return {
+        "series": name,
+        "rows": len(rows),
+        "error": rows.error.abs().mean(),
+        "bias": rows.error.mean(),
+        "spearman": rows.measured_us.rank().corr(rows.predicted_us.rank()) if can_rank else np.nan,
+        "regret": np.mean(regrets) if regrets else np.nan,
+    }
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def percent(value: float | None, sign: str = "") -> str:
+    return "-" if value is None or np.isnan(value) else f"{value:{sign}.1%}"
+
+
+def _number(value: float) -> str:
+    return "-" if np.isnan(value) else f"{value:.2f}"
