@@ -76,9 +76,11 @@ class Surrogate:
         for members, is_absolute in self._groups:
             members = members[used[members]]
             if len(members):
-                gaps = predicted[members] - self._measured[members]
-                # A tool that adds time of its own still gives the differences between its rows.
-                errors = (gaps if is_absolute else gaps - gaps.mean()) / self._measured[members]
+                ours, theirs = predicted[members], self._measured[members]
+                if not is_absolute:
+                    # Such a tool adds time of its own, and its clock is unknown; only the pattern counts.
+                    ours = (ours - ours.mean()) * theirs.std() / max(ours.std(), 1e-9) + theirs.mean()
+                errors = ours / theirs - 1
                 weight = (1 if is_absolute else _RANK_WEIGHT) / len(members) ** 0.75 / len(self._groups)
                 parts.append(np.sqrt(weight) * errors / (errors**2 + _SMOOTHING**2) ** 0.25)
         return np.concatenate(parts)

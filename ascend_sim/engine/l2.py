@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_sim.engine.stamps import Stamp
+from ascend_sim.engine.stamps import Stamp, later
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.layout.region import Allocation, Region
 
@@ -22,7 +22,8 @@ class Owner:
     region: Region
     lines: int
     dirty: float
-    ready: Stamp | None = None  # when its lines arrive, if they may still be on their way
+    ready: Stamp | None = None  # when its lines arrive, if some are still on their way
+    in_flight: float = 0
 
 
 class Lookup(NamedTuple):
@@ -41,12 +42,14 @@ class L2Cache:
         self._whole: dict[Region, Owner] = {}
         self._owner_of_line: dict[Allocation, np.ndarray] = {}
 
-    def access(self, region: Region, is_store: bool = False, bypass: bool = False) -> Lookup:
+    def access(self, region: Region, now: float, is_store: bool = False, bypass: bool = False) -> Lookup:
         owner = self._whole.get(region)
         if owner is not None:
             self._by_age.move_to_end(owner.number)
             if is_store:
                 owner.dirty = owner.lines
+            if owner.ready and owner.ready[0] <= now:
+                owner.ready, owner.in_flight = None, 0
             return Lookup(owner.lines, 0, 0, owner)
 
         lines = region.lines(self.line_bytes)
@@ -61,7 +64,7 @@ class L2Cache:
 
         owner = Owner(next(self._numbers), region, len(lines), 0)
         for old, taken in held:
-            self._take(owner, old, taken)
+            self._take(owner, old, taken, now)
         if is_store:
             owner.dirty = owner.lines
         table[lines] = owner.number
@@ -72,20 +75,23 @@ class L2Cache:
     def forget_times(self) -> None:
         """Between launches: the contents stay, and everything has arrived."""
         for owner in self._by_age.values():
-            owner.ready = None
+            owner.ready, owner.in_flight = None, 0
 
     def _table(self, allocation: Allocation) -> np.ndarray:
         if allocation not in self._owner_of_line:
             self._owner_of_line[allocation] = np.zeros(allocation.size // self.line_bytes + 1, np.uint32)
         return self._owner_of_line[allocation]
 
-    def _take(self, new: Owner, old: Owner, lines: int) -> None:
+    def _take(self, new: Owner, old: Owner, lines: int, now: float) -> None:
         if old.dirty:
             dirty = old.dirty * lines / old.lines
             new.dirty += dirty
             old.dirty -= dirty
-        if old.ready is not None and (new.ready is None or old.ready[0] > new.ready[0]):
-            new.ready = old.ready
+        if old.ready and old.ready[0] > now:
+            in_flight = old.in_flight * lines / old.lines
+            new.ready = later(new.ready or old.ready, old.ready)
+            new.in_flight += in_flight
+            old.in_flight -= in_flight
         old.lines -= lines
         self._whole.pop(old.region, None)
         if not old.lines:

@@ -11,10 +11,6 @@ from ascend_sim.instructions.costs import Charge, Cost, Part, Tariff, constant
 from ascend_sim.layout.region import Region
 
 
-def l2_byte_cycles(soc: Soc) -> float:
-    return 1 / soc.bytes_per_cycle(soc.l2.tb_per_s * soc.l2.efficiency)
-
-
 def hbm_byte_cycles(soc: Soc) -> float:
     return 1 / soc.bytes_per_cycle(soc.hbm.tb_per_s * soc.hbm.efficiency)
 
@@ -24,16 +20,22 @@ def write_back_byte_cycles(soc: Soc) -> float:
     return hbm_byte_cycles(soc) * max(1, soc.hbm.write_back_cost)
 
 
-_L2_READ = Cost(Part.L2_LOADS, l2_byte_cycles)
-_L2_WRITE = Cost(Part.STORES, l2_byte_cycles)
+def hbm_run_cycles(soc: Soc) -> float:
+    """Each separate run of bytes opens a DRAM page, so scattered reads get less of the bandwidth."""
+    return hbm_byte_cycles(soc) * soc.hbm.run_overhead_bytes
+
+
+_HBM_RUN = Cost(Part.HBM_LOADS, hbm_run_cycles)
 _HBM_READ = Cost(Part.HBM_LOADS, hbm_byte_cycles)
 _HBM_WRITE = Cost(Part.STORES, write_back_byte_cycles)
 _MISS_LATENCY = constant(Part.HBM_LOADS, "hbm.latency_cycles")
 _SCALAR_MISS = constant(Part.SCALAR, "hbm.latency_cycles")
 _SCALAR_HIT = constant(Part.SCALAR, "l2.latency_cycles")
+_SAME_LINE = constant(Part.OTHER_CORES, "l2.same_line_cycles")
+_MOST_TILES_WATCHED = 8192  # more than any chip has cores, so that forgetting the idle ones makes room
 
 
-@dataclass
+@dataclass(slots=True)
 class Traffic:
     """Bytes that one launch moved."""
 
@@ -50,9 +52,34 @@ class Channel:
     def __init__(self) -> None:
         self._free = zero()
 
-    def serve(self, start: Stamp, per_byte: Charge, size: float) -> Stamp:
-        self._free = after(later(start, self._free), per_byte, size)
+    def serve(self, start: Stamp, charge: Charge, times: float = 1) -> Stamp:
+        self._free = after(self._free if self._free[0] > start[0] else start, charge, times)
         return self._free
+
+
+class SharedLines:
+    """Requests for one line are served in turn, so cores that read one tile at once slow each other.
+
+    A load's end is fixed when it starts. What later readers cost it is added to its core's next load.
+    """
+
+    def __init__(self) -> None:
+        self._readers: dict[Region, list[tuple[int, float]]] = {}  # each tile's cores, and when they finish
+        self._owed: dict[int, float] = {}
+
+    def collisions(self, core: int, tile: Region, requests: int, start: float, end: float) -> float:
+        total = self._owed.pop(core, 0.0)
+        readers = [(core, end)]
+        for other, until in self._readers.get(tile, ()):
+            if until > start:
+                met = requests * min(1, (until - start) / (end - start))
+                self._owed[other] = self._owed.get(other, 0.0) + met
+                total += met
+                readers.append((other, until))
+        self._readers[tile] = readers
+        if len(self._readers) > _MOST_TILES_WATCHED:
+            self._readers = {key: held for key, held in self._readers.items() if held[0][1] > start}
+        return total
 
 
 class MemorySystem:
@@ -65,51 +92,58 @@ class MemorySystem:
         self._tariff = tariff
         self._l2_bus = Channel()
         self._hbm = Channel()
+        self._shared_lines = SharedLines()
 
-    def transfer(self, op: Op, start: Stamp) -> tuple[Stamp, Stamp]:
+    def transfer(self, core: int, op: Op, start: Stamp) -> tuple[Stamp, Stamp]:
         """Return when the pipe can take its next instruction, and when the data has landed."""
-        assert op.instruction.transfer is not None
-        region, is_store, bypass, miss_work, bus_bytes = op.instruction.transfer
-        tariff, site = self._tariff, op.site
-        lines, missed, written_back, owner = self._l2.access(region, is_store, bypass)
-        share = missed / lines
-        free = self._l2_bus.serve(start, tariff(_L2_WRITE if is_store else _L2_READ, site), bus_bytes)
+        transfer, tariff, site, now = op.instruction.transfer, self._tariff, op.site, start[0]
+        assert transfer is not None
+        region, is_store, bypass = transfer[:3]
+        lines, missed, written_back, owner = self._l2.access(region, now, is_store, bypass)
+        shared = self._l2_bus.serve(start, op.l2_work)
         if written_back:
-            free = later(free, self._write_back(start, site, written_back * self._l2.line_bytes))
+            shared = later(shared, self._write_back(start, site, written_back * self._l2.line_bytes))
+
+        slow = missed / lines
+        arriving = owner.ready if owner and not is_store else None
+        if owner and arriving:
+            # Lines that are still on their way are as slow for this core as for the one that missed.
+            slow += owner.in_flight / lines * min(1, (arriving[0] - now) / op.miss_work.cycles)
+        port = after(start, op.work, 1 - slow) if slow < 1 else start
+        if slow:
+            port = after(port, op.miss_work, min(1, slow))
+
         if is_store:
-            self.traffic.stored += region.size
+            self.traffic.stored += transfer.size
             if bypass:
-                free = later(free, self._write_back(start, site, bus_bytes))
-            free = later(after(start, op.work), free)
+                shared = later(shared, self._write_back(start, site, transfer.bus_bytes))
+            free = later(port, shared)
             return free, after(free, op.latency)
 
-        size = region.size
-        self.traffic.loaded += size
-        self.traffic.loaded_from_l2 += size * (1 - share)
-        port = after(start, op.work, 1 - share)
+        self.traffic.loaded += transfer.size
+        self.traffic.loaded_from_l2 += transfer.size * (1 - missed / lines)
         if missed:
-            fetched = bus_bytes * share if bypass else missed * self._l2.line_bytes
+            fetched = transfer.bus_bytes * missed / lines if bypass else missed * self._l2.line_bytes
             self.traffic.hbm_read += fetched
-            port = after(port, tariff(miss_work, site), share)
-            free = later(free, self._hbm.serve(start, tariff(_HBM_READ, site), fetched))
-        free = later(port, free)
+            self._hbm.serve(start, tariff(_HBM_RUN, site), min(missed, transfer.size / region.run))
+            shared = later(shared, self._hbm.serve(start, tariff(_HBM_READ, site), fetched))
+        if collisions := self._shared_lines.collisions(core, region, transfer.requests, now, port[0]):
+            port = after(port, tariff(_SAME_LINE, site), collisions)
+        free = later(port, shared)
         done = after(free, tariff(_MISS_LATENCY, site) if missed else op.latency)
-        if owner is not None:
-            # Cores that want the same lines share one miss, and all wait for it.
-            if owner.ready is not None:
-                done = later(done, owner.ready)
-            if missed:
-                owner.ready = done
-            elif owner.ready is not None and owner.ready[0] <= start[0]:
-                owner.ready = None
+        if arriving:
+            done = later(done, arriving)
+        if owner and missed:
+            owner.ready = done
+            owner.in_flight += missed
         return free, done
 
     def fill_scalar_lines(self, start: Stamp, site: Site, region: Region, lines: int) -> Stamp:
         """The scalar unit waits out each of its data cache's misses in turn."""
-        missed = min(lines, self._l2.access(region).missed)
+        missed = min(lines, self._l2.access(region, start[0]).missed)
         self.traffic.hbm_read += missed * self._l2.line_bytes
         from_l2 = after(start, self._tariff(_SCALAR_HIT, site), lines - missed)
-        return after(from_l2, self._tariff(_SCALAR_MISS, site), missed)
+        return after(from_l2, self._tariff(_SCALAR_MISS, site), missed) if missed else from_l2
 
     def _write_back(self, start: Stamp, site: Site, size: float) -> Stamp:
         self.traffic.hbm_written += size

@@ -7,16 +7,21 @@ from ascend_sim.engine.data_cache import DataCache
 from ascend_sim.engine.observer import CacheTraffic
 from ascend_sim.engine.pipe import Steps, Unit
 from ascend_sim.engine.stamps import Stamp, after, fold, later
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.base import Action, Op
-from ascend_sim.instructions.costs import Part, constant
+from ascend_sim.instructions.costs import Cost, Part, constant
 
 if TYPE_CHECKING:
     from ascend_sim.engine.core import CoreModel
 
-_CODE_FETCH = constant(Part.LAUNCH, "launch.code_fetch_cycles")
 _WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
 _OPS_BETWEEN_FOLDS = 4096
+
+
+def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
+    """Every core fetches the same code at once, and requests for one line are served in turn."""
+    return soc.launch.code_fetch_cycles + cores_before * soc.launch.code_sharing_cycles
 
 
 class ScalarUnit(Unit):
@@ -38,7 +43,7 @@ class ScalarUnit(Unit):
                     fetched.add(op.name)
                     if chip.is_cold and op.slots:
                         # The first use of each kind of instruction misses the instruction cache.
-                        now = after(now, chip.tariff(_CODE_FETCH))
+                        now = after(now, chip.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,))))
                 for hook in on_issued:
                     hook(core.id, op)
                 room, issue = rooms[op.pipe], op.issue

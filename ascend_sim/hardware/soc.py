@@ -38,6 +38,7 @@ class Hbm(Section):
     tb_per_s: Positive
     efficiency: Share
     write_back_cost: Positive
+    run_overhead_bytes: Positive
     latency_cycles: Positive
 
 
@@ -48,6 +49,8 @@ class L2(Section):
     tb_per_s: Positive
     efficiency: Share
     latency_cycles: Positive
+    request_cycles: Positive
+    same_line_cycles: Positive
 
 
 class Dma(Section):
@@ -55,14 +58,16 @@ class Dma(Section):
     l1_bytes_per_cycle: Positive
     ub_bytes_per_cycle: Positive
     request_cycles: Positive
+    nd2nz_bytes_per_cycle: Positive
     miss_request_cycles: Positive
-    miss_bytes_per_cycle: Positive
-    nd2nz_request_cycles: Positive
-    nd2nz_miss_request_cycles: Positive
     nd2nz_miss_bytes_per_cycle: Positive
-    store_bytes_per_cycle: Positive
+    burst_request_cycles: Positive
+    burst_miss_bytes_per_cycle: Positive
     store_request_cycles: Positive
-    partial_store_cycles: Positive
+    store_bytes_per_cycle: Positive
+    split_sector_cycles: Positive
+    split_block_cycles: Positive
+    store_miss_cycles: Positive
     store_latency_cycles: Positive
 
 
@@ -114,6 +119,7 @@ class Scalar(Section):
     load_issue_cycles: Positive
     mmad_issue_cycles: Positive
     copy_issue_cycles: Positive
+    nd2nz_issue_cycles: Positive
     vector_issue_cycles: Positive
     ub_access_cycles: Positive
     cache_hit_cycles: Positive
@@ -135,6 +141,7 @@ class Launch(Section):
     mixed_us: Extra
     cold_us: Extra
     code_fetch_cycles: Extra
+    code_sharing_cycles: Extra
 
 
 class Accuracy(Section):

@@ -36,8 +36,11 @@ class Transfer(NamedTuple):
     region: Region
     is_store: bool
     l2_bypass: bool
-    miss_work: Cost
+    size: int
     bus_bytes: int  # with requests rounded up
+    requests: int
+    miss_work: Cost
+    l2_work: Cost
 
 
 NOTHING = constant(Part.SCALAR, "scalar.operation_cycles", 0)
@@ -92,6 +95,9 @@ class Op:
         self.issue = tariff(instruction.issue, site)
         self.work = tariff(instruction.work, site)
         self.latency = tariff(instruction.latency, site)
+        if transfer := instruction.transfer:
+            self.miss_work = tariff(transfer.miss_work, site)
+            self.l2_work = tariff(transfer.l2_work, site)
 
 
 def require_field(name: str, value: int, most: int, least: int = 0, remedy: str = "") -> None:

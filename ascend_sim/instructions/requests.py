@@ -1,11 +1,11 @@
-"""How a GM transfer is cut into bus requests, and how long those hold a core's port."""
+"""How a GM transfer is cut into bus requests, and how long those hold a core's port and L2."""
 
 import math
 from functools import lru_cache
 from typing import NamedTuple
 
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.base import Transfer
 from ascend_sim.instructions.costs import Cost, Part
 from ascend_sim.layout.region import region
@@ -18,97 +18,117 @@ LINE = 512
 class Rows(NamedTuple):
     """`count` runs of `length` bytes, `pitch` bytes apart."""
 
-    count: int
+    count: int  # type: ignore[assignment]
     length: int
     pitch: int
 
 
 class Requests(NamedTuple):
-    rows: int
-    row_bytes: int
+    size: int  # the bytes asked for
     requests: int
-    sectors: int
-    ragged_ends: int  # row ends that fall inside a sector
-    ragged_blocks: int  # and those that fall inside a 32 B block
-    phase: int
-    pitch: int
+    bus_bytes: int  # with every request rounded up to sectors
+    split_sectors: int  # row ends that fall inside a sector
+    split_blocks: int  # and those that fall inside a 32 B block
+    excess: int  # requests beyond those that the same rows would take if they were aligned
 
 
 @lru_cache(maxsize=8192)
-def cut(phase: int, count: int, length: int, pitch: int) -> Requests:
+def cut(phase: int, count: int, length: int, pitch: int, converts: bool) -> Requests:
     """Count the requests of rows that begin `phase` bytes into a line.
 
-    A row that starts on a sector is cut into naturally aligned requests of 512, 256 and 128 B.
-    Any other row goes sector by sector.
+    A row goes in requests of the largest of 512, 256 and 128 B that divides its address. When the
+    copy converts to or from fractals, that size must divide the row's length too.
     """
     period = LINE // math.gcd(pitch, LINE)
-    requests = sectors = ragged = blocks = 0
+    requests = sectors = split_sectors = split_blocks = 0
     for row in range(min(period, count)):
         alike = len(range(row, count, period))
         start = (phase + row * pitch) % LINE
-        first, last = start // SECTOR, -(-(start + length) // SECTOR)
-        requests += alike * (last - first if start % SECTOR else _aligned_pieces(first, last))
-        sectors += alike * (last - first)
-        ragged += alike * (bool(start % SECTOR) + bool((start + length) % SECTOR))
-        blocks += alike * (bool(start % 32) + bool((start + length) % 32))
-    return Requests(count, length, requests, sectors, ragged, blocks, phase, pitch)
-
-
-def _aligned_pieces(first: int, last: int) -> int:
-    pieces = 0
-    for size in (1, 2):
-        if first % (2 * size) and first + size <= last:
-            first, pieces = first + size, pieces + 1
-    lines, rest = divmod(last - first, 4)
-    return pieces + lines + rest.bit_count()
+        end = start + length
+        size = max(SECTOR, math.gcd(start, LINE, length if converts else 0))
+        requests += alike * (-(-end // size) - start // size)
+        sectors += alike * (-(-end // SECTOR) - start // SECTOR)
+        split_sectors += alike * (bool(start % SECTOR) + bool(end % SECTOR))
+        split_blocks += alike * (bool(start % BLOCK_BYTES) + bool(end % BLOCK_BYTES))
+    excess = requests - count * -(-length // LINE)
+    return Requests(count * length, requests, sectors * SECTOR, split_sectors, split_blocks, excess)
 
 
 def load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
+    """On the core's port, for data that L2 holds."""
     dma = soc.dma
     port = dma.ub_bytes_per_cycle if into is Space.UB else dma.l1_bytes_per_cycle
-    each = dma.nd2nz_request_cycles if converts else dma.request_cycles
-    return max(dma.instruction_cycles, cuts.sectors * SECTOR / port, cuts.requests * each)
+    rate, each = (dma.nd2nz_bytes_per_cycle, dma.request_cycles) if converts else (port, dma.burst_request_cycles)
+    return max(dma.instruction_cycles, cuts.bus_bytes / min(port, rate), cuts.requests * each)
 
 
 def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
-    """A miss holds its place among the requests in flight for longer, which lowers the rate."""
+    """A core has only so much in flight, so the longer round trip of a miss lowers its rate."""
     dma = soc.dma
-    each = dma.nd2nz_miss_request_cycles if converts else dma.miss_request_cycles
-    rate = dma.nd2nz_miss_bytes_per_cycle if converts else dma.miss_bytes_per_cycle
-    return max(load_cycles(soc, cuts, into, converts), cuts.requests * each + cuts.sectors * SECTOR / rate)
+    if converts:
+        waiting = max(cuts.requests * dma.miss_request_cycles, cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle)
+    else:
+        waiting = cuts.bus_bytes / dma.burst_miss_bytes_per_cycle
+    return max(load_cycles(soc, cuts, into, converts), waiting)
 
 
 def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
-    """`elements` counts what a fixpipe converts, and is zero for a plain store."""
+    """`elements` counts what a fixpipe converts, and is zero for a plain store.
+
+    A row that ends inside a sector has to be merged with what is there, and more so inside a block.
+    """
     dma, fix = soc.dma, soc.fixpipe
-    port = fix.bytes_per_cycle if elements else dma.store_bytes_per_cycle
-    requests = cuts.requests * dma.store_request_cycles + cuts.ragged_blocks * dma.partial_store_cycles
-    converting = elements / fix.elements_per_cycle
-    return max(dma.instruction_cycles, cuts.rows * cuts.row_bytes / port, requests, converting)
+    moving = cuts.size / (fix.bytes_per_cycle if elements else dma.store_bytes_per_cycle)
+    merging = cuts.split_sectors * dma.split_sector_cycles + cuts.split_blocks * dma.split_block_cycles
+    return max(dma.instruction_cycles, moving, cuts.requests * dma.store_request_cycles, elements / fix.elements_per_cycle) + merging
+
+
+def missing_store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
+    """L2 must first find room for the lines."""
+    return store_cycles(soc, cuts, elements) + cuts.requests * soc.dma.store_miss_cycles
+
+
+def l2_byte_cycles(soc: Soc) -> float:
+    return 1 / soc.bytes_per_cycle(soc.l2.tb_per_s * soc.l2.efficiency)
+
+
+def l2_cycles(soc: Soc, cuts: Requests) -> float:
+    """On the L2 that all cores share. It is limited in requests as well as in bytes."""
+    return max(cuts.bus_bytes * l2_byte_cycles(soc), cuts.requests * soc.l2.request_cycles)
 
 
 def plan_load(gm: Tensor, rows: Rows, into: Space, converts: bool = False) -> tuple[Cost, Transfer]:
-    """The cost of a load that hits, and its GM side. `converts` is for ND2NZ, which goes row by row."""
-    address = gm.address
-    cuts = _cut_rows(address, rows, merges=not converts)
-    is_ragged = cuts.requests > 2 * cuts.rows * -(-cuts.row_bytes // LINE)
+    """The cost of a load that hits, and its GM side. `converts` is for ND2NZ."""
+    cuts = _cut_rows(gm, rows, converts)
+    is_ragged = 2 * cuts.excess > cuts.requests
     args = (cuts, into, converts)
     hit = Cost(Part.UNALIGNED_LOADS if is_ragged else Part.L2_LOADS, load_cycles, args)
     miss = Cost(Part.UNALIGNED_LOADS if is_ragged else Part.HBM_LOADS, missing_load_cycles, args)
-    touched = region(gm.allocation, address, rows.length, (rows.count, rows.pitch))
-    return hit, Transfer(touched, False, gm.l2_bypass, miss, cuts.sectors * SECTOR)
+    return hit, _transfer(gm, rows, cuts, hit, miss)
 
 
 def plan_store(gm: Tensor, rows: Rows, elements: int = 0) -> tuple[Cost, Transfer]:
-    address = gm.address
-    cuts = _cut_rows(address, rows, merges=not elements)
-    cost = Cost(Part.STORES, store_cycles, (cuts, elements))
-    touched = region(gm.allocation, address, rows.length, (rows.count, rows.pitch))
-    return cost, Transfer(touched, True, gm.l2_bypass, cost, cuts.sectors * SECTOR)
+    cuts = _cut_rows(gm, rows, converts=bool(elements))
+    hit, miss = (Cost(Part.STORES, formula, (cuts, elements)) for formula in (store_cycles, missing_store_cycles))
+    return hit, _transfer(gm, rows, cuts, hit, miss)
 
 
-def _cut_rows(address: int, rows: Rows, merges: bool) -> Requests:
+def _transfer(gm: Tensor, rows: Rows, cuts: Requests, hit: Cost, miss: Cost) -> Transfer:
+    return Transfer(
+        region(gm.allocation, gm.address, rows.length, (rows.count, rows.pitch)),
+        hit.part is Part.STORES,
+        gm.l2_bypass,
+        cuts.size,
+        cuts.bus_bytes,
+        cuts.requests,
+        miss,
+        Cost(hit.part, l2_cycles, (cuts,)),
+    )
+
+
+def _cut_rows(gm: Tensor, rows: Rows, converts: bool) -> Requests:
     count, length, pitch = rows
-    if count == 1 or (merges and pitch == length and length % 32 == 0):
-        return cut(address % LINE, 1, count * length, 0)
-    return cut(address % LINE, count, length, pitch % LINE)
+    # Rows without gaps go as one, but a converting copy can join only those that fit twice in a line.
+    if count > 1 and pitch == length and length % BLOCK_BYTES == 0 and (not converts or 2 * length <= LINE):
+        return cut(gm.address % LINE, 1, count * length, 0, False)
+    return cut(gm.address % LINE, count, length, pitch % LINE, converts)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from ascend_sim.blocks.matmul_kernel import MatmulOptions
-from ascend_sim.engine.memory_system import hbm_byte_cycles, l2_byte_cycles
+from ascend_sim.engine.memory_system import hbm_byte_cycles
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.load_data import load_data_cycles
 from ascend_sim.instructions.mmad import mmad_cycles
-from ascend_sim.instructions.requests import LINE, cut, load_cycles, missing_load_cycles, store_cycles
+from ascend_sim.instructions.requests import LINE, cut, l2_byte_cycles, load_cycles, missing_load_cycles, store_cycles
 from ascend_sim.jobs.job import Job
 from ascend_sim.layout.dtypes import float32
 from ascend_sim.layout.layout import Format
@@ -39,7 +39,7 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             size if kernel.pads_operands and leading % 256 else leading * width for size in unique.tolist()
         )
         cuts = (
-            cut(0, _SAMPLE_ROWS, size, math.gcd(size, pitch, LINE))
+            cut(0, _SAMPLE_ROWS, size, math.gcd(size, pitch, LINE), args[-1] is True)
             for size, pitch in zip(unique.tolist(), pitches, strict=True)
         )
         return np.array([formula(soc, requests, *args) for requests in cuts])[places] / _SAMPLE_ROWS
