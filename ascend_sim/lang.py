@@ -41,7 +41,7 @@ from ascend_sim.runtime.verification import Comparison, Expected
 __all__ = [
     "CmpMode", "Comparison", "Core", "CubeCore", "DataCopyParams", "Expected", "Format", "HardEvent", "Host",
     "Kernel", "Layout", "Pipe", "Repeat", "RoundMode", "Tensor", "UsageError", "VectorCore",
-    "batched", "bfloat16", "ceil_div", "column_major", "float16", "float32", "int8", "int16", "int32", "int64",
-    "l0c_layout", "matrix_layout", "nZ", "require_positive", "round_up", "row_major",
+    "batched", "bfloat16", "ceil_div", "column_major", "float16", "float32", "int8", "int16", "int32",
+    "int64", "l0c_layout", "matrix_layout", "nZ", "require_positive", "round_up", "row_major",
     "uint8", "uint16", "uint32", "uint64", "zN", "zZ",
 ]  # fmt: skip

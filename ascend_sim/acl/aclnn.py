@@ -1,4 +1,4 @@
-"""The aclnn route. Phase one checks the operands and gives a workspace size and an executor; phase two launches."""
+"""The aclnn route. Phase one checks the operands and makes an executor; phase two launches it."""
 
 from dataclasses import dataclass
 

@@ -15,8 +15,8 @@ _BASIC_COLUMNS = (
 )
 _PIPE_COLUMNS = """block_id sub_block_id aic_time(us) aic_total_cycles aic_cube_time(us) aic_cube_ratio
 aic_mte1_time(us) aic_mte1_ratio aic_mte2_time(us) aic_mte2_ratio aic_mte3_time(us) aic_mte3_ratio
-aic_mte3_active_bw(GB/s) aic_fixpipe_time(us) aic_fixpipe_ratio aic_fixpipe_active_bw(GB/s) aic_icache_miss_rate
-aic_scalar_time(us) aic_scalar_ratio aic_scalar_single_time(us) aic_scalar_dual_time(us)
+aic_mte3_active_bw(GB/s) aic_fixpipe_time(us) aic_fixpipe_ratio aic_fixpipe_active_bw(GB/s)
+aic_icache_miss_rate aic_scalar_time(us) aic_scalar_ratio aic_scalar_single_time(us) aic_scalar_dual_time(us)
 aic_scalar_mte1_stall_time(us) aic_scalar_mte2_stall_time(us) aic_scalar_mte3_stall_time(us)
 aic_scalar_cube_stall_time(us) aic_scalar_wait_ib_time(us) aic_scalar_wait_time(us)
 aiv_time(us) aiv_total_cycles aiv_vec_time(us) aiv_vec_ratio aiv_mte2_time(us) aiv_mte2_ratio

@@ -63,7 +63,8 @@ def _facts(result: Result, why: Explanation) -> Iterator[tuple[str, str]]:
     if line := why.roofline:
         yield (
             "Rate",
-            f"{line.tflops:.1f} TFLOPS, {line.tflops / line.peak_tflops:.1%} of the {line.peak_tflops:.1f} peak",
+            f"{line.tflops:.1f} TFLOPS, {line.tflops / line.peak_tflops:.1%} "
+            f"of the {line.peak_tflops:.1f} peak",
         )
         roof = "the cube" if line.limit_tflops == line.peak_tflops else "HBM"
         yield "Roofline", f"{line.intensity:.0f} FLOP/B, where {roof} allows {line.limit_tflops:.1f} TFLOPS"

@@ -43,7 +43,7 @@ def save_trace(timeline: Timeline, path: PathLike) -> None:
 
 
 def _events(timeline: Timeline) -> Iterator[str]:
-    starts = {}
+    starts: dict[LaneId, np.ndarray] = {}
     for lane_id, lane in sorted(timeline.lanes.items()):
         yield from _metadata(lane_id, is_first=not any(known[:2] == lane_id[:2] for known in starts))
         starts[lane_id], ends = _nanoseconds(lane)

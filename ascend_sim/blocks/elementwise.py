@@ -62,7 +62,8 @@ class ElementwisePipeline:
         )
         if needed > there:
             raise UsageError(
-                f"the tile does not fit: UB needs {needed} bytes and has {there}, {needed - there} bytes too many"
+                f"the tile does not fit: UB needs {needed} bytes and has {there}, "
+                f"{needed - there} bytes too many"
             )
 
     async def __call__(self, core: Core, operation: Operation, dst: Tensor, *sources: Tensor) -> None:

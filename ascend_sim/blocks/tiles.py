@@ -65,11 +65,15 @@ class MmadConfig:
         """Why this cannot be built, if it cannot."""
         l1, l0, step = self.l1_tile, self.l0_tile, tile_step(self.dtype)
         if any(size <= 0 or size % step for size in (*l1, *l0)):
-            return f"tile sizes must be positive multiples of {step} for {dtype_name(self.dtype)}; got {l1} and {l0}"
+            return (
+                f"tile sizes must be positive multiples of {step} for {dtype_name(self.dtype)}; "
+                f"got {l1} and {l0}"
+            )
         if l0[:2] != l1[:2] or l0.k > l1.k:
             return f"the L0 tile {l0} must have the M and N of the L1 tile {l1}, and no greater K"
         too_large = [
-            f"{space} needs {needed} bytes and has {soc.capacity(space)}, {needed - soc.capacity(space)} bytes too many"
+            f"{space} needs {needed} bytes and has {soc.capacity(space)}, "
+            f"{needed - soc.capacity(space)} bytes too many"
             for space, needed in self.bytes_needed().items()
             if needed > soc.capacity(space)
         ]

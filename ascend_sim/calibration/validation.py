@@ -93,12 +93,12 @@ class Validation(Shown):
         ]
         document.table(["Series", "Rows", "Error", "Bias", "Spearman", "Best missed by"], rows, "lrrrrr")
         worst = self.rows.loc[self.rows.error.abs().dropna().nlargest(_WORST_SHOWN).index]
-        rows = [
+        errors = [
             (percent(row.error, "+"), f"{row.measured_us:.2f}", f"{row.predicted_us:.2f}", row.command)
             for row in worst.itertuples()
         ]
-        if rows:
-            document.table(["Worst", "Measured µs", "Predicted µs", "Command"], rows, "rrrl")
+        if errors:
+            document.table(["Worst", "Measured µs", "Predicted µs", "Command"], errors, "rrrl")
         if self.skipped:
             document.paragraph(f"{len(self.skipped)} rows were skipped, the first at {self.skipped[0]}")
         return document

@@ -77,7 +77,10 @@ class FlagCheck:
                     f"nothing keeps cross-core flag {last.op.flag} of {receiver.name} from counting past "
                     f"{CROSS_CORE_COUNT_LIMIT}: {last.core.name} may run that far ahead"
                 )
-                remedy = f"make the setter wait for a flag in the other direction every {CROSS_CORE_COUNT_LIMIT} sets"
+                remedy = (
+                    "make the setter wait for a flag in the other direction "
+                    f"every {CROSS_CORE_COUNT_LIMIT} sets"
+                )
                 self._report("flag_overflow", message, remedy, last.core, last.op)
 
     def took_count(self, core: CoreId, op: Op, count: int) -> None:

@@ -50,7 +50,8 @@ class LaunchOrder:
                     self._findings.add(
                         Diagnostic(
                             "race",
-                            f"{use.kernel} and {kernel} are on different streams, and both use {mine.allocation} "
+                            f"{use.kernel} and {kernel} are on different streams, "
+                            f"and both use {mine.allocation} "
                             f"bytes {shared[0]}..{shared[1]}, which one of them writes",
                             (use.location, at),
                             "record an event after the first launch, and make the second stream wait for it",

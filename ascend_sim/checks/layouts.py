@@ -43,7 +43,8 @@ class LayoutCheck(Observer):
                     "overlap",
                     f"two allocations in use share {allocation} bytes {shared[0]}..{shared[1]}",
                     (other.site.location, allocation.site.location),
-                    "move one; if it is meant, make one a view of the other with with_layout or reinterpret_cast",
+                    "move one; if it is meant, make one a view of the other "
+                    "with with_layout or reinterpret_cast",
                     severity="warning",
                     buffer=str(allocation),
                     byte_range=shared,

@@ -34,7 +34,10 @@ class Source(NamedTuple):
 
     def __str__(self) -> str:
         first, end = self.byte_range
-        return f"{self.buffer} bytes {first}..{end} were never written when {self.core} read them ({self.op_name})"
+        return (
+            f"{self.buffer} bytes {first}..{end} were never written when "
+            f"{self.core} read them ({self.op_name})"
+        )
 
 
 class Marks:

@@ -20,7 +20,10 @@ def race(earlier: Access, later: Access, shared: Bytes) -> Diagnostic:
 
 
 def unflushed(writer: Access, other: Access, shared: Bytes) -> Diagnostic:
-    message = f"{_bytes(writer, shared)}: {_who(writer)} into its data cache, and no flush comes before {_who(other)}"
+    message = (
+        f"{_bytes(writer, shared)}: {_who(writer)} into its data cache, "
+        f"and no flush comes before {_who(other)}"
+    )
     remedy = "flush with data_cache_clean_and_invalid after the write and before signalling"
     return _about("stale_scalar", message, remedy, writer, other, shared)
 
@@ -47,16 +50,23 @@ def _missing_order(first: Access, second: Access) -> str:
     source, target = first.op.pipe, second.op.pipe
     if first.core is not second.core:
         return (
-            f"no cross-core flag orders these: set one on {source} after the first and wait for it before the "
+            f"no cross-core flag orders these: set one on {source} after "
+            "the first and wait for it before the "
             "second, and check that no other phase shares its id"
         )
     if source is target is Pipe.M:
-        return f"mmads into a small tile, under {SMALL_TILE_FRACTALS} fractals, need pipe_barrier(Pipe.M) between them"
+        return (
+            f"mmads into a small tile, under {SMALL_TILE_FRACTALS} fractals, "
+            "need pipe_barrier(Pipe.M) between them"
+        )
     if source is target:
         return f"no pipe_barrier(Pipe.{source}) orders these"
     event = f"{source}_{target}"
     if event not in HardEvent.__members__:
-        return f"no event leads from {source} to {target}; go through another pipe, or use pipe_barrier(Pipe.ALL)"
+        return (
+            f"no event leads from {source} to {target}; go through another pipe, "
+            "or use pipe_barrier(Pipe.ALL)"
+        )
     note = f"; a barrier on {source} does not hold the scalar unit" if target is Pipe.S else ""
     return (
         f"no {event} event orders these; the first ran on {source}, so the set must be on {source} too{note}"

@@ -28,7 +28,7 @@ class CoreModel:
         self.flags: dict[int, deque[Stamp]] = defaultdict(deque)
         self.counters = chip.ffts.counters[core_id]
         self.unit_flags = UnitFlags(chip.tariff(constant(Part.CUBE, "cube.unit_flag_cycles")))
-        self.pipes = {
+        self.pipes: dict[Pipe, PipeModel] = {
             pipe: PipeModel(self, pipe, start) for pipe in PIPES[core_id.kind] if pipe is not Pipe.S
         }
         self.scalar = ScalarUnit(self)

@@ -27,7 +27,8 @@ def find_deadlock(chip: Chip) -> Diagnostic | None:
         "deadlock",
         "\n    ".join(["nothing can move:", *lines, *_absences(chip)]),
         tuple(dict.fromkeys(op.site.location for op, _ in waits.values())),
-        "give every wait a set on every path: prime each slot's free event, and let all cores reach each barrier",
+        "give every wait a set on every path: prime each slot's free event, "
+        "and let all cores reach each barrier",
         pipes=tuple(dict.fromkeys(str(pipe) for pipe, _, _ in waits)),
         cores=[core.id.name for core in stuck],
     )

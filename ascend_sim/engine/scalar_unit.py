@@ -43,7 +43,9 @@ class ScalarUnit(Unit):
                     fetched.add(op.name)
                     if chip.is_cold and op.slots:
                         # The first use of each kind of instruction misses the instruction cache.
-                        now = after(now, chip.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,))))
+                        now = after(
+                            now, chip.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
+                        )
                 for hook in on_issued:
                     hook(core.id, op)
                 room, issue = rooms[op.pipe], op.issue

@@ -58,7 +58,9 @@ def load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
     """On the core's port, for data that L2 holds."""
     dma = soc.dma
     port = dma.ub_bytes_per_cycle if into is Space.UB else dma.l1_bytes_per_cycle
-    rate, each = (dma.nd2nz_bytes_per_cycle, dma.request_cycles) if converts else (port, dma.burst_request_cycles)
+    rate, each = (
+        (dma.nd2nz_bytes_per_cycle, dma.request_cycles) if converts else (port, dma.burst_request_cycles)
+    )
     return max(dma.instruction_cycles, cuts.bus_bytes / min(port, rate), cuts.requests * each)
 
 
@@ -66,7 +68,9 @@ def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -
     """A core has only so much in flight, so the longer round trip of a miss lowers its rate."""
     dma = soc.dma
     if converts:
-        waiting = max(cuts.requests * dma.miss_request_cycles, cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle)
+        waiting = max(
+            cuts.requests * dma.miss_request_cycles, cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle
+        )
     else:
         waiting = cuts.bus_bytes / dma.burst_miss_bytes_per_cycle
     return max(load_cycles(soc, cuts, into, converts), waiting)
@@ -80,7 +84,15 @@ def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
     dma, fix = soc.dma, soc.fixpipe
     moving = cuts.size / (fix.bytes_per_cycle if elements else dma.store_bytes_per_cycle)
     merging = cuts.split_sectors * dma.split_sector_cycles + cuts.split_blocks * dma.split_block_cycles
-    return max(dma.instruction_cycles, moving, cuts.requests * dma.store_request_cycles, elements / fix.elements_per_cycle) + merging
+    return (
+        max(
+            dma.instruction_cycles,
+            moving,
+            cuts.requests * dma.store_request_cycles,
+            elements / fix.elements_per_cycle,
+        )
+        + merging
+    )
 
 
 def missing_store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
@@ -109,7 +121,9 @@ def plan_load(gm: Tensor, rows: Rows, into: Space, converts: bool = False) -> tu
 
 def plan_store(gm: Tensor, rows: Rows, elements: int = 0) -> tuple[Cost, Transfer]:
     cuts = _cut_rows(gm, rows, converts=bool(elements))
-    hit, miss = (Cost(Part.STORES, formula, (cuts, elements)) for formula in (store_cycles, missing_store_cycles))
+    hit, miss = (
+        Cost(Part.STORES, formula, (cuts, elements)) for formula in (store_cycles, missing_store_cycles)
+    )
     return hit, _transfer(gm, rows, cuts, hit, miss)
 
 

@@ -21,9 +21,13 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 _SYNONYMS = {"column": "col", "columnmajor": "col", "rowmajor": "row"}
 
 
-@cache
-def parameters(kernel: type[Kernel]) -> dict[str, inspect.Parameter]:
+def parameters(kernel: type) -> dict[str, inspect.Parameter]:
     """With annotations evaluated, and `X | None` reduced to X."""
+    return _parameters(kernel)
+
+
+@cache
+def _parameters(kernel: Any) -> dict[str, inspect.Parameter]:
     hints = typing.get_type_hints(kernel) | typing.get_type_hints(kernel.__init__)
     found = {}
     for name, parameter in inspect.signature(kernel).parameters.items():

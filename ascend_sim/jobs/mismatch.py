@@ -26,7 +26,8 @@ def describe_mismatch(failed: Comparison, output: Declared | None, writers: Writ
     if spoiled:
         shown = ", ".join(f"{_extent(tensor, tile)} from {stores[tile]}" for tile in spoiled[:4])
         found.message += (
-            f"\n    they fall in {len(spoiled)} of {len(stores)} stored tiles: {shown}{', ...' * (len(spoiled) > 4)}"
+            f"\n    they fall in {len(spoiled)} of {len(stores)} stored tiles: "
+            f"{shown}{', ...' * (len(spoiled) > 4)}"
             f"\n    cores: {name_cores(found.cores)}"
         )
     return found

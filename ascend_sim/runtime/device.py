@@ -81,7 +81,8 @@ class Device:
         total, capacity = allocation.size + sum(live.size for live in self._live), self.soc.capacity(Space.GM)
         if total > capacity:
             raise UsageError(
-                f"'{name}' takes GM to {total / 2**30:,.1f} GiB, and {self.soc.name} has {capacity / 2**30:g} GiB "
+                f"'{name}' takes GM to {total / 2**30:,.1f} GiB, "
+                f"and {self.soc.name} has {capacity / 2**30:g} GiB "
                 "of HBM (a SoC file can raise hbm.capacity_gib)"
             )
         if self._gm is not None and total > limits.HOST_BYTES.value:
@@ -139,7 +140,8 @@ class Device:
 
     def _forget_all_but_caches(self) -> None:
         """After a launch that was made only to warm them."""
-        for store in (self.launches, self.dumps, self._findings, self._gm, self._marks and self._marks.gm):
+        marks = self._marks.gm if self._marks else None
+        for store in (self.launches, self.dumps, self._findings, self._gm, marks):
             if store is not None:
                 store.clear()
 

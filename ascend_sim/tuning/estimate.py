@@ -1,4 +1,4 @@
-"""A closed-form guess at each tiling's cycles, from the simulator's own cost formulas. It only orders the search."""
+"""A closed-form guess at each tiling's cycles, from the simulator's cost formulas, to order the search."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,14 @@ from ascend_sim.engine.memory_system import hbm_byte_cycles
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.load_data import load_data_cycles
 from ascend_sim.instructions.mmad import mmad_cycles
-from ascend_sim.instructions.requests import LINE, cut, l2_byte_cycles, load_cycles, missing_load_cycles, store_cycles
+from ascend_sim.instructions.requests import (
+    LINE,
+    cut,
+    l2_byte_cycles,
+    load_cycles,
+    missing_load_cycles,
+    store_cycles,
+)
 from ascend_sim.jobs.job import Job
 from ascend_sim.layout.dtypes import float32
 from ascend_sim.layout.layout import Format

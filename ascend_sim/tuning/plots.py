@@ -23,7 +23,7 @@ def plot_heatmap(times: Sequence[tuple[GemmShape, float]], path: PathLike | None
     image = ax.imshow(best, cmap="viridis_r", origin="lower", aspect="auto")
     for (row, col), time in np.ndenumerate(best):
         if not np.isnan(time) and max(best.shape) <= _MOST_LABELLED_SIDE:
-            colour = "white" if image.norm(time) > 0.5 else "black"
+            colour = "white" if time > (np.nanmin(best) + np.nanmax(best)) / 2 else "black"
             weight = "bold" if time == np.nanmin(best) else "normal"
             ax.text(
                 col,

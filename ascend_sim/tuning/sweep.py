@@ -97,7 +97,8 @@ class Sweep(Shown):
         return (
             "using L1TileShape = GemmShape<{}, {}, {}>;\n".format(*tiling["l1_tile"])
             + "using L0TileShape = GemmShape<{}, {}, {}>;\n".format(*tiling["l0_tile"])
-            + f"using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle<{swizzle.offset}, {swizzle.direction}>;"
+            + f"using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle<{swizzle.offset}, "
+            f"{swizzle.direction}>;"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -147,7 +148,10 @@ class Sweep(Shown):
         return plot_parts(names, [entry.result["parts"] for entry in shown], path)
 
     def _document(self) -> Document:
-        counts = f"{len(self._rows):,} candidates simulated, {self.skipped:,} skipped, {len(self._rejected):,} rejected"
+        counts = (
+            f"{len(self._rows):,} candidates simulated, {self.skipped:,} skipped, "
+            f"{len(self._rejected):,} rejected"
+        )
         document = Document(counts)
         if self._entries:
             # Each problem's best is shown, however slow it is beside the others.
@@ -168,7 +172,8 @@ class Sweep(Shown):
             document.table([*names, "µs", "", "bound"], rows, "l" * len(names) + "rll")
             margin = tie_margin(self._entries[0].job.soc)
             document.paragraph(
-                f"≈ is within {margin:.1%} of the best, which is closer than the model can tell.\n{self._check_note()}"
+                f"≈ is within {margin:.1%} of the best, "
+                f"which is closer than the model can tell.\n{self._check_note()}"
             )
         if self.catlass():
             document.paragraph(self.catlass())

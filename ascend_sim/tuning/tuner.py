@@ -65,9 +65,10 @@ def tune(
             tasks = [(batch[place][0], found[batch[place][0]].tiling(batch[place][1])) for place in missing]
             for arrived, (index, result) in enumerate(pool.map(tasks), 1):
                 place = missing[index]
-                results[place] = {"reason": result.reason} if isinstance(result, Failure) else result
+                record = {"reason": result.reason} if isinstance(result, Failure) else result
+                results[place] = record
                 if not (isinstance(result, Failure) and result.is_transient):
-                    saved.add(keys[place], results[place])
+                    saved.add(keys[place], record)
                 done = len(entries) + len(batch) - len(missing) + arrived
                 report(done / total, f"{done} of {total} candidates")
             for (i, choice), job, result in zip(batch, candidates, results, strict=True):

@@ -47,19 +47,19 @@ class Operand(NamedTuple):
     """The elements of one tensor, as a slice in the count form or a (repeat, lane) table of indices."""
 
     tensor: Tensor
-    index: slice | np.ndarray
+    elements: slice | np.ndarray
     regions: tuple[Region, ...]
     walk: Walk | None = None
 
     def get(self, memory: Memory) -> np.ndarray:
-        return memory[self.tensor.allocation].view(self.tensor.dtype)[self.index]
+        return memory[self.tensor.allocation].view(self.tensor.dtype)[self.elements]
 
     def put(self, memory: Memory, values: np.ndarray) -> None:
-        memory[self.tensor.allocation].view(self.tensor.dtype)[self.index] = values
+        memory[self.tensor.allocation].view(self.tensor.dtype)[self.elements] = values
 
     def in_repeat(self, repeat: int) -> "Operand":
-        assert isinstance(self.index, np.ndarray)
-        return self._replace(index=self.index[repeat : repeat + 1])
+        assert isinstance(self.elements, np.ndarray)
+        return self._replace(elements=self.elements[repeat : repeat + 1])
 
 
 def consecutive(tensor: Tensor, count: int, walk: Walk | None = None) -> Operand:

@@ -1,0 +1,30 @@
+# Each target sets up .venv first, so a fresh clone needs only Python 3.11+ and make.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/product
+	mkdir -p build
+	$(BIN)/ascend-sim run optimized_matmul 300 520 1000 --plot build/timeline.png --trace build/trace.json
+
+test: .venv/dev
+	$(BIN)/pytest -n auto --dist worksteal -q
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/product
+	$(BIN)/python benchmarks/speed.py
+
+.venv/product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev: .venv/product
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
