@@ -128,13 +128,13 @@ class MatmulKernel(MatmulOptions):
 
 
 def expected_product(a: np.ndarray, b: np.ndarray, hf32: bool = False) -> Expected:
-    """A·B in float64, held to catlass's ε·max(1, |want|).
+    """A·B in a wider type than the inputs', held to catlass's ε·max(1, |want|).
 
     That 1 suits inputs in [-5, 5], so it is scaled with each row's and column's magnitude: zeros
     must not pass for small inputs. fp32 results are held to the rounding of their own sums.
     """
     dtype, k = a.dtype, a.shape[-1]
-    a, b = a.astype(np.float64), b.astype(np.float64)
+    a, b = (x.astype(float32 if dtype == float16 else np.float64) for x in (a, b))
     row_rms = np.sqrt(np.einsum("...ik,...ik->...i", a, a) / k)[..., :, None]
     col_rms = np.sqrt(np.einsum("...kj,...kj->...j", b, b) / k)[..., None, :]
     summing = 2.0**-9 if hf32 and dtype == float32 else (8 + 2 * math.sqrt(k)) * _FP32_ROUNDING
@@ -143,9 +143,8 @@ def expected_product(a: np.ndarray, b: np.ndarray, hf32: bool = False) -> Expect
         relative = RELATIVE_TOLERANCE[dtype] * (2 if dtype == float16 and k >= 2048 else 1)
         floor = max(floor, relative / _STANDARD_POWER)
     with np.errstate(invalid="ignore", over="ignore"):
-        absolute = np.nan_to_num(floor * row_rms, posinf=0).astype(float32) * np.nan_to_num(
-            col_rms, posinf=0
-        ).astype(float32)
+        rows, cols = (np.nan_to_num(rms, posinf=0).astype(float32) for rms in (floor * row_rms, col_rms))
+        absolute = rows * cols
         if dtype == float16:
             absolute += np.finfo(float16).smallest_subnormal
         return Expected(a @ b, relative, absolute)

@@ -5,7 +5,7 @@ earlier work to be complete, as the next instruction may start before the last o
 """
 
 from collections import defaultdict, deque
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,22 +19,30 @@ PROGRAM = int(Pipe.ALL)
 # A fixpipe's reads of L0C. The unit flag orders these, but not its writes to GM.
 L0C_READS = PROGRAM + 1
 LANES = L0C_READS + 1
+_SCALAR, _FIX = Pipe.S, Pipe.FIX
 
 
-class Clock(NamedTuple):
-    """Its own core's lanes apart from the whole chip's, which change only at cross-core waits."""
+@dataclass(slots=True, eq=False)
+class Clock:
+    """Its own core's lanes apart from the whole chip's, which change only at cross-core waits.
 
-    own: tuple[int, ...]
+    It is never changed once made, so pipes and events share it freely.
+    """
+
+    own: list[int]
     chip: np.ndarray
 
     def join(self, other: "Clock") -> "Clock":
-        chip = self.chip if self.chip is other.chip else _join_chips(self.chip, other.chip)
-        return Clock(tuple(map(max, self.own, other.own)), chip)
+        chip = self.chip
+        # Each is a later state of the same scalar unit, so one covers the other; the last entry says which.
+        if chip is not other.chip and chip[-1] <= other.chip[-1]:
+            chip = other.chip
+        return Clock([a if a > b else b for a, b in zip(self.own, other.own)], chip)  # noqa: B905
 
     def advanced(self, lane: int, count: int) -> "Clock":
-        own = list(self.own)
+        own = self.own.copy()
         own[lane] = count
-        return Clock(tuple(own), self.chip)
+        return Clock(own, self.chip)
 
     def seen_from(self, core: CoreId) -> np.ndarray:
         """Every lane of the chip, for a clock of `core`."""
@@ -46,16 +54,11 @@ class Clock(NamedTuple):
         return self.own[lane] if core is own_core else self.chip[core.number * LANES + lane]
 
 
-def _join_chips(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    # Each is a later state of the same scalar unit, so one covers the other; the last entry says which.
-    return first if first[-1] > second[-1] else second
-
-
 class CoreClocks:
     """The clocks of one core's pipes, moved by its synchronisation."""
 
     def __init__(self, core: CoreId, nothing: np.ndarray) -> None:
-        start = Clock((0,) * LANES, nothing)
+        start = Clock([0] * LANES, nothing)
         self.core = core
         self.counts = [0] * LANES
         self.of_pipe = [start] * len(Pipe)
@@ -68,7 +71,7 @@ class CoreClocks:
     def step(self, pipe: Pipe) -> Clock:
         """Count the pipe's next instruction, and return what it knows as it starts."""
         self.counts[pipe] += 1
-        if pipe is Pipe.S:
+        if pipe is _SCALAR:
             self.counts[PROGRAM] += 1
             self.of_pipe[pipe] = self.of_pipe[pipe].advanced(PROGRAM, self.counts[PROGRAM])
         elif (issuer := self.at_issue[pipe].popleft()) is not self.inherited[pipe]:
@@ -82,20 +85,20 @@ class CoreClocks:
     def drained(self, pipe: Pipe) -> Clock:
         """What is known once the pipe's work so far is complete."""
         clock = self.of_pipe[pipe].advanced(pipe, self.counts[pipe])
-        return clock.advanced(L0C_READS, self.counts[pipe]) if pipe is Pipe.FIX else clock
+        return clock.advanced(L0C_READS, self.counts[pipe]) if pipe is _FIX else clock
 
     def learn_from_others(self, whole: np.ndarray) -> None:
         known = self.of_pipe[Pipe.S]
         chip = np.maximum(known.chip, whole)
         chip[-1] = self.counts[PROGRAM]
         own = whole[self.core.number * LANES : (self.core.number + 1) * LANES].tolist()
-        self.of_pipe[Pipe.S] = Clock(tuple(map(max, known.own, own)), chip)
+        self.of_pipe[Pipe.S] = Clock(list(map(max, known.own, own)), chip)
 
     def follow_unit_flag(self, op: Op) -> None:
-        fractals = op.instruction.unit_fractals
-        for handed, clock in self._handed[op.pipe].items():
-            if handed & fractals:
-                self.learn(op.pipe, clock)
+        fractals, waiting = op.instruction.unit_fractals, self._handed[op.pipe]
+        # The pipe remembers what it learns, so each hand-over is needed once.
+        for handed in [handed for handed in waiting if handed & fractals]:
+            self.learn(op.pipe, waiting.pop(handed))
         if op.unit_flag == 3 and op.pipe is Pipe.M:
             self._handed[Pipe.FIX][fractals] = self.drained(Pipe.M)
         elif op.unit_flag == 3:

@@ -9,7 +9,7 @@ from ascend_sim.checks.clocks import LANES, PROGRAM, Clock
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.engine.observer import CoreId, Signal
 from ascend_sim.hardware.units import CROSS_CORE_COUNT_LIMIT, Pipe
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.mmad import L0C_FRACTAL_BYTES
 from ascend_sim.instructions.scalar import SetMode
 
@@ -29,24 +29,25 @@ class _Counter:
 
 
 class FlagCheck:
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, cores: Sequence[CoreId]) -> None:
         self._findings = findings
-        self._events: dict[tuple[CoreId, int], _Event] = defaultdict(_Event)
+        self._cores = cores
+        self._events: list[dict[int, _Event]] = [defaultdict(_Event) for _ in cores]
         self._counters: dict[tuple[CoreId, int], _Counter] = defaultdict(_Counter)
         self._unmet: dict[Signal, None] = {}
         self._modes: dict[tuple[CoreId, str], Op] = {}
         self._full: dict[CoreId, tuple[int, Op]] = {}
 
-    def issued(self, core: CoreId, op: Op) -> None:
-        event = self._events[core, op.flag]
-        if op.action is Action.SET:
-            event.follows_a_set.append(event.last_issued_set)
-            event.last_issued_set = op
-        else:
-            event.last_issued_set = None
+    def issued_set(self, core: CoreId, op: Op) -> None:
+        event = self._events[core.number][op.flag]
+        event.follows_a_set.append(event.last_issued_set)
+        event.last_issued_set = op
+
+    def issued_wait(self, core: CoreId, op: Op) -> None:
+        self._events[core.number][op.flag].last_issued_set = None
 
     def set(self, core: CoreId, op: Op, clock: Clock) -> None:
-        event = self._events[core, op.flag]
+        event = self._events[core.number][op.flag]
         previous = event.follows_a_set.popleft()
         pipe, count = event.last_wait
         if previous is not None and (event.raised or clock.own[pipe] < count):
@@ -56,7 +57,7 @@ class FlagCheck:
         event.raised.append(op)
 
     def waited(self, core: CoreId, op: Op, count: int) -> None:
-        event = self._events[core, op.flag]
+        event = self._events[core.number][op.flag]
         event.raised.popleft()
         event.last_wait = (op.pipe or PROGRAM, count)
 
@@ -99,9 +100,8 @@ class FlagCheck:
             self._full[core] = (full ^ instruction.unit_fractals, op if op.pipe is Pipe.M else mmad)
 
     def check_exit(self) -> None:
-        for (core, _), event in self._events.items():
-            if event.raised:
-                op = event.raised[-1]
+        for core, events in zip(self._cores, self._events, strict=True):
+            for op in (event.raised[-1] for event in events.values() if event.raised):
                 self._left(
                     core, op, f"event {op.instruction.detail} is still set", "wait for it before the end"
                 )

@@ -1,7 +1,8 @@
 """Past accesses to memory. A repeat of an access replaces it, so a history stops growing."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,21 +33,24 @@ class CoreHistory:
     """One on-core memory. Each lane's accesses are in order, so only the newest need a look."""
 
     def __init__(self) -> None:
-        self.reads: dict[int, dict[Region, Access]] = {}
-        self.writes: dict[int, dict[Region, Access]] = {}
+        self.reads: dict[int, dict[Region, Access]] = defaultdict(dict)
+        self.writes: dict[int, dict[Region, Access]] = defaultdict(dict)
 
-    def unordered(self, is_write: bool, clock: Clock) -> Iterator[Access]:
-        """The accesses that could conflict, and are not known to be complete."""
+    def unordered(self, region: Region, is_write: bool, clock: Clock) -> list[Access]:
+        """The accesses that may conflict with the region, and are not known to be complete."""
+        found = []
         for lanes in (self.writes, self.reads) if is_write else (self.writes,):
             for lane, accesses in lanes.items():
                 known = clock.own[lane]
                 for access in reversed(accesses.values()):
                     if access.count <= known:
                         break
-                    yield access
+                    if access.region.start < region.end and region.start < access.region.end:
+                        found.append(access)
+        return found
 
     def add(self, access: Access) -> None:
-        accesses = (self.writes if access.is_write else self.reads).setdefault(access.lane, {})
+        accesses = (self.writes if access.is_write else self.reads)[access.lane]
         accesses.pop(access.region, None)
         accesses[access.region] = access
 

@@ -8,6 +8,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Op
 from ascend_sim.layout.region import Allocation, Region
 
+_HOLD_FRACTALS = (Space.L1, Space.L0A, Space.L0B, Space.L0C)
+
 
 class LayoutCheck(Observer):
     def __init__(self, findings: Findings) -> None:
@@ -17,6 +19,8 @@ class LayoutCheck(Observer):
         self._tiles: dict[tuple[int, Space], dict[int, tuple[Region, Op]]] = defaultdict(dict)
 
     def issued(self, core: CoreId, op: Op) -> None:
+        if op.is_sync:
+            return
         instruction = op.instruction
         for touched in instruction.reads + instruction.writes:
             if touched.allocation.rivals and touched.allocation not in self._used[core.number]:
@@ -25,7 +29,7 @@ class LayoutCheck(Observer):
             if read.fractal_stride:
                 self._check_stride(core, op, read)
         for write in instruction.writes:
-            if write.allocation.space not in (Space.GM, Space.UB):
+            if write.allocation.space in _HOLD_FRACTALS:
                 tiles = self._tiles[core.number, write.allocation.space]
                 tiles.pop(write.start, None)
                 tiles[write.start] = (write, op)

@@ -13,26 +13,32 @@ from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.units import PIPES, Pipe
 from ascend_sim.instructions.base import Action, Op
 
+# Looking a member up on its enum is slow, and these are needed for every instruction.
+_SET, _WAIT, _WORK, _TRANSFER, _SCALAR = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER, Pipe.S
+
 
 class OrderingChecks(Observer):
     """Races and flag faults. They are judged by what is ordered, never by what the timeline did."""
 
     def __init__(self, findings: Findings) -> None:
         self._races = RaceCheck(findings)
-        self._flags = FlagCheck(findings)
+        self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
         self._traffic = CacheTraffic()
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         nothing = np.zeros(len(cores) * LANES + 1, np.int64)
         self._cores = [CoreClocks(core, nothing) for core in cores]
+        self._flags = FlagCheck(self._findings, cores)
 
     def issued(self, core: CoreId, op: Op) -> None:
-        if op.pipe is not Pipe.S:
+        if op.pipe is not _SCALAR:
             clocks = self._cores[core.number]
-            clocks.at_issue[op.pipe].append(clocks.of_pipe[Pipe.S])
-        if op.action is Action.SET or op.action is Action.WAIT:
-            self._flags.issued(core, op)
+            clocks.at_issue[op.pipe].append(clocks.of_pipe[_SCALAR])
+        if op.action is _SET:
+            self._flags.issued_set(core, op)
+        elif op.action is _WAIT:
+            self._flags.issued_wait(core, op)
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         self._traffic = traffic
@@ -40,16 +46,16 @@ class OrderingChecks(Observer):
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         clocks, pipe, action = self._cores[core.number], op.pipe, op.action
         clock = clocks.step(pipe)
-        if action is Action.SET:
+        if action is _SET:
             self._flags.set(core, op, clock)
             clocks.events[op.flag].append(clocks.drained(pipe))
-        elif action is Action.WAIT:
+        elif action is _WAIT:
             self._flags.waited(core, op, clocks.counts[pipe])
             clocks.learn(pipe, clocks.events[op.flag].popleft())
-        elif action is Action.WORK or action is Action.TRANSFER:
+        elif action is _WORK or action is _TRANSFER:
             if op.unit_flag:
                 clocks.follow_unit_flag(op)
-            if op.unit_flag == 3 or pipe is Pipe.S:
+            if op.unit_flag == 3 or pipe is _SCALAR:
                 self._flags.changed_state(core, op)
             self._races.access(core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued)
         elif action is Action.ACCESS:

@@ -1,6 +1,7 @@
 """Finds accesses to the same bytes that nothing orders, and the faults of the scalar data cache."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ascend_sim.instructions.base import Op
 from ascend_sim.layout.region import Allocation, Region
 
 Line = tuple[Allocation, int]
+_GM, _L0C = Space.GM, Space.L0C
 
 
 class _Cache:
@@ -37,10 +39,10 @@ class RaceCheck:
         new = [Access(core, op, written, True, issued, pipe, count, count) for written in instruction.writes]
         for read in instruction.reads:
             if read not in instruction.writes:
-                lane = L0C_READS if read.allocation.space is Space.L0C else pipe or PROGRAM
+                lane = L0C_READS if read.allocation.space is _L0C else pipe or PROGRAM
                 new.append(Access(core, op, read, False, issued, lane, count, count))
-        histories = [self._check(access, clock) for access in new]
-        for history, access in zip(histories, new, strict=True):
+        # All are checked before any is added, so that the instruction does not race with itself.
+        for history, access in [(self._check(access, clock), access) for access in new]:
             history.add(access)
 
     def scalar_access(
@@ -53,7 +55,7 @@ class RaceCheck:
                 continue
             is_write = bool(instruction.writes)
             access = Access(core, op, touched, is_write, issued, PROGRAM, count, NEVER if is_write else count)
-            lines = touched.lines(DATA_CACHE_LINE).tolist()
+            lines = touched.line_list(DATA_CACHE_LINE)
             cache.known_at_fill.update({(touched.allocation, line): clock for line in traffic.filled})
             self._check_cached(access, clock, cache, lines)
             self._shared[touched.allocation].add(access)
@@ -75,9 +77,9 @@ class RaceCheck:
     def _check(self, access: Access, clock: Clock) -> CoreHistory | SharedHistory:
         region, core = access.region, access.core
         space = region.allocation.space
-        if space is not Space.GM:
+        if space is not _GM:
             own = self._on_core[core.number, space]
-            for earlier in own.unordered(access.is_write, clock):
+            for earlier in own.unordered(region, access.is_write, clock):
                 if not _pipe_keeps_order(earlier, access) and (shared := region.shared_with(earlier.region)):
                     self._findings.add(wording.race(earlier, access, shared))
             return own
@@ -88,7 +90,7 @@ class RaceCheck:
                 self._judge(earlier, access, clock)
         return history
 
-    def _check_cached(self, access: Access, clock: Clock, cache: _Cache, lines: list[int]) -> None:
+    def _check_cached(self, access: Access, clock: Clock, cache: _Cache, lines: Sequence[int]) -> None:
         """A scalar access sees each line as it was when it was filled."""
         region, core = access.region, access.core
         history = self._shared[region.allocation]
@@ -100,7 +102,7 @@ class RaceCheck:
         for earlier in history.unordered(region, access.is_write, oldest, DATA_CACHE_LINE):
             if self._judge(earlier, access, clock) or not earlier.is_write:
                 continue
-            for line in fills.keys() & earlier.region.lines(DATA_CACHE_LINE).tolist():
+            for line in fills.keys() & earlier.region.line_list(DATA_CACHE_LINE):
                 if earlier.visible <= fills[line].knows(core, earlier.core, earlier.lane):
                     continue
                 if access.is_write:

@@ -20,6 +20,7 @@ from ascend_sim.layout.region import Allocation, Region, run_starts
 from ascend_sim.layout.tensor import Tensor
 
 FRESH = POISON
+_GM = Space.GM
 _MOST_REMEMBERED = 50_000
 
 
@@ -147,9 +148,7 @@ class UninitialisedCheck:
         del self._memories[core.number]
 
     def _defined_in(self, core: CoreId, allocation: Allocation) -> set[Region]:
-        defined = self._defined[
-            allocation if allocation.space is Space.GM else (core.number, allocation.space)
-        ]
+        defined = self._defined[allocation if allocation.space is _GM else (core.number, allocation.space)]
         if len(defined) > _MOST_REMEMBERED:
             defined.clear()
         return defined

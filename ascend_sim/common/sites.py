@@ -76,7 +76,8 @@ class SiteTable:
     def at(self, innermost: FrameType) -> Site:
         key: tuple[int, ...] = ()
         frame: FrameType | None = innermost
-        while frame is not None and (code := frame.f_code) is not self._entry:
+        entry = self._entry
+        while frame is not None and (code := frame.f_code) is not entry:
             key += (id(code), frame.f_lasti)
             frame = frame.f_back
         return self._sites.get(key) or self._add(key, innermost)

@@ -16,7 +16,7 @@ class DataCache:
 
     def access(self, region: Region, is_store: bool) -> CacheTraffic:
         held, traffic = self._is_dirty, CacheTraffic()
-        for number in region.lines(DATA_CACHE_LINE).tolist():
+        for number in region.line_list(DATA_CACHE_LINE):
             line = (region.allocation, number)
             was_dirty = held.pop(line, None)
             if was_dirty is None:
@@ -31,7 +31,7 @@ class DataCache:
         if region is None:
             lines = list(self._is_dirty)
         else:
-            lines = [(region.allocation, number) for number in region.lines(DATA_CACHE_LINE).tolist()]
+            lines = [(region.allocation, number) for number in region.line_list(DATA_CACHE_LINE)]
         for line in lines:
             self._drop(line, traffic)
         return traffic

@@ -52,17 +52,17 @@ class L2Cache:
                 owner.ready, owner.in_flight = None, 0
             return Lookup(owner.lines, 0, 0, owner)
 
-        lines = region.lines(self.line_bytes)
-        table = self._table(region.allocation)
+        size, table = self.line_bytes, self._table(region.allocation)
+        lines = region.lines(size) if region.dims else slice(region.start // size, -(-region.end // size))
         numbers = table[lines].tolist()
         is_uniform = numbers.count(numbers[0]) == len(numbers)
         previous = [(numbers[0], len(numbers))] if is_uniform else Counter(numbers).items()
         held = [(self._by_age[number], n) for number, n in previous if number in self._by_age]
-        missed = len(lines) - sum([n for _, n in held])
+        missed = len(numbers) - sum([n for _, n in held])
         if bypass:
-            return Lookup(len(lines), missed, 0, None)
+            return Lookup(len(numbers), missed, 0, None)
 
-        owner = Owner(next(self._numbers), region, len(lines), 0)
+        owner = Owner(next(self._numbers), region, len(numbers), 0)
         for old, taken in held:
             self._take(owner, old, taken, now)
         if is_store:
@@ -70,7 +70,7 @@ class L2Cache:
         table[lines] = owner.number
         self._by_age[owner.number] = self._whole[region] = owner
         self._room -= missed
-        return Lookup(len(lines), missed, self._make_room(), owner)
+        return Lookup(len(numbers), missed, self._make_room(), owner)
 
     def forget_times(self) -> None:
         """Between launches: the contents stay, and everything has arrived."""

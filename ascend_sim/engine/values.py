@@ -18,6 +18,8 @@ from ascend_sim.layout.region import Allocation, Region
 Dumps = dict[str, dict[str, list[np.ndarray]]]  # by label, then by core
 Writers = dict[Allocation, dict[Region, str]]  # which core last stored each tile of GM
 
+_MOST_DUE = 512
+
 
 class Follower(Protocol):
     """Keeps state beside the data, and so must see effects in the same order."""
@@ -36,7 +38,10 @@ class _CoreData:
 
 
 class Values(Observer):
-    """A core's own effects pile up until GM or its scalar unit needs them, which keeps its data hot."""
+    """A core's effects pile up until another core or its scalar unit needs them, which keeps its data hot.
+
+    Loads need a place in the chip-wide order only once something stores to their allocation.
+    """
 
     def __init__(
         self, soc: Soc, gm: GlobalMemory, dumps: Dumps, writers: Writers, followers: Sequence[Follower] = ()
@@ -50,32 +55,48 @@ class Values(Observer):
         self._cores: dict[int, _CoreData] = {}
         # When each core next touches GM; with traffic, that is the core's end.
         self._shared: list[tuple[float, int, _CoreData, CacheTraffic | None]] = []
+        self._stored: set[Allocation] = set()
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         self._now = now
         self._cores = {core.number: _CoreData(core, Memory(self._soc, self._gm)) for core in cores}
 
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
-        action = op.action
-        if action > Action.TRANSFER:
+        if op.is_sync or op.action is Action.ACCESS:
             return
         data, instruction = self._cores[core.number], op.instruction
         if instruction.writes:
             heappush(data.due, (end[0], next(self._order), issued, op))
         elif isinstance(instruction, Dump):
             data.dumps.append((issued, instruction))
-        if instruction.transfer:
-            if instruction.transfer.is_store:
-                stored = instruction.transfer.region
-                self._writers.setdefault(stored.allocation, {})[stored] = core.name
-            heappush(self._shared, (end[0], next(self._order), data, None))
+        if transfer := instruction.transfer:
+            tile = transfer.region
+            if transfer.is_store:
+                self._writers.setdefault(tile.allocation, {})[tile] = core.name
+                self._note_store(tile.allocation)
+            if tile.allocation in self._stored:
+                heappush(self._shared, (end[0], next(self._order), data, None))
+        if len(data.due) > _MOST_DUE or len(self._shared) > _MOST_DUE:
             self._settle(self._now())
+            self._catch_up(data, self._now())
+
+    def _note_store(self, allocation: Allocation) -> None:
+        if allocation in self._stored:
+            return
+        self._stored.add(allocation)
+        for data in self._cores.values():
+            for time, _, _, op in data.due:
+                if op.instruction.transfer and op.instruction.transfer.region.allocation is allocation:
+                    heappush(self._shared, (time, next(self._order), data, None))
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         data, instruction = self._cores[core.number], op.instruction
+        for written in instruction.writes:
+            self._note_store(written.allocation)
         self._settle(self._now())
         self._catch_up(data, self._now())
-        self._take_dumps(data, op, np.inf)
+        if data.dumps:
+            self._take_dumps(data, op, np.inf)
         if traffic.filled:
             data.memory.fill_lines(instruction.operands[0].allocation, traffic.filled)
         instruction.execute(data.memory)

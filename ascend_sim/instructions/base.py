@@ -30,6 +30,9 @@ class Action(IntEnum):
     ACCESS = auto()  # the scalar unit touches memory
 
 
+_TOUCH_MEMORY = (Action.WORK, Action.TRANSFER, Action.ACCESS)
+
+
 class Transfer(NamedTuple):
     """The GM side of a copy. The instruction's `work` is its cost when L2 holds the data."""
 
@@ -88,6 +91,7 @@ class Op:
         self.site = site
         self.name = instruction.name
         self.action = instruction.action
+        self.is_sync = instruction.action not in _TOUCH_MEMORY
         self.pipe = instruction.pipe
         self.flag = instruction.flag
         self.unit_flag = instruction.unit_flag
@@ -98,6 +102,12 @@ class Op:
         if transfer := instruction.transfer:
             self.miss_work = tariff(transfer.miss_work, site)
             self.l2_work = tariff(transfer.l2_work, site)
+
+    def running(self, instruction: Instruction) -> "Op":
+        """The same operation for an instruction that differs only in its effect."""
+        twin = object.__new__(Op)
+        vars(twin).update(vars(self), instruction=instruction)
+        return twin
 
 
 def require_field(name: str, value: int, most: int, least: int = 0, remedy: str = "") -> None:

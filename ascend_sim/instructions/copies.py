@@ -177,11 +177,11 @@ class Nd2Nz(Instruction):
         dst, src = self.operands
         count, length, _ = self._rows
         whole, tail = divmod(length, BLOCK_BYTES)
-        source = rows_view(memory, src, self._rows)
-        if tail:
-            source = np.concatenate([source, np.zeros((count, BLOCK_BYTES - tail), np.uint8)], axis=1)
         shape, strides = (count, whole + bool(tail)), (BLOCK_BYTES, self._strip)
-        np.ndarray(shape, BLOCK, memory[dst.allocation], dst.address, strides)[...] = source.view(BLOCK)
+        # Gathering whole rows first spares the host's cache, and zero-fills each row's last block.
+        rows = (np.zeros if tail else np.empty)(shape, BLOCK)
+        rows.view(np.uint8)[:, :length] = rows_view(memory, src, self._rows)
+        np.ndarray(shape, BLOCK, memory[dst.allocation], dst.address, strides)[...] = rows
 
     spread = execute  # type: ignore[assignment]
 

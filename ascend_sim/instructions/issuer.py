@@ -16,7 +16,13 @@ from ascend_sim.instructions.base import Instruction, Op, illegal
 from ascend_sim.instructions.costs import Tariff
 from ascend_sim.layout.region import Region
 
-_MOST_RECORDINGS = 20_000
+_MOST_REMEMBERED = 20_000
+
+
+def remember(cache: dict[Hashable, Any], key: Hashable, value: Any) -> None:
+    if len(cache) >= _MOST_REMEMBERED:
+        cache.clear()
+    cache[key] = value
 
 
 class IssueContext:
@@ -31,6 +37,7 @@ class IssueContext:
         self.findings = Findings()
         self.routines: dict[Hashable, dict[Hashable, tuple[list[Op], int]]] = {}
         self.stateless: dict[Hashable, Op] = {}
+        self.vector_forms: dict[Hashable, Op] = {}
         self.calls_left = limits.ISSUES.value
         self.most_buffered = limits.BUFFERED.value
 
@@ -105,9 +112,7 @@ class Issuer:
                 return
             first, before = len(batch.ops), batch.instructions
             function(self, *fixed, *args)
-            if len(recordings) >= _MOST_RECORDINGS:
-                del recordings[next(iter(recordings))]
-            recordings[key] = (batch.ops[first:], batch.instructions - before)
+            remember(recordings, key, (batch.ops[first:], batch.instructions - before))
 
         return call
 
@@ -125,9 +130,11 @@ class Issuer:
         return context.sites.at(sys._getframe(2))
 
     def _issue(self, instruction: Instruction) -> Op:
-        op = self._checked(instruction, self._site())
+        return self._append(self._checked(instruction, self._site()))
+
+    def _append(self, op: Op) -> Op:
         self._batch.ops.append(op)
-        self._batch.instructions += instruction.count
+        self._batch.instructions += op.instruction.count
         return op
 
     def _issue_stateless(self, make: Callable[..., Instruction], *args: Hashable) -> Op:
@@ -137,9 +144,7 @@ class Issuer:
         op = self._context.stateless.get(key)
         if op is None:
             op = self._context.stateless[key] = self._checked(make(*args), site)
-        self._batch.ops.append(op)
-        self._batch.instructions += 1
-        return op
+        return self._append(op)
 
     def _checked(self, instruction: Instruction, site: Site) -> Op:
         self._require_pipe(instruction.pipe, instruction.name)

@@ -34,6 +34,10 @@ class Fractals:
         self.strides = tuple(
             step * tile.dtype.itemsize for step in (fractal_row, row, fractal_column, column)
         )
+        self._by_columns, self._is_l0c = tile.layout.format.by_columns, tile.layout.format is Format.L0C
+        along = 1 if self._by_columns else 3
+        self._block_shape = self.shape[:along] + self.shape[along + 1 :]
+        self._block_strides = self.strides[:along] + self.strides[along + 1 :]
         self.region: Region = tile.footprint()._replace(fractal_stride=strip_bytes(tile))
 
     def view(self, memory: Memory) -> np.ndarray:
@@ -42,16 +46,15 @@ class Fractals:
 
     def blocks(self, memory: Memory) -> np.ndarray:
         """The view with each 32 B row of a fractal as one item, which NumPy moves much faster."""
-        along = 1 if self.tile.layout.format.by_columns else 3
-        shape, strides = (tuple(v[:along] + v[along + 1 :]) for v in (self.shape, self.strides))
-        return np.ndarray(shape, BLOCK, memory[self.tile.allocation], self.tile.base, strides)
+        tile = self.tile
+        return np.ndarray(self._block_shape, BLOCK, memory[tile.allocation], tile.base, self._block_strides)
 
     def matrix(self, memory: Memory) -> np.ndarray:
         """A logical copy, padding included."""
         down, height, across, width = self.shape
-        if self.tile.layout.format is Format.L0C:
+        if self._is_l0c:
             return self.view(memory).reshape(down * height, across * width)
-        if self.tile.layout.format.by_columns:
+        if self._by_columns:
             lines = np.ascontiguousarray(self.blocks(memory).transpose(1, 2, 0))
             return lines.view(self.tile.dtype).reshape(across * width, down * height).T
         lines = np.ascontiguousarray(self.blocks(memory))

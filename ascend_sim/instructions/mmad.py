@@ -154,7 +154,7 @@ class Mmad(Instruction):
         if isinstance(self._a, Tensor):
             a = load(self._a.read(memory[self._a.allocation]))
         else:
-            a = load(self._a.view(memory)).reshape(16 * self._a.shape[0], -1)
+            a = load(self._a.matrix(memory))
         b = load(self._b.view(memory).transpose(2, 0, 1, 3)).reshape(self._b.shape[2], -1, 16)
         return a[:, :k], b[:, :k]
 

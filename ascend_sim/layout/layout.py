@@ -68,12 +68,17 @@ class Layout(NamedTuple):
     @property
     def span(self) -> int:
         """Elements from the first to the last, with the padding of whole blocks."""
-        sizes = [size[0] * size[1] if type(size) is tuple else size for size in self.shape]
-        return self(*(size - 1 for size in sizes)) + 1 if all(sizes) else 0
+        return _span(self)
 
     def resized(self, extent: tuple[int, ...]) -> "Layout":
         """The same strides over another extent."""
         return _resized(self, extent)
+
+
+@lru_cache(maxsize=4096)
+def _span(layout: Layout) -> int:
+    sizes = [size[0] * size[1] if type(size) is tuple else size for size in layout.shape]
+    return layout(*(size - 1 for size in sizes)) + 1 if all(sizes) else 0
 
 
 @lru_cache(maxsize=4096)
@@ -168,4 +173,5 @@ def as_layout(layout: Layout | tuple[int, ...] | int) -> Layout:
     """Let a length or a shape stand for its packed layout."""
     if isinstance(layout, Layout):
         return layout
-    return packed(*map(int, layout)) if isinstance(layout, tuple | list) else packed(int(layout))
+    sizes: Any = layout if isinstance(layout, tuple | list) else (layout,)
+    return packed(*map(int, sizes))

@@ -42,12 +42,13 @@ class Memory(dict[Allocation, np.ndarray]):
         return self._cached[allocation]
 
     def fill_lines(self, allocation: Allocation, lines: list[int]) -> None:
-        _by_line(self.seen_by_scalar(allocation))[lines] = _by_line(self[allocation])[lines]
+        _copy_lines(self.seen_by_scalar(allocation), self[allocation], lines)
 
     def write_back(self, dirty: dict[Allocation, list[int]]) -> None:
         for allocation, lines in dirty.items():
-            _by_line(self[allocation])[lines] = _by_line(self.seen_by_scalar(allocation))[lines]
+            _copy_lines(self[allocation], self.seen_by_scalar(allocation), lines)
 
 
-def _by_line(data: np.ndarray) -> np.ndarray:
-    return data.view(f"V{DATA_CACHE_LINE}")
+def _copy_lines(dst: np.ndarray, src: np.ndarray, lines: list[int]) -> None:
+    which = lines[0] if len(lines) == 1 else lines
+    dst.reshape(-1, DATA_CACHE_LINE)[which] = src.reshape(-1, DATA_CACHE_LINE)[which]

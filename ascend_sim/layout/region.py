@@ -1,5 +1,6 @@
 """Allocations, and the sets of bytes in them that instructions touch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -69,6 +70,12 @@ class Region(NamedTuple):
         if not self.dims:
             return np.arange(first, (self.end - 1) // line_bytes + 1)
         return _lines(phase, self.run, self.dims, line_bytes) + first
+
+    def line_list(self, line_bytes: int) -> Sequence[int]:
+        """As `lines`, and quicker for the few lines of a scalar access."""
+        if self.dims:
+            return self.lines(line_bytes).tolist()
+        return range(self.start // line_bytes, (self.end - 1) // line_bytes + 1)
 
     def shared_with(self, other: "Region") -> tuple[int, int] | None:
         """The first range of bytes in both regions."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import require_field, require_same_type, require_type
-from ascend_sim.instructions.issuer import Issuer
+from ascend_sim.instructions.issuer import Issuer, remember
 from ascend_sim.instructions.vector.instruction import Compute, VectorInstruction
 from ascend_sim.instructions.vector.operands import Extent, Lanes
 from ascend_sim.layout.dtypes import DType, bfloat16, float16, float32, int16, int32, uint16, uint32
@@ -31,15 +31,24 @@ class ArithmeticOps(Issuer):
         rate: str = "simple",
         reads_dst: bool = False,
     ) -> None:
-        dst = tensors[0]
         self._require_pipe(Pipe.V, name)
-        require_type(name, dst.dtype, types)
-        require_same_type(name, *tensors)
-        lanes = Lanes(count, dst, dst.dtype.itemsize, len(tensors))
-        if lanes.count:
+        # A loop repeats the operands, though perhaps with another scalar, so their checks are kept.
+        site, known = self._site(), self._context.vector_forms
+        key = (site, name, tensors, count)
+        form = known.get(key)
+        if form is None:
+            dst = tensors[0]
+            require_type(name, dst.dtype, types)
+            require_same_type(name, *tensors)
+            lanes = Lanes(count, dst, dst.dtype.itemsize, len(tensors))
+            if not lanes.count:
+                return
             target, *sources = [lanes.operand(tensor, position) for position, tensor in enumerate(tensors)]
             sources += [target] * reads_dst
-            self._issue(VectorInstruction(name, target, sources, lanes.repeats, compute, rate))
+            form = self._checked(VectorInstruction(name, target, sources, lanes.repeats, compute, rate), site)
+            remember(known, key, form)
+        assert isinstance(form.instruction, VectorInstruction)
+        self._append(form.running(form.instruction.computing(compute)))
 
     def _with_scalar(
         self, name: str, function: Compute, dst: Tensor, src: Tensor, scalar: Any, count: Extent

@@ -61,6 +61,11 @@ class VectorInstruction(Instruction):
             if dst.walk and source.walk and dst.walk != source.walk and _hulls_overlap(dst, source):
                 _require_safe_overlap(dst.walk, source.walk, repeats)
 
+    def computing(self, compute: Compute) -> "VectorInstruction":
+        twin = object.__new__(VectorInstruction)
+        vars(twin).update(vars(self), _compute=compute)
+        return twin
+
     def execute(self, memory: Memory) -> None:
         for dst, sources in self._steps():
             dst.put(memory, self._compute(*[source.get(memory) for source in sources]))

@@ -30,6 +30,11 @@ class Repeat:
     block_strides: tuple[int, ...] | None = None
     repeat_strides: tuple[int, ...] | None = None
 
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, list):
+                object.__setattr__(self, name, tuple(value))
+
 
 Extent = int | Repeat | None
 
