@@ -22,7 +22,9 @@ _SHARES = ("efficiency", "usable_share")
 _SMOOTHING = 0.015
 # What it costs to move a constant by a factor of e. It holds those that the rows say nothing of.
 _PRIOR = 3e-4
-_RANK_WEIGHT = 0.3
+_RANK_WEIGHT = 1
+# Two measured times that differ by less than this may be in either order.
+_NOISE = 0.03
 
 
 class Surrogate:
@@ -36,7 +38,7 @@ class Surrogate:
         self._corrections = np.ones(len(rows))
 
     def constants(self, logs: np.ndarray) -> dict[str, float]:
-        return {name: float(value) for name, value in zip(self._names, np.exp(logs), strict=True)}
+        return {name: float(f"{value:.12g}") for name, value in zip(self._names, np.exp(logs), strict=True)}
 
     def learn(self, logs: np.ndarray, paths: dict[int, Path]) -> None:
         """Take in rows simulated at `logs`; the stand-in then agrees with them there."""
@@ -77,10 +79,7 @@ class Surrogate:
             members = members[used[members]]
             if len(members):
                 ours, theirs = predicted[members], self._measured[members]
-                if not is_absolute:
-                    # Such a tool adds time of its own, and its clock is unknown; only the pattern counts.
-                    ours = (ours - ours.mean()) * theirs.std() / max(ours.std(), 1e-9) + theirs.mean()
-                errors = ours / theirs - 1
+                errors = ours / theirs - 1 if is_absolute else _inversions(ours, theirs)
                 weight = (1 if is_absolute else _RANK_WEIGHT) / len(members) ** 0.75 / len(self._groups)
                 parts.append(np.sqrt(weight) * errors / (errors**2 + _SMOOTHING**2) ** 0.25)
         return np.concatenate(parts)
@@ -112,3 +111,9 @@ class Surrogate:
         socs = {name: load_soc(soc, constants) for name, soc in self._socs.items()}
         prices = np.array([cost.cycles(socs[name]) for name, cost in self._costs])
         return (self._amounts @ prices).reshape(-1, _PATHS_KEPT).max(axis=1)
+
+
+def _inversions(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """For each pair that is clearly ordered on the chip, how far the model is from ordering it so."""
+    fast, slow = np.nonzero(theirs[:, None] * (1 + _NOISE) < theirs)
+    return np.maximum(0, np.log(ours[fast] / ours[slow]) + _NOISE / 2)

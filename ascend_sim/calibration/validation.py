@@ -86,7 +86,7 @@ class Validation(Shown):
                 str(s.rows),
                 percent(s.error),
                 percent(s.bias, "+"),
-                _number(s.spearman),
+                correlation(s.spearman),
                 percent(s.regret),
             )
             for s in self.series.itertuples()
@@ -133,5 +133,5 @@ def percent(value: float | None, sign: str = "") -> str:
     return "-" if value is None or np.isnan(value) else f"{value:{sign}.1%}"
 
 
-def _number(value: float) -> str:
+def correlation(value: float) -> str:
     return "-" if np.isnan(value) else f"{value:.2f}"

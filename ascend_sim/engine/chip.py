@@ -19,11 +19,11 @@ from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.costs import Cost, Part, Tariff
 
 
-def launch_cycles(soc: Soc, has_cube: bool, is_mixed: bool, is_cold: bool, blocks_before: int) -> float:
+def launch_cycles(soc: Soc, has_cube: bool, is_mixed: bool, is_cold: bool) -> float:
     """The task's fixed time, completion included, is all charged before its cores start."""
     launch = soc.launch
     fixed = launch.task_us + launch.cube_us * has_cube + launch.mixed_us * is_mixed + launch.cold_us * is_cold
-    return (fixed + launch.block_us * blocks_before) * soc.chip.clock_mhz
+    return fixed * soc.chip.clock_mhz
 
 
 def physical_blocks(soc: Soc, kinds: Collection[CoreKind]) -> int:
@@ -80,9 +80,10 @@ class Chip:
         """Run until nothing can move, and return the last stamp. Unfinished cores are deadlocked."""
         for observer in self.hooks.all:
             observer.launch_started(self.cores, lambda: self.env.now)
+        args = (CoreKind.AIC in self._kinds, len(self._kinds) > 1, self.is_cold)
+        start = after(zero(), self.tariff(Cost(Part.LAUNCH, launch_cycles, args)))
         for block in range(min(self._slots, len(self.blocks))):
-            args = (CoreKind.AIC in self._kinds, len(self._kinds) > 1, self.is_cold, block)
-            self._start_block(block, after(zero(), self.tariff(Cost(Part.LAUNCH, launch_cycles, args))))
+            self._start_block(block, start)
         self.env.run()
         cores = self.started.values()
         return reduce(later, (core.end or pipe.done for core in cores for pipe in core.pipes.values()))

@@ -1,11 +1,14 @@
 """When a GM transfer is done, given its core's port and the L2 and HBM that all cores share."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.l2 import L2Cache
+from ascend_sim.engine.observer import CoreId
 from ascend_sim.engine.stamps import Stamp, after, later, zero
 from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.costs import Charge, Cost, Part, Tariff, constant
 from ascend_sim.layout.region import Region
@@ -25,6 +28,13 @@ def hbm_run_cycles(soc: Soc) -> float:
     return hbm_byte_cycles(soc) * soc.hbm.run_overhead_bytes
 
 
+def pair_byte_cycles(soc: Soc) -> float:
+    """The two vector cores of an AI core load through one link."""
+    return 1 / soc.dma.pair_bytes_per_cycle
+
+
+_AIV = CoreKind.AIV
+_PAIR_PORT = Cost(Part.L2_LOADS, pair_byte_cycles)
 _HBM_RUN = Cost(Part.HBM_LOADS, hbm_run_cycles)
 _HBM_READ = Cost(Part.HBM_LOADS, hbm_byte_cycles)
 _HBM_WRITE = Cost(Part.STORES, write_back_byte_cycles)
@@ -32,6 +42,7 @@ _MISS_LATENCY = constant(Part.HBM_LOADS, "hbm.latency_cycles")
 _SCALAR_MISS = constant(Part.SCALAR, "hbm.latency_cycles")
 _SCALAR_HIT = constant(Part.SCALAR, "l2.latency_cycles")
 _SAME_LINE = constant(Part.OTHER_CORES, "l2.same_line_cycles")
+_SAME_MISS = constant(Part.OTHER_CORES, "l2.same_miss_cycles")
 _MOST_TILES_WATCHED = 8192  # more than any chip has cores, so that forgetting the idle ones makes room
 
 
@@ -92,9 +103,10 @@ class MemorySystem:
         self._tariff = tariff
         self._l2_bus = Channel()
         self._hbm = Channel()
+        self._vector_ports: dict[int, Channel] = defaultdict(Channel)
         self._shared_lines = SharedLines()
 
-    def transfer(self, core: int, op: Op, start: Stamp) -> tuple[Stamp, Stamp]:
+    def transfer(self, core: CoreId, op: Op, start: Stamp) -> tuple[Stamp, Stamp]:
         """Return when the pipe can take its next instruction, and when the data has landed."""
         transfer, tariff, site, now = op.instruction.transfer, self._tariff, op.site, start[0]
         assert transfer is not None
@@ -127,8 +139,15 @@ class MemorySystem:
             self.traffic.hbm_read += fetched
             self._hbm.serve(start, tariff(_HBM_RUN, site), min(missed, transfer.size / region.run))
             shared = later(shared, self._hbm.serve(start, tariff(_HBM_READ, site), fetched))
-        if collisions := self._shared_lines.collisions(core, region, transfer.requests, now, port[0]):
-            port = after(port, tariff(_SAME_LINE, site), collisions)
+        if core.kind is _AIV:
+            pair = self._vector_ports[core.physical // 2]
+            shared = later(shared, pair.serve(start, tariff(_PAIR_PORT, site), transfer.bus_bytes))
+        until = max(port[0], shared[0])
+        if collisions := self._shared_lines.collisions(core.number, region, transfer.requests, now, until):
+            if slow < 1:
+                port = after(port, tariff(_SAME_LINE, site), collisions * (1 - slow))
+            if slow:
+                port = after(port, tariff(_SAME_MISS, site), collisions * min(1, slow))
         free = later(port, shared)
         done = after(free, tariff(_MISS_LATENCY, site) if missed else op.latency)
         if arriving:

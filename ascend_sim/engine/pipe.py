@@ -102,7 +102,7 @@ class PipeModel(Unit):
                         self.blocked_at = op
                         yield moved
                         moved = False
-                    free, end = core.chip.memory.transfer(core.id.number, op, start)
+                    free, end = core.chip.memory.transfer(core.id, op, start)
                 moved = True
                 begin = start[0]
                 if least[0] > free[0]:

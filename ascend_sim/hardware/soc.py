@@ -51,17 +51,20 @@ class L2(Section):
     latency_cycles: Positive
     request_cycles: Positive
     same_line_cycles: Positive
+    same_miss_cycles: Positive
 
 
 class Dma(Section):
     instruction_cycles: Positive
     l1_bytes_per_cycle: Positive
     ub_bytes_per_cycle: Positive
+    pair_bytes_per_cycle: Positive
     request_cycles: Positive
-    nd2nz_bytes_per_cycle: Positive
+    split_request_cycles: Positive
+    realign_cycles: Positive
+    nd2nz_start_cycles: Positive
     miss_request_cycles: Positive
     nd2nz_miss_bytes_per_cycle: Positive
-    burst_request_cycles: Positive
     burst_miss_bytes_per_cycle: Positive
     store_request_cycles: Positive
     store_bytes_per_cycle: Positive
@@ -136,7 +139,6 @@ class Sync(Section):
 
 class Launch(Section):
     task_us: Positive
-    block_us: Extra
     cube_us: Extra
     mixed_us: Extra
     cold_us: Extra

@@ -58,19 +58,20 @@ def load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
     """On the core's port, for data that L2 holds."""
     dma = soc.dma
     port = dma.ub_bytes_per_cycle if into is Space.UB else dma.l1_bytes_per_cycle
-    rate, each = (
-        (dma.nd2nz_bytes_per_cycle, dma.request_cycles) if converts else (port, dma.burst_request_cycles)
-    )
-    return max(dma.instruction_cycles, cuts.bus_bytes / min(port, rate), cuts.requests * each)
+    if not converts:
+        return max(dma.instruction_cycles, cuts.bus_bytes / port, cuts.requests * dma.request_cycles)
+    cutting = cuts.requests * dma.request_cycles + cuts.excess * dma.split_request_cycles
+    cutting += cuts.split_sectors * dma.realign_cycles
+    return dma.nd2nz_start_cycles + cuts.bus_bytes / port + cutting
 
 
 def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
     """A core has only so much in flight, so the longer round trip of a miss lowers its rate."""
     dma = soc.dma
     if converts:
-        waiting = max(
-            cuts.requests * dma.miss_request_cycles, cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle
-        )
+        moving = cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle
+        waiting = dma.nd2nz_start_cycles + max(moving, cuts.requests * dma.miss_request_cycles)
+        waiting += cuts.split_sectors * dma.realign_cycles
     else:
         waiting = cuts.bus_bytes / dma.burst_miss_bytes_per_cycle
     return max(load_cycles(soc, cuts, into, converts), waiting)
