@@ -67,15 +67,11 @@ def calibrate(
         left_out = simulator.paths(list(enumerate(map(model.constants, by_fold))), "rows left out: ")
         by_series = refit_without([row.series for row in scored])
 
-    return Calibration(
-        chip,
-        {name: float(f"{value:.4g}") for name, value in model.constants(best).items()},
-        *(
-            Validation(scored, [path.time_us for path in paths[: len(scored)]])
-            for paths in (first, final, left_out)
-        ),
-        Validation(scored, [model.predict(logs)[index] for index, logs in enumerate(by_series)]),
-    )
+    def scores(paths: list[Path]) -> Validation:
+        return Validation(scored, [path.time_us for path in paths[: len(scored)]])
+
+    priced = Validation(scored, [model.predict(logs)[index] for index, logs in enumerate(by_series)])
+    return Calibration(chip, model.constants(best), scores(first), scores(final), scores(left_out), priced)
 
 
 def _rounded(logs: np.ndarray) -> np.ndarray:

@@ -14,7 +14,9 @@ def race(earlier: Access, later: Access, shared: Bytes) -> Diagnostic:
         first, second = sorted((earlier, later), key=lambda access: access.issued)
     elif second.is_write and not first.is_write:
         first, second = second, first  # between cores there is no program order; a read is meant to follow
-    hazard = f"{'write' if second.is_write else 'read'} after {'write' if first.is_write else 'read'}"
+    reads_too = first.is_write and second.region in second.op.instruction.reads
+    later_use = "write" if second.is_write and not reads_too else "read"
+    hazard = f"{later_use} after {'write' if first.is_write else 'read'}"
     message = f"{hazard} on {_bytes(first, shared)}: {_who(first)} and {_who(second)}, in no fixed order"
     return _about("race", message, _missing_order(first, second), first, second, shared)
 
