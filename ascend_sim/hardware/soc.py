@@ -94,6 +94,7 @@ class Cube(Section):
 class Fixpipe(Section):
     elements_per_cycle: Positive
     bytes_per_cycle: Positive
+    least_cycles: Positive
     latency_cycles: Positive
     parameter_load_cycles: Positive
 

@@ -30,6 +30,7 @@ class Requests(NamedTuple):
     split_sectors: int  # row ends that fall inside a sector
     split_blocks: int  # and those that fall inside a 32 B block
     excess: int  # requests beyond those that the same rows would take if they were aligned
+    whole_lines: int  # requests that cover a line
 
 
 @lru_cache(maxsize=8192)
@@ -40,7 +41,7 @@ def cut(phase: int, count: int, length: int, pitch: int, converts: bool) -> Requ
     copy converts to or from fractals, that size must divide the row's length too.
     """
     period = LINE // math.gcd(pitch, LINE)
-    requests = sectors = split_sectors = split_blocks = 0
+    requests = sectors = split_sectors = split_blocks = whole_lines = 0
     for row in range(min(period, count)):
         alike = len(range(row, count, period))
         start = (phase + row * pitch) % LINE
@@ -50,14 +51,19 @@ def cut(phase: int, count: int, length: int, pitch: int, converts: bool) -> Requ
         sectors += alike * (-(-end // SECTOR) - start // SECTOR)
         split_sectors += alike * (bool(start % SECTOR) + bool(end % SECTOR))
         split_blocks += alike * (bool(start % BLOCK_BYTES) + bool(end % BLOCK_BYTES))
+        whole_lines += alike * (length // LINE) * (size == LINE)
     excess = requests - count * -(-length // LINE)
-    return Requests(count * length, requests, sectors * SECTOR, split_sectors, split_blocks, excess)
+    return Requests(
+        count * length, requests, sectors * SECTOR, split_sectors, split_blocks, excess, whole_lines
+    )
 
 
 def load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
     """On the core's port, for data that L2 holds."""
     dma = soc.dma
     port = dma.ub_bytes_per_cycle if into is Space.UB else dma.l1_bytes_per_cycle
+    if into is Space.L0B:
+        port = min(port, soc.mte1.l0b_bytes_per_cycle)
     if not converts:
         return max(dma.instruction_cycles, cuts.bus_bytes / port, cuts.requests * dma.request_cycles)
     cutting = cuts.requests * dma.request_cycles + cuts.excess * dma.split_request_cycles
@@ -80,20 +86,16 @@ def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -
 def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
     """`elements` counts what a fixpipe converts, and is zero for a plain store.
 
-    A row that ends inside a sector has to be merged with what is there, and more so inside a block.
+    Whole lines stream, and each smaller request has a least time. A row that ends inside a sector
+    has to be merged with what is there, and more so inside a block.
     """
     dma, fix = soc.dma, soc.fixpipe
-    moving = cuts.size / (fix.bytes_per_cycle if elements else dma.store_bytes_per_cycle)
+    if elements:
+        moving = max(fix.least_cycles, cuts.size / fix.bytes_per_cycle, elements / fix.elements_per_cycle)
+    else:
+        moving = max(dma.instruction_cycles, cuts.size / dma.store_bytes_per_cycle)
     merging = cuts.split_sectors * dma.split_sector_cycles + cuts.split_blocks * dma.split_block_cycles
-    return (
-        max(
-            dma.instruction_cycles,
-            moving,
-            cuts.requests * dma.store_request_cycles,
-            elements / fix.elements_per_cycle,
-        )
-        + merging
-    )
+    return max(moving, (cuts.requests - cuts.whole_lines) * dma.store_request_cycles) + merging
 
 
 def missing_store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:

@@ -3,10 +3,10 @@
 import tracemalloc
 
 import numpy as np
+from ascend_sim.kernels.basic_matmul import BasicMatmul
 from support.adhoc import assert_reported, assert_silent, run_adhoc, stage_operands
 
 import ascend_sim
-from ascend_sim.kernels.basic_matmul import BasicMatmul
 from ascend_sim.lang import CmpMode, HardEvent, Pipe, float32, uint8
 from ascend_sim.runtime.verification import compare
 
