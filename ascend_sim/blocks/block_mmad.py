@@ -104,10 +104,11 @@ class BlockMmad:
         config = self._config
         if not self._policy.rounds_extents:
             return (16 if m == 1 else m), n  # m = 1 would put the cube in GEMV mode
-        c0 = c0_of(config.dtype)
-        return round_up(m, c0 if config.layout_a.by_columns else 16), round_up(
-            n, 16 if config.layout_b.by_columns else c0
-        )
+        # Under the unit flag, a fractal that is computed and not stored would stay full.
+        c0 = min(16, c0_of(config.dtype)) if self._policy.unit_flag else c0_of(config.dtype)
+        row_step = c0 if config.layout_a.by_columns else 16
+        column_step = 16 if config.layout_b.by_columns else c0
+        return round_up(m, row_step), round_up(n, column_step)
 
     def _fetch(self, a: Tensor, b: Tensor, first: int, depth: int) -> None:
         stage_a, stage_b = self._fetches % self._policy.l1a_stages, self._fetches % self._policy.l1b_stages

@@ -16,7 +16,6 @@ from ascend_sim.hardware.catalog import SocLike, load_soc
 FOLDS = 5
 # How far each round may move a constant, as a logarithm. Paths hold only near where they were recorded.
 _REACHES = (0.5, 0.3, 0.2, 0.1, 0.1, 0.05)
-_FOLD_REACH = 0.3
 # Longer launches sit the rounds out: their first paths are priced again instead.
 _QUICK_INSTRUCTIONS = 1_200_000
 
@@ -60,7 +59,8 @@ def calibrate(
             fits = {}
             for group in dict.fromkeys(groups):
                 used = np.append([other != group for other in groups], everything[len(scored) :])
-                fits[group] = model.fit(best, prior, used, _FOLD_REACH) if used.any() else prior
+                # From the start again, as `best` has seen the group.
+                fits[group] = model.fit(prior, prior, used, sum(_REACHES)) if used.any() else prior
             return [fits[group] for group in groups]
 
         by_fold = refit_without(assign_folds(scored))

@@ -18,7 +18,7 @@ def plot_validation(rows: pd.DataFrame, score: float | None, path: PathLike | No
         (points,) = times.loglog(series.measured_us, series.predicted_us, **style)
         errors.plot(series.measured_us, 100 * series.error, color=points.get_color(), **style)
         handles.append(points)
-        labels.append(literal(str(name)) + " (order only)" * series.error.isna().all())
+        labels.append(literal(str(name)) + ("" if series.error.notna().any() else " (order only)"))
     span = [rows.measured_us.min() / 1.2, rows.measured_us.max() * 1.2]
     times.plot(span, span, color="black", linewidth=0.7)
     errors.axhspan(-10, 10, color="#eeeeee", zorder=0)

@@ -61,16 +61,15 @@ class Surrogate:
             [name.endswith(_SHARES) for name in self._names], np.minimum(0, logs + reach), logs + reach
         )
 
-        def residuals(step: np.ndarray) -> np.ndarray:
-            return np.append(self._misfit(logs + step, used), np.sqrt(_PRIOR) * (logs + step - prior))
+        # The optimiser's first step is as long as its starting point, so that is 1 and not 0.
+        def moved(point: np.ndarray) -> np.ndarray:
+            return logs + (point - 1) * reach
 
-        bounds = (np.full(len(logs), -reach), upper - logs)
-        return (
-            logs
-            + least_squares(
-                residuals, np.zeros(len(logs)), bounds=bounds, x_scale=reach, max_nfev=20, ftol=1e-3
-            ).x
-        )
+        def residuals(point: np.ndarray) -> np.ndarray:
+            return np.append(self._misfit(moved(point), used), np.sqrt(_PRIOR) * (moved(point) - prior))
+
+        start, bounds = np.ones(len(logs)), (0, 1 + (upper - logs) / reach)
+        return moved(least_squares(residuals, start, bounds=bounds, max_nfev=20, ftol=1e-3).x)
 
     def _misfit(self, logs: np.ndarray, used: np.ndarray) -> np.ndarray:
         """Its sum of squares follows the score: every series weighs about the same."""

@@ -25,9 +25,9 @@ def validate_command(
     check_destinations(pictures=(plot,))
     with working("Validating", as_json) as progress:
         validation = validate(*tables, soc=soc, jobs=jobs, progress=progress)
-        if plot:
-            validation.plot(plot)
     show(validation, as_json)
+    if plot:
+        validation.plot(plot)
 
 
 @click.command("calibrate")
@@ -61,6 +61,6 @@ def calibrate_command(
     with working("Calibrating", as_json) as progress:
         calibration = calibrate(*tables, soc=soc, also=also, jobs=jobs, progress=progress)
         calibration.save(output, constants_only=constants_only)
-        if plot:
-            calibration.left_out.plot(plot)
     show(calibration, as_json)
+    if plot:
+        calibration.left_out.plot(plot)

@@ -44,7 +44,7 @@ class Diagnostic:
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.kind}]: {self.message}"]
         for at in self.locations:
-            lines.append(f"  at {at}: {at.code}")
+            lines.append(f"  at {at.shown}: {at.code}")
             lines += [f"     via {frame.short}: {frame.code}" for frame in at.stack if str(frame) != str(at)]
         if self.count > 1:
             lines.append(

@@ -29,7 +29,14 @@ class Location:
 
     @property
     def short(self) -> str:
-        return f"{os.path.basename(self.file)}:{self.line}"
+        # Jupyter gives each cell a scratch file, whose name means nothing to the user.
+        folder, name = os.path.split(self.file)
+        return f"{'cell' if os.path.basename(folder).startswith('ipykernel_') else name}:{self.line}"
+
+    @property
+    def shown(self) -> str:
+        """For a report: the path from the working directory, if the file is under it."""
+        return self.short if self.short.startswith("cell:") else str(self).removeprefix(os.getcwd() + os.sep)
 
     @property
     def is_users(self) -> bool:

@@ -153,7 +153,7 @@ class Device:
         if cores is not None and not 0 < cores <= MOST_BLOCKS:
             raise UsageError(f"cores must be from 1 to {MOST_BLOCKS}, not {cores}")
         kernel = copy(kernel)
-        host = Host(self, cores or physical_blocks(self.soc, kinds or [CoreKind.AIC]), given)
+        host = Host(self, cores, physical_blocks(self.soc, kinds or [CoreKind.AIC]), given)
         kernel.setup(host)
         return kernel, host
 

@@ -97,12 +97,15 @@ def uniform(low: float, high: float, dtype: DType) -> Draw:
 class Host:
     """What `Kernel.setup` declares its GM tensors with."""
 
-    def __init__(self, device: Device, block_num: int, given: Mapping[str, Tensor]) -> None:
+    def __init__(
+        self, device: Device, cores: int | None, all_cores: int, given: Mapping[str, Tensor]
+    ) -> None:
         self.soc = device.soc
-        self.block_num = block_num
+        self.block_num = cores or all_cores
         self.inputs: dict[str, Declared] = {}
         self.outputs: dict[str, Declared] = {}
         self.allocated: list[Tensor] = []
+        self._cores = cores
         self._device = device
         self._given = given
 

@@ -32,13 +32,14 @@ class Stream:
 
     def __init__(self, device: Device) -> None:
         self.device = device
+        self._cores: int | None = None  # the default, while a host program that was given some runs
 
     def launch(self, kernel: Kernel, /, *, cores: int | None = None, **tensors: Tensor) -> None:
         """Run a kernel on device tensors, given by the names that its `setup` declares.
 
         Its workspace is allocated for the launch, unless it is given too.
         """
-        kernel, host = self.device._set_up(kernel, cores, tensors)
+        kernel, host = self.device._set_up(kernel, self._cores if cores is None else cores, tensors)
         try:
             fresh = {tensor.allocation for tensor in host.allocated}
             declared = host.inputs | host.outputs
@@ -60,7 +61,11 @@ class Stream:
         if core_kinds(kernel):
             self.device._run(kernel, host)
         else:
-            kernel.launch(self)  # type: ignore[attr-defined]
+            outer, self._cores = self._cores, host._cores
+            try:
+                kernel.launch(self)  # type: ignore[attr-defined]
+            finally:
+                self._cores = outer
         self.device._check_outputs(host)
 
     def record_event(self) -> Event:

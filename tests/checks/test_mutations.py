@@ -1,0 +1,109 @@
+"""Drops each synchronisation site of each built-in kernel in turn.
+
+A mutant must be reported, or else be redundant: the plain ordering oracle finds every conflicting
+pair of accesses still ordered, and the values are the same to the bit.
+"""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from support import ROOT
+from support.plain_order import PlainOrder
+from support.tampering import dropping, issued_by, observing
+
+from ascend_sim.blocks import GemmShape, inverse
+from ascend_sim.common.diagnostics import Findings
+from ascend_sim.instructions.base import Action
+from ascend_sim.jobs.job import Job
+
+TILES = "--l1-tile 32x32x64 --l0-tile 32x32x32"
+QUANT_TILES = "--l1-tile 160x32x64 --l0-tile 160x32x32"
+# Each has enough tasks, k-tiles and steps for every slot to be used again.
+COMMANDS = {
+    "optimized_matmul": [
+        f"70 60 150 {TILES} --cores 2",
+        "4 4 50000 --layout-b col --l1-tile 16x16x1024 --cores 1",
+    ],
+    "quant_optimized_matmul": [
+        f"320 128 150 {QUANT_TILES} --cores 2",
+        "4 4 100000 --l1-tile 32x32x1024 --cores 1",
+    ],
+    "strided_batched_matmul": [f"2 40 40 150 {TILES} --cores 2"],
+    "matrix_inverse": ["19 --cores 2", "40 --cores 1"],
+    "acl_gemm": ["130 270 260 --cores 1", "20 20 20 --dtype bf16 --cores 1"],
+    "basic_matmul": [f"70 60 150 {TILES} --cores 2"],
+    "basic_matmul_preload_zn": [f"70 60 150 {TILES} --cores 2"],
+    "splitk_matmul": [f"32 32 1100 {TILES} --cores 3", f"320 320 32 {TILES} --cores 1"],
+    "matmul_add": [f"190 96 130 {TILES} --cores 1"],
+    "quant_matmul": [f"320 128 150 {QUANT_TILES} --cores 2"],
+    "vector_add": ["4000 --tile 256 --cores 2"],
+}
+_CROSS_CORE = (Action.CROSS_SET, Action.CROSS_WAIT)
+
+
+def sites_of(op):
+    """The statement that issued it, and the set/wait pairs that it belongs to."""
+    if not op.is_sync:
+        return ()
+    statement = (str(op.site.location.stack[0]), op.name)
+    if op.action in _CROSS_CORE:
+        return statement, ("cross-core flag", op.flag)
+    if op.action in (Action.SET, Action.WAIT):
+        event = op.instruction.event
+        return statement, (event, op.instruction.event_id), (event, statement[0]), (event, "all ids")
+    return (statement,)
+
+
+class Reported(BaseException):
+    """Ends a mutant's run at its first error."""
+
+
+def stop_at_an_error(findings, found, cause=None):
+    if found.severity == "error":
+        raise Reported
+
+
+def is_reported(job, site, original):
+    with (
+        dropping(lambda core, op: site in sites_of(op)),
+        patch.object(Findings, "add", stop_at_an_error),
+    ):
+        try:
+            outcome = job.execute()
+        except Reported:
+            return True
+        with observing(PlainOrder) as oracles:
+            job.execute(checks=False)
+    assert not any(oracle.races for oracle in oracles), f"dropping {site} races unreported"
+    for name, values in original.outputs.items():
+        np.testing.assert_array_equal(outcome.outputs[name].view(np.uint8), values.view(np.uint8))
+    return False
+
+
+@pytest.mark.parametrize("kernel", COMMANDS)
+def test_every_mutant_is_reported_or_redundant(kernel, monkeypatch):
+    # So that a small matrix has three panels, and its GEMMs several tiles.
+    tile = GemmShape(16, 16, 16)
+    monkeypatch.setattr(inverse, "PANEL", 16)
+    monkeypatch.setattr(inverse, "_GEMM", replace(inverse._GEMM, l1_tile=tile, l0_tile=tile))
+    reported = Counter()
+    for command in COMMANDS[kernel]:
+        job = Job.from_words([kernel, *command.split()])
+        if kernel == "matrix_inverse":
+            a = np.random.default_rng(0).standard_normal((job.arguments["n"],) * 2).astype(np.float32)
+            job = Job.make(kernel, [len(a)], {"cores": job.cores}, {"a": a})
+        original = job.execute()
+        assert not original.diagnostics
+        for site in dict.fromkeys(site for _, op in issued_by(job) for site in sites_of(op)):
+            reported[site] = reported[site] or is_reported(job, site, original)
+    counts = [len(reported), reported.total(), len(reported) - reported.total()]
+    documented = re.search(
+        rf"^\| `{kernel}` \|(.*)", (ROOT / "docs/checks.md").read_text("utf-8"), re.MULTILINE
+    )
+    assert counts == [int(cell) for cell in re.findall(r"\d+", documented[1])], [
+        site for site in reported if not reported[site]
+    ]

@@ -1,0 +1,57 @@
+"""Runs each page's blocks in order. A block that begins with `# name.ext` is a file."""
+
+import re
+from operator import attrgetter
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support import ROOT
+
+from ascend_sim import blocks, lang, load_soc
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks_of(page):
+    return re.findall(
+        r"^```(python|sh|toml|csv)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize("page", filter(blocks_of, PAGES), ids=attrgetter("name"))
+def test_snippets_and_commands_run(page, ascend_sim):
+    names = {"__name__": "__main__"}
+    for language, text in blocks_of(page):
+        if file := re.match(r"# (\w+\.\w+)(, continued)?\n", text):
+            with Path(file[1]).open("a", encoding="utf-8") as written:
+                written.write(text)
+        elif language == "python":
+            exec(text, names)
+        else:
+            for line in text.splitlines():
+                assert line.startswith("ascend-sim "), "other programs belong in a console block"
+                ascend_sim(line.removeprefix("ascend-sim "))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=attrgetter("name"))
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_our_side_of_the_name_map_exists():
+    public = SimpleNamespace(**vars(lang) | vars(blocks), core=lang.Core)
+    rows = re.findall(r"^\|[^|]*\|([^|]*)\|", (ROOT / "docs/names.md").read_text("utf-8"), re.MULTILINE)
+    names = set(re.findall(r"`(?:await )?(\w+(?:\.\w+)?)[(`]", " ".join(rows)))
+    on_instances = {"core.block_idx", "core.block_num", "core.sub_block_idx", "core.sub_block_num", "b"}
+    assert len(names) > 90 and all(attrgetter(name)(public) is not None for name in names - on_instances)
+
+
+def test_every_fitted_constant_is_explained():
+    fitted = {name for name, entry in load_soc().origins.items() if entry.origin == "fitted"}
+    assert fitted <= set(re.findall(r"`([\w.]+)`", (ROOT / "docs/soc-files.md").read_text("utf-8")))

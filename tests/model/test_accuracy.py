@@ -1,0 +1,42 @@
+"""Times published for real chips. docs/accuracy.md names the sources."""
+
+import pytest
+
+from ascend_sim.jobs.job import Job
+
+BALANCED = "--l1-tile 32x320x128 --l0-tile 32x320x32"
+SHORT_M = "basic_matmul_preload_zn 20 6144 16384"
+
+
+def time_us(command):
+    return Job.from_words(command.split()).execute(timing_only=True).time_us
+
+
+@pytest.mark.parametrize(
+    ("command", "measured"),
+    [
+        ("basic_matmul 256 512 1024 --l1-tile 32x128x128 --l0-tile 32x128x32", 19.38),
+        ("quant_matmul 128 256 4096", 32.97),
+        ("quant_matmul 2048 2048 2048", 55.16),
+        ("quant_matmul 4096 4096 4096", 282.64),
+        ("matmul_add 87 198 120", 19.54),
+        ("vector_add 1572864 --cores 20 --soc Ascend910B4 --l2 warm", 4.74),
+        ("vector_add 67108864 --tile 16384 --l2-bypass --soc Ascend910B1", 187.68),
+    ],
+)
+def test_published_times(command, measured):
+    assert time_us(command) == pytest.approx(measured, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("command", "change", "before", "after"),
+    [
+        ("optimized_matmul 1024 576 6144 --layout-b col", "--l1-tile 256x128x256", 72.5, 48.6),
+        (SHORT_M, BALANCED, 181.4, 139.6),
+        (SHORT_M + " --layout-b row", BALANCED, 238.8, 252.4),
+    ],
+)
+def test_the_pairs_of_catlasss_tuning_guide(command, change, before, after):
+    times = time_us(command), time_us(f"{command} {change}")
+    assert (times[0] < times[1]) == (before < after)
+    assert times == pytest.approx((before, after), rel=0.12)
