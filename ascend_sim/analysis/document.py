@@ -81,5 +81,8 @@ class Shown:
     def __str__(self) -> str:
         return self._document().text()
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def _repr_html_(self) -> str:
         return self._document().html()

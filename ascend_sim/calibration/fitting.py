@@ -16,7 +16,7 @@ from ascend_sim.hardware.catalog import SocLike, load_soc
 FOLDS = 5
 # How far each round may move a constant, as a logarithm. Paths hold only near where they were recorded.
 _REACHES = (0.5, 0.3, 0.2, 0.1, 0.1, 0.05)
-# Longer launches sit the rounds out: their first paths are priced again instead.
+# Longer launches are simulated only at the start and the end. Otherwise their paths are priced again.
 _QUICK_INSTRUCTIONS = 1_200_000
 
 
@@ -64,14 +64,17 @@ def calibrate(
             return [fits[group] for group in groups]
 
         by_fold = refit_without(assign_folds(scored))
-        left_out = simulator.paths(list(enumerate(map(model.constants, by_fold))), "rows left out: ")
         by_series = refit_without([row.series for row in scored])
+        left_out, series_left_out = (
+            [model.predict(logs)[index] for index, logs in enumerate(fits)] for fits in (by_fold, by_series)
+        )
+        tasks = [(index, model.constants(by_fold[index])) for index in quick if index < len(scored)]
+        for (index, _), path in zip(tasks, simulator.paths(tasks, "rows left out: "), strict=True):
+            left_out[index] = path.time_us
 
-    def scores(paths: list[Path]) -> Validation:
-        return Validation(scored, [path.time_us for path in paths[: len(scored)]])
-
-    priced = Validation(scored, [model.predict(logs)[index] for index, logs in enumerate(by_series)])
-    return Calibration(chip, model.constants(best), scores(first), scores(final), scores(left_out), priced)
+    before, fitted = ([path.time_us for path in paths[: len(scored)]] for paths in (first, final))
+    stages = (Validation(scored, times) for times in (before, fitted, left_out, series_left_out))
+    return Calibration(chip, model.constants(best), *stages)
 
 
 def _rounded(logs: np.ndarray) -> np.ndarray:

@@ -26,6 +26,7 @@ class Access:
     count: int
     # When others can see it. A scalar write to GM stays in the data cache until a flush.
     visible: int
+    clock: Clock  # what it knew to be complete
     row: int = 0
 
 

@@ -82,6 +82,8 @@ class OrderingChecks(Observer):
             self._races.forget_before(self._known_to_all())
 
     def launch_finished(self, end: Stamp, completed: bool) -> None:
+        for race in self._races.causes.reports():
+            self._findings.add(race)
         if completed:
             self._flags.check_exit()
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ascend_sim.checks import wording
+from ascend_sim.checks.causes import RaceCauses
 from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, Clock
 from ascend_sim.checks.history import NEVER, Access, CoreHistory, SharedHistory
 from ascend_sim.common.diagnostics import Findings
@@ -29,20 +30,25 @@ class _Cache:
 
 class RaceCheck:
     def __init__(self, findings: Findings) -> None:
+        self.causes = RaceCauses()
         self._findings = findings
         self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
         self._shared: dict[Allocation, SharedHistory] = defaultdict(SharedHistory)
         self._caches: dict[CoreId, _Cache] = defaultdict(_Cache)
 
     def access(self, core: CoreId, op: Op, clock: Clock, count: int, issued: float) -> None:
-        instruction, pipe = op.instruction, op.pipe
-        new = [Access(core, op, written, True, issued, pipe, count, count) for written in instruction.writes]
+        instruction, checked = op.instruction, []
+        writes = instruction.writes
+        for written in writes:
+            access = Access(core, op, written, True, issued, op.lane, count, count, clock)
+            checked.append((self._check(access), access))
         for read in instruction.reads:
-            if read not in instruction.writes:
-                lane = L0C_READS if read.allocation.space is _L0C else pipe or PROGRAM
-                new.append(Access(core, op, read, False, issued, lane, count, count))
+            if read not in writes:
+                lane = L0C_READS if read.allocation.space is _L0C else op.lane or PROGRAM
+                access = Access(core, op, read, False, issued, lane, count, count, clock)
+                checked.append((self._check(access), access))
         # All are checked before any is added, so that the instruction does not race with itself.
-        for history, access in [(self._check(access, clock), access) for access in new]:
+        for history, access in checked:
             history.add(access)
 
     def scalar_access(
@@ -54,10 +60,11 @@ class RaceCheck:
                 self.access(core, op, clock, count, issued)
                 continue
             is_write = bool(instruction.writes)
-            access = Access(core, op, touched, is_write, issued, PROGRAM, count, NEVER if is_write else count)
+            visible = NEVER if is_write else count
+            access = Access(core, op, touched, is_write, issued, PROGRAM, count, visible, clock)
             lines = touched.line_list(DATA_CACHE_LINE)
             cache.known_at_fill.update({(touched.allocation, line): clock for line in traffic.filled})
-            self._check_cached(access, clock, cache, lines)
+            self._check_cached(access, cache, lines)
             self._shared[touched.allocation].add(access)
             if is_write:
                 cache.dirty[touched] = (access, set(lines))
@@ -74,23 +81,23 @@ class RaceCheck:
         for allocation, history in self._shared.items():
             self._shared[allocation] = history.without(known)
 
-    def _check(self, access: Access, clock: Clock) -> CoreHistory | SharedHistory:
-        region, core = access.region, access.core
+    def _check(self, access: Access) -> CoreHistory | SharedHistory:
+        region, core, clock = access.region, access.core, access.clock
         space = region.allocation.space
         if space is not _GM:
             own = self._on_core[core.number, space]
             for earlier in own.unordered(region, access.is_write, clock):
                 if not _pipe_keeps_order(earlier, access) and (shared := region.shared_with(earlier.region)):
-                    self._findings.add(wording.race(earlier, access, shared))
+                    self.causes.add(earlier, access, shared)
             return own
         history = self._shared[region.allocation]
         if access.is_write or history.has_writes:
             margin = DATA_CACHE_LINE if self._caches else 0
             for earlier in history.unordered(region, access.is_write, clock.seen_from(core), margin):
-                self._judge(earlier, access, clock)
+                self._judge(earlier, access)
         return history
 
-    def _check_cached(self, access: Access, clock: Clock, cache: _Cache, lines: Sequence[int]) -> None:
+    def _check_cached(self, access: Access, cache: _Cache, lines: Sequence[int]) -> None:
         """A scalar access sees each line as it was when it was filled."""
         region, core = access.region, access.core
         history = self._shared[region.allocation]
@@ -100,7 +107,7 @@ class RaceCheck:
         oldest = min(fills.values(), key=_age).seen_from(core)
         oldest[core.number * LANES + PROGRAM] = NEVER  # its own scalar accesses go through the same cache
         for earlier in history.unordered(region, access.is_write, oldest, DATA_CACHE_LINE):
-            if self._judge(earlier, access, clock) or not earlier.is_write:
+            if self._judge(earlier, access) or not earlier.is_write:
                 continue
             for line in fills.keys() & earlier.region.line_list(DATA_CACHE_LINE):
                 if earlier.visible <= fills[line].knows(core, earlier.core, earlier.lane):
@@ -111,9 +118,9 @@ class RaceCheck:
                     self._findings.add(wording.stale_copy(earlier, access, shared))
                 break
 
-    def _judge(self, earlier: Access, access: Access, clock: Clock) -> bool:
-        """Report the pair if `clock` does not order it, and say whether it was reported."""
-        known = clock.knows(access.core, earlier.core, earlier.lane)
+    def _judge(self, earlier: Access, access: Access) -> bool:
+        """Report the pair if nothing orders it, and say whether it was reported."""
+        known = access.clock.knows(access.core, earlier.core, earlier.lane)
         if earlier.visible <= known:
             return False
         if shared := access.region.shared_with(earlier.region):

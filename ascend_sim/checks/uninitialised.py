@@ -22,6 +22,7 @@ from ascend_sim.layout.tensor import Tensor
 FRESH = POISON
 _GM = Space.GM
 _MOST_REMEMBERED = 50_000
+_MOST_OPS_REMEMBERED = 500
 
 
 class Source(NamedTuple):
@@ -109,8 +110,13 @@ class UninitialisedCheck:
         self._findings = findings
         self._memories: dict[int, Memory] = defaultdict(lambda: Memory(soc, marks.gm))
         self._defined: dict[tuple[int, Space] | Allocation, set[Region]] = defaultdict(set)
+        # For each core, operations whose bytes are all defined, until anything spreads a mark.
+        self._clean: dict[int, set[Op]] = defaultdict(set)
 
     def applied(self, core: CoreId, op: Op) -> None:
+        clean = self._clean[core.number]
+        if op in clean:
+            return
         instruction, memory = op.instruction, self._memories[core.number]
         suspect = []
         for read in instruction.reads:
@@ -128,6 +134,9 @@ class UninitialisedCheck:
             if write not in defined:
                 write.view(memory[write.allocation])[...] = 0
                 defined.add(write)
+        if len(clean) > _MOST_OPS_REMEMBERED:
+            clean.clear()
+        clean.add(op)
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         instruction, memory = op.instruction, self._memories[core.number]
@@ -155,6 +164,7 @@ class UninitialisedCheck:
 
     def _spread(self, core: CoreId, op: Op, suspect: list[Region]) -> None:
         memory, writes = self._memories[core.number], op.instruction.writes
+        self._clean.clear()
         # Fresh bytes carry this read's number only while it spreads them; a later read gets its own.
         borrowed = []
         for read in suspect:

@@ -70,7 +70,9 @@ class Findings:
     def add(self, found: Diagnostic, cause: Hashable = None) -> None:
         """Record `found`. Unless a cause is given, the same kind on the same lines is the same cause."""
         if cause is None:
-            cause = (found.kind, frozenset(found.locations))
+            # The line shown and the line that issued; the calls between them do not matter.
+            lines = ((str(at), *map(str, at.stack[:1])) for at in found.locations)
+            cause = (found.kind, frozenset(lines))
         first = self._by_cause.setdefault(cause, found)
         if first is not found:
             first.count += found.count

@@ -40,8 +40,8 @@ class PipeModel(Unit):
     def __init__(self, core: "CoreModel", pipe: Pipe, start: Stamp) -> None:
         super().__init__(core, pipe)
         self.queue: deque[tuple[Op, Stamp]] = deque()
-        # A stamp for each free place in the queue, saying since when.
-        self.room: deque[Stamp] = deque([start] * core.chip.soc.sync.queue_depth)
+        # Places in the queue that have come free, and since when.
+        self.room: deque[tuple[int, Stamp]] = deque([(core.chip.soc.sync.queue_depth, start)])
         self.free = self.done = start  # up to date whenever the pipe is idle
 
     @property
@@ -55,29 +55,25 @@ class PipeModel(Unit):
         set_flag, wait_flag, work, transfer = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER
         cross_set = Action.CROSS_SET
         free = done = self.free
-        moved = False
         while True:
-            while not queue:
+            if not queue:
                 self.free, self.done, self.blocked_at = free, done, None
-                yield moved
-                moved = False
+                yield True
+                while not queue:
+                    yield False
             op, issued = queue.popleft()
             start = free if free[0] > issued[0] else issued
-            if op.slots == 1:
-                room.append(start)
-            else:
-                room.extend((start,) * op.slots)
-            moved = True
+            room.append((op.slots, start))
             action = op.action
             begin = start[0]
 
             if action is wait_flag:
                 raised = flags[op.flag]
-                while not raised:
+                if not raised:
                     self.blocked_at = op
-                    yield moved
-                    moved = False
-                moved = True
+                    yield True
+                    while not raised:
+                        yield False
                 end = raised.popleft()
                 free = end = end if end[0] > begin else start
             elif action is set_flag:
@@ -88,22 +84,22 @@ class PipeModel(Unit):
             elif action is work or action is transfer:
                 least = start
                 if op.unit_flag:
-                    while not core.unit_flags.allows(op):
+                    if not core.unit_flags.allows(op):
                         self.blocked_at = op
-                        yield moved
-                        moved = False
+                        yield True
+                        while not core.unit_flags.allows(op):
+                            yield False
                     start, least = core.unit_flags.earliest(op, start)
                 if action is work:
                     free = [start[0] + op.work.cycles, start, op.work]
                     end = [free[0] + op.latency.cycles, free, op.latency]
                 else:
                     self.sleep_until(start[0])
+                    self.blocked_at = op
+                    yield True
                     while self.asleep:
-                        self.blocked_at = op
-                        yield moved
-                        moved = False
+                        yield False
                     free, end = core.chip.memory.transfer(core.id, op, start)
-                moved = True
                 begin = start[0]
                 if least[0] > free[0]:
                     # Time spent trailing the other pipe is a stall, not work.
@@ -120,7 +116,8 @@ class PipeModel(Unit):
             else:
                 free, end = start, later(start, done)
 
-            for hook in on_ran:
-                hook(core.id, op, issued[0], begin, end)
+            if on_ran:
+                for hook in on_ran:
+                    hook(core.id, op, issued[0], begin, end)
             if action is cross_set:
                 core.chip.ffts.send(core.id, op, end)

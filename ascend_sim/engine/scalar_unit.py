@@ -1,5 +1,6 @@
 """The scalar unit: it runs the program and drops every other instruction into its pipe's queue."""
 
+from collections import deque
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
 _OPS_BETWEEN_FOLDS = 4096
+_LANES = tuple(Pipe)
 
 
 def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
@@ -33,8 +35,9 @@ class ScalarUnit(Unit):
     def run(self, program: Iterator[list[Op]], now: Stamp) -> Steps:
         core, chip = self.core, self.core.chip
         on_issued = chip.hooks.issued
-        rooms = [core.pipes[pipe].room if pipe in core.pipes else None for pipe in Pipe]
-        queues = {pipe: model.queue for pipe, model in core.pipes.items()}
+        rooms = [core.pipes[pipe].room if pipe in core.pipes else deque() for pipe in _LANES]
+        queues = [core.pipes[pipe].queue if pipe in core.pipes else deque() for pipe in _LANES]
+        places = [0] * len(_LANES)  # that it has taken out of each queue's room, and not filled yet
         fetched: set[str] = set()
         unfolded, busy = 0, 0.0
         for batch in program:
@@ -46,27 +49,30 @@ class ScalarUnit(Unit):
                         now = after(
                             now, chip.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
                         )
-                for hook in on_issued:
-                    hook(core.id, op)
-                room, issue = rooms[op.pipe], op.issue
+                if on_issued:
+                    for hook in on_issued:
+                        hook(core.id, op)
+                lane, issue = op.lane, op.issue
                 busy += issue.cycles
-                if room is None:
+                if not lane:
                     now = yield from self._run_own(op, after(now, issue))
                     continue
-                slots = op.slots
-                if len(room) < slots:
-                    self.blocked_at = op
-                    yield True
-                    while len(room) < slots:
-                        yield False
-                while slots > 1:
-                    room.popleft()
-                    slots -= 1
-                place = room.popleft()
-                if place[0] > now[0]:
-                    now = place
+
+                spare = places[lane] - op.slots
+                while spare < 0:
+                    room = rooms[lane]
+                    if not room:
+                        self.blocked_at = op
+                        yield True
+                        while not room:
+                            yield False
+                    freed, since = room.popleft()
+                    spare += freed
+                    if since[0] > now[0]:
+                        now = since
+                places[lane] = spare
                 now = [now[0] + issue.cycles, now, issue]
-                queues[op.pipe].append((op, now))
+                queues[lane].append((op, now))
             unfolded += len(batch)
             if unfolded > _OPS_BETWEEN_FOLDS and chip.folds:
                 unfolded = 0

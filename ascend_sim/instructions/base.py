@@ -86,6 +86,11 @@ class Instruction:
 class Op:
     """An instruction as issued from one source line, priced. The engine's inner loop reads these."""
 
+    __slots__ = (
+        "action", "flag", "instruction", "is_sync", "issue", "l2_work", "lane", "latency", "miss_work",
+        "name", "pipe", "site", "slots", "unit_flag", "work",
+    )  # fmt: skip
+
     def __init__(self, instruction: Instruction, site: Site, tariff: Tariff) -> None:
         self.instruction = instruction
         self.site = site
@@ -93,12 +98,14 @@ class Op:
         self.action = instruction.action
         self.is_sync = instruction.action not in _TOUCH_MEMORY
         self.pipe = instruction.pipe
+        self.lane = int(instruction.pipe)  # a plain int indexes a list much faster than an enum does
         self.flag = instruction.flag
         self.unit_flag = instruction.unit_flag
         self.slots = instruction.count
         self.issue = tariff(instruction.issue, site)
         self.work = tariff(instruction.work, site)
         self.latency = tariff(instruction.latency, site)
+        self.miss_work = self.l2_work = self.work
         if transfer := instruction.transfer:
             self.miss_work = tariff(transfer.miss_work, site)
             self.l2_work = tariff(transfer.l2_work, site)
@@ -106,7 +113,9 @@ class Op:
     def running(self, instruction: Instruction) -> "Op":
         """The same operation for an instruction that differs only in its effect."""
         twin = object.__new__(Op)
-        vars(twin).update(vars(self), instruction=instruction)
+        for name in Op.__slots__:
+            setattr(twin, name, getattr(self, name))
+        twin.instruction = instruction
         return twin
 
 

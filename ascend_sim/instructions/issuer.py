@@ -85,7 +85,6 @@ class Issuer:
         self._context = context
         self._kind = kind
         self._name = name
-        self._pipes = PIPES[kind]
         self._batch = Batch()
         self._unawaited: Pending | None = None
         self._atomic = ""
@@ -155,10 +154,7 @@ class Issuer:
         return op
 
     def _require_pipe(self, pipe: Pipe, what: str) -> None:
-        if pipe not in self._pipes:
-            core = "a cube" if self._kind is CoreKind.AIC else "a vector"
-            pipes = ", ".join(map(str, self._pipes))
-            raise illegal(f"{what} needs pipe {pipe}, and {core} core has only {pipes}")
+        require_pipe(self._kind, pipe, what)
 
     def _check_bytes(self, bytes_: Region, aligned: bool, site: Site) -> None:
         allocation = bytes_.allocation
@@ -180,6 +176,14 @@ class Issuer:
                 byte_range=(bytes_.start, bytes_.end),
                 cores=[self._name],
             )
+        )
+
+
+def require_pipe(kind: CoreKind, pipe: Pipe, what: str) -> None:
+    if pipe not in PIPES[kind]:
+        core = "a cube" if kind is CoreKind.AIC else "a vector"
+        raise illegal(
+            f"{what} needs pipe {pipe}, and {core} core has only {', '.join(map(str, PIPES[kind]))}"
         )
 
 

@@ -5,7 +5,7 @@ from typing import Literal, overload
 from ascend_sim.hardware.units import CROSS_CORE_IDS, EVENT_IDS, CoreKind, HardEvent, Pipe
 from ascend_sim.instructions.base import Action, Instruction, illegal, require_field
 from ascend_sim.instructions.costs import Part, constant
-from ascend_sim.instructions.issuer import Issuer, Pending
+from ascend_sim.instructions.issuer import Issuer, Pending, require_pipe
 
 _EVENT_NUMBERS = {event: number for number, event in enumerate(HardEvent)}
 # The ids that Ascend C's SyncAll keeps for itself.
@@ -87,25 +87,26 @@ def _cross_core_id(flag_id: int) -> int:
     return flag_id
 
 
+def _event(kind: type[_Flag], core: CoreKind, event: HardEvent, event_id: int) -> Instruction:
+    flag = kind(event, event_id)
+    for pipe in (flag.event.source, flag.event.destination):
+        require_pipe(core, pipe, f"event {event}")
+    return flag
+
+
 class SyncOps(Issuer):
     def set_flag(self, event: HardEvent, event_id: int = 0) -> None:
         """Raise the flag once the source pipe's earlier work is complete."""
-        self._issue_stateless(self._event, SetFlag, event, event_id)
+        self._issue_stateless(_event, SetFlag, self._kind, event, event_id)
 
     def wait_flag(self, event: HardEvent, event_id: int = 0) -> None:
         """Hold the destination pipe until the flag is raised, and lower it."""
-        self._issue_stateless(self._event, WaitFlag, event, event_id)
+        self._issue_stateless(_event, WaitFlag, self._kind, event, event_id)
 
     def signal(self, event: HardEvent, event_id: int = 0) -> None:
         """A set followed at once by its wait."""
         self.set_flag(event, event_id)
         self.wait_flag(event, event_id)
-
-    def _event(self, kind: type[_Flag], event: HardEvent, event_id: int) -> Instruction:
-        flag = kind(event, event_id)
-        for pipe in (flag.event.source, flag.event.destination):
-            self._require_pipe(pipe, f"event {event}")
-        return flag
 
     @overload
     def pipe_barrier(self, pipe: Literal[Pipe.ALL]) -> Pending: ...  # type: ignore[overload-overlap]

@@ -161,5 +161,5 @@ class Job:
             elif draws and declared.draw:
                 # A generator each, so that giving one input does not change the others.
                 drawn = declared.draw(np.random.default_rng([self.seed, position]), tensor.shape)
-                inputs[name] = np.asarray(drawn).astype(tensor.dtype)
+                inputs[name] = np.asarray(drawn).astype(tensor.dtype, copy=False)
         return inputs

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Arrays = Mapping[str, np.ndarray]
 Draw = Callable[["np.random.Generator", tuple[int, ...]], np.ndarray]
+_DRAWN_AT_A_TIME = 2**14  # so that the fp32 temporaries stay in cache
 
 
 class Kernel:
@@ -86,9 +87,11 @@ def uniform(low: float, high: float, dtype: DType) -> Draw:
     def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
         if dtype.kind in "iu":
             return rng.integers(max(int(low), np.iinfo(dtype).min), int(high), shape, dtype, endpoint=True)
-        values = rng.random(shape, np.float32)
-        values *= high - low
-        values += low
+        values = np.empty(shape, dtype)
+        flat = values.reshape(-1)
+        for first in range(0, flat.size, _DRAWN_AT_A_TIME):
+            part = flat[first : first + _DRAWN_AT_A_TIME]
+            part[...] = rng.random(part.size, np.float32) * (high - low) + low
         return values
 
     return draw

@@ -57,6 +57,19 @@ class Launch:
     critical_path: Totals = field(repr=False)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Stamps form no cycles, and looking through them for some would take a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def simulate(
     kernel: Kernel,
     programs: Programs,
@@ -72,7 +85,7 @@ def simulate(
     blocks = lay_out_blocks(context.soc, kinds, block_num)
     chip = Chip(context.tariff, l2, blocks, programs, observers, is_cold=is_cold, keeps_path=keeps_path)
     # Poison and junk lanes are NaN by design, so NumPy's warnings about them say nothing.
-    with _ONE_AT_A_TIME, programs.watching_awaits(), np.errstate(all="ignore"), _without_collection():
+    with _ONE_AT_A_TIME, programs.watching_awaits(), np.errstate(all="ignore"):
         end = chip.run()
         # Cores that wait for one that a fault has stopped are no news.
         deadlock = None if programs.faulted else find_deadlock(chip)
@@ -105,15 +118,3 @@ def simulate(
         programs.footprints.all(),
         totals(end),
     )
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Stamps form no cycles, and looking through them for some would take a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

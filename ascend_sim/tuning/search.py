@@ -11,7 +11,8 @@ from ascend_sim.tuning.estimate import estimate
 from ascend_sim.tuning.space import Choice, Variant
 
 _MOST_BY_DEFAULT, _LEAST_BY_DEFAULT = 240, 8
-_OPS_BY_DEFAULT = 55_000_000
+# Past this many operations a launch, the default budget falls with their square root.
+_OPS_OF_A_SMALL_LAUNCH = 30_000
 _BATCH = 24
 _LEADERS = 4
 _PER_FAMILY = 2
@@ -29,8 +30,8 @@ class Search:
         if variant.tiles.size and (budget is None or budget < len(variant)):
             cycles, operations = estimate(variant.job, variant.tiles)
             self._order = np.argsort(cycles, kind="stable")
-            affordable = _OPS_BY_DEFAULT / operations[self._order[:_MOST_BY_DEFAULT]].mean()
-            budget = budget or max(_LEAST_BY_DEFAULT, int(min(_MOST_BY_DEFAULT, affordable) / rivals))
+            size = max(1, operations[self._order[:_MOST_BY_DEFAULT]].mean() / _OPS_OF_A_SMALL_LAUNCH)
+            budget = budget or max(_LEAST_BY_DEFAULT, int(_MOST_BY_DEFAULT / size**0.5 / rivals))
         self.budget = min(budget or 1, len(variant))
 
     def next_batch(self) -> list[Choice]:

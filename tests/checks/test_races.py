@@ -270,3 +270,25 @@ def test_the_checker_agrees_with_the_plain_oracle(seed, length, sync_share, core
         result = ascend_sim.run(random_kernel(seed, length, sync_share), cores=cores)
     assert result.time_us is not None
     assert any(found.kind == "race" for found in result.diagnostics) == (oracles[0].races > 0)
+
+
+@pytest.mark.parametrize("missing", ["MTE2_V", "V_MTE3", "MTE3_MTE2", "MTE2_V V_MTE3", "MTE2_V MTE3_MTE2"])
+@pytest.mark.parametrize("rows", [2, 9])
+def test_a_missing_event_is_one_report_and_hides_no_other(missing, rows):
+    async def aiv(core, gm):
+        ub = core.ub.alloc(256, float32)
+
+        def signal(event):
+            if event not in missing.split():
+                core.signal(HardEvent(event))
+
+        for row in range(rows * core.block_idx, rows * core.block_idx + rows):
+            core.data_copy(ub, gm.x[row])
+            signal("MTE2_V")
+            core.muls(ub, ub, 2)
+            signal("V_MTE3")
+            core.data_copy(gm.y[row], ub)
+            signal("MTE3_MTE2")
+
+    named = ["_".join(found.pipes) for found in run_adhoc(aiv=aiv, cores=4).diagnostics]
+    assert set(named) >= set(missing.split()) if " " in missing else named == [missing]

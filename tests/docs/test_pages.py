@@ -19,7 +19,7 @@ def blocks_of(page):
     )
 
 
-@pytest.mark.parametrize("page", filter(blocks_of, PAGES), ids=attrgetter("name"))
+@pytest.mark.parametrize("page", [*filter(blocks_of, PAGES)], ids=attrgetter("name"))
 def test_snippets_and_commands_run(page, ascend_sim):
     names = {"__name__": "__main__"}
     for language, text in blocks_of(page):
