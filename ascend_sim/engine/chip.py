@@ -19,10 +19,10 @@ from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.costs import Cost, Part, Tariff
 
 
-def launch_cycles(soc: Soc, has_cube: bool, is_mixed: bool, is_cold: bool) -> float:
+def launch_cycles(soc: Soc, has_cube: bool, is_cold: bool) -> float:
     """The task's fixed time, completion included, is all charged before its cores start."""
     launch = soc.launch
-    fixed = launch.task_us + launch.cube_us * has_cube + launch.mixed_us * is_mixed + launch.cold_us * is_cold
+    fixed = launch.task_us + launch.cube_us * has_cube + launch.cold_us * is_cold
     return fixed * soc.chip.clock_mhz
 
 
@@ -80,7 +80,7 @@ class Chip:
         """Run until nothing can move, and return the last stamp. Unfinished cores are deadlocked."""
         for observer in self.hooks.all:
             observer.launch_started(self.cores, lambda: self.env.now)
-        args = (CoreKind.AIC in self._kinds, len(self._kinds) > 1, self.is_cold)
+        args = (CoreKind.AIC in self._kinds, self.is_cold)
         start = after(zero(), self.tariff(Cost(Part.LAUNCH, launch_cycles, args)))
         for block in range(min(self._slots, len(self.blocks))):
             self._start_block(block, start)

@@ -60,16 +60,13 @@ class Dma(Section):
     ub_bytes_per_cycle: Positive
     pair_bytes_per_cycle: Positive
     request_cycles: Positive
-    split_request_cycles: Positive
     realign_cycles: Positive
     nd2nz_start_cycles: Positive
     miss_request_cycles: Positive
     nd2nz_miss_bytes_per_cycle: Positive
-    burst_miss_bytes_per_cycle: Positive
     store_request_cycles: Positive
     store_bytes_per_cycle: Positive
     split_sector_cycles: Positive
-    split_block_cycles: Positive
     store_miss_cycles: Positive
     store_latency_cycles: Positive
 
@@ -95,6 +92,7 @@ class Fixpipe(Section):
     elements_per_cycle: Positive
     bytes_per_cycle: Positive
     least_cycles: Positive
+    split_sector_cycles: Positive
     latency_cycles: Positive
     parameter_load_cycles: Positive
 
@@ -121,9 +119,8 @@ class Scalar(Section):
     operation_cycles: Positive
     flag_issue_cycles: Positive
     load_issue_cycles: Positive
-    mmad_issue_cycles: Positive
+    tile_issue_cycles: Positive
     copy_issue_cycles: Positive
-    nd2nz_issue_cycles: Positive
     vector_issue_cycles: Positive
     ub_access_cycles: Positive
     cache_hit_cycles: Positive
@@ -141,7 +138,6 @@ class Sync(Section):
 class Launch(Section):
     task_us: Positive
     cube_us: Extra
-    mixed_us: Extra
     cold_us: Extra
     code_fetch_cycles: Extra
     code_sharing_cycles: Extra

@@ -154,7 +154,7 @@ class Nd2Nz(Instruction):
     name = "MOV_OUT_TO_L1_MULTI_ND2NZ"
     pipe = Pipe.MTE2
     action = Action.TRANSFER
-    issue = constant(Part.SCALAR, "scalar.nd2nz_issue_cycles")
+    issue = constant(Part.SCALAR, "scalar.tile_issue_cycles")
     latency = _LOAD_LATENCY
 
     def __init__(self, dst: Tensor, src: Tensor, rows: Rows, strip: int) -> None:

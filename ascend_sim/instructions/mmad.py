@@ -68,7 +68,7 @@ class Mmad(Instruction):
 
     name = "MMAD"
     pipe = Pipe.M
-    issue = constant(Part.SCALAR, "scalar.mmad_issue_cycles")
+    issue = constant(Part.SCALAR, "scalar.tile_issue_cycles")
     latency = constant(Part.CUBE, "cube.latency_cycles")
 
     def __init__(

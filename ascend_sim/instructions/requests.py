@@ -13,6 +13,7 @@ from ascend_sim.layout.tensor import Tensor
 
 SECTOR = 128
 LINE = 512
+_REALIGNED_AT_A_TIME = 256
 
 
 class Rows(NamedTuple):
@@ -28,7 +29,7 @@ class Requests(NamedTuple):
     requests: int
     bus_bytes: int  # with every request rounded up to sectors
     split_sectors: int  # row ends that fall inside a sector
-    split_blocks: int  # and those that fall inside a 32 B block
+    is_shifted: bool  # some row starts inside a sector
     excess: int  # requests beyond those that the same rows would take if they were aligned
     whole_lines: int  # requests that cover a line
 
@@ -41,7 +42,7 @@ def cut(phase: int, count: int, length: int, pitch: int, converts: bool) -> Requ
     copy converts to or from fractals, that size must divide the row's length too.
     """
     period = LINE // math.gcd(pitch, LINE)
-    requests = sectors = split_sectors = split_blocks = whole_lines = 0
+    requests = sectors = split_sectors = whole_lines = 0
     for row in range(min(period, count)):
         alike = len(range(row, count, period))
         start = (phase + row * pitch) % LINE
@@ -50,11 +51,11 @@ def cut(phase: int, count: int, length: int, pitch: int, converts: bool) -> Requ
         requests += alike * (-(-end // size) - start // size)
         sectors += alike * (-(-end // SECTOR) - start // SECTOR)
         split_sectors += alike * (bool(start % SECTOR) + bool(end % SECTOR))
-        split_blocks += alike * (bool(start % BLOCK_BYTES) + bool(end % BLOCK_BYTES))
         whole_lines += alike * (length // LINE) * (size == LINE)
     excess = requests - count * -(-length // LINE)
+    is_shifted = bool(phase % SECTOR or (count > 1 and pitch % SECTOR))
     return Requests(
-        count * length, requests, sectors * SECTOR, split_sectors, split_blocks, excess, whole_lines
+        count * length, requests, sectors * SECTOR, split_sectors, is_shifted, excess, whole_lines
     )
 
 
@@ -66,35 +67,36 @@ def load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
         port = min(port, soc.mte1.l0b_bytes_per_cycle)
     if not converts:
         return max(dma.instruction_cycles, cuts.bus_bytes / port, cuts.requests * dma.request_cycles)
-    cutting = cuts.requests * dma.request_cycles + cuts.excess * dma.split_request_cycles
-    cutting += cuts.split_sectors * dma.realign_cycles
-    return dma.nd2nz_start_cycles + cuts.bus_bytes / port + cutting
+    return _conversion_cycles(soc, cuts) + cuts.bus_bytes / port + cuts.requests * dma.request_cycles
+
+
+def _conversion_cycles(soc: Soc, cuts: Requests) -> float:
+    """If any row starts inside a sector, ND2NZ realigns all its data; otherwise only ragged row ends."""
+    passes = cuts.size / _REALIGNED_AT_A_TIME if cuts.is_shifted else cuts.split_sectors
+    return soc.dma.nd2nz_start_cycles + passes * soc.dma.realign_cycles
 
 
 def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
-    """A core has only so much in flight, so the longer round trip of a miss lowers its rate."""
-    dma = soc.dma
-    if converts:
-        moving = cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle
-        waiting = dma.nd2nz_start_cycles + max(moving, cuts.requests * dma.miss_request_cycles)
-        waiting += cuts.split_sectors * dma.realign_cycles
-    else:
-        waiting = cuts.bus_bytes / dma.burst_miss_bytes_per_cycle
-    return max(load_cycles(soc, cuts, into, converts), waiting)
+    """ND2NZ has only so much in flight, so the longer round trip of a miss lowers its rate."""
+    dma, hit = soc.dma, load_cycles(soc, cuts, into, converts)
+    if not converts:
+        return hit
+    waiting = max(cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle, cuts.requests * dma.miss_request_cycles)
+    return max(hit, _conversion_cycles(soc, cuts) + waiting)
 
 
 def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
     """`elements` counts what a fixpipe converts, and is zero for a plain store.
 
     Whole lines stream, and each smaller request has a least time. A row that ends inside a sector
-    has to be merged with what is there, and more so inside a block.
+    has to be merged with what is there.
     """
     dma, fix = soc.dma, soc.fixpipe
     if elements:
         moving = max(fix.least_cycles, cuts.size / fix.bytes_per_cycle, elements / fix.elements_per_cycle)
     else:
         moving = max(dma.instruction_cycles, cuts.size / dma.store_bytes_per_cycle)
-    merging = cuts.split_sectors * dma.split_sector_cycles + cuts.split_blocks * dma.split_block_cycles
+    merging = cuts.split_sectors * (fix if elements else dma).split_sector_cycles
     return max(moving, (cuts.requests - cuts.whole_lines) * dma.store_request_cycles) + merging
 
 

@@ -65,7 +65,7 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     to_l0 = to_l0 + load_data_cycles(soc, 512 * across * depth, steps * np.ceil(k0 / 16), Space.L0B, False)
     scalar = soc.scalar
     issue = steps * (
-        scalar.mmad_issue_cycles + 6 * scalar.flag_issue_cycles + (down + 1) * scalar.load_issue_cycles
+        scalar.tile_issue_cycles + 6 * scalar.flag_issue_cycles + (down + 1) * scalar.load_issue_cycles
     )
     # Two slots hide one hand-over's latency behind the other's work, if that is long enough.
     handing = (

@@ -24,7 +24,7 @@ def plain_cycles(job):
     """When each core ends, by name. For kernels without scalar accesses, on at most one round of blocks."""
     kernel, host = Device(job.soc, timing_only=True)._set_up(job.build(), job.cores, {})
     kinds, programs = core_kinds(kernel), Programs(kernel, job.soc, host.block_num, False, None)
-    env = simpy.Environment(on_tick(launch_cycles(job.soc, CoreKind.AIC in kinds, len(kinds) > 1, True)))
+    env = simpy.Environment(on_tick(launch_cycles(job.soc, CoreKind.AIC in kinds, True)))
     memory = MemorySystem(L2Cache(job.soc), programs.context.tariff)
     cores = []
     for block in lay_out_blocks(job.soc, kinds, host.block_num):
