@@ -13,7 +13,7 @@ def plot_validation(rows: pd.DataFrame, score: float | None, path: PathLike | No
     figure = new_figure(12, 5)
     times, errors = figure.subplots(1, 2, sharex=True)
     handles, labels = [], []
-    for (name, series), marker in zip(rows.groupby("series", sort=False), cycle("osD^v"), strict=False):
+    for (name, series), marker in zip(rows.groupby("series", sort=False), cycle("osD^vPX"), strict=False):
         style = {"marker": marker, "linestyle": "", "markersize": 2 if len(series) > 100 else 5, "alpha": 0.8}
         (points,) = times.loglog(series.measured_us, series.predicted_us, **style)
         errors.plot(series.measured_us, 100 * series.error, color=points.get_color(), **style)
