@@ -10,6 +10,7 @@ from ascend_sim.analysis.report import title_of
 from ascend_sim.analysis.result import Result
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
+from ascend_sim.jobs.arguments import positional_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,10 +59,13 @@ class SideBySide(Shown):
         first, second = (
             r.details | r._job.arguments | {"cores": r._job.cores or "all"} for r in self._runs.values()
         )
+        in_titles = {name for r in self._runs.values() for name in positional_names(r._job.kernel)}
         differing = [
             key
-            for key in first
-            if str(first[key]) != str(second.get(key, first[key])) and not isinstance(first[key], dict)
+            for key, value in first.items()
+            if str(value) != str(second.get(key, value))
+            and key not in in_titles
+            and not isinstance(value, dict)
         ]
         return [
             "; ".join([f"{name}: {title_of(result)}", *(f"{key} {own[key]}" for key in differing)])

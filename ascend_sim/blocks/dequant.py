@@ -195,5 +195,4 @@ class DequantMatmulKernel(MatmulKernel):
         scaled = (
             product * inputs["scale"].astype(float32) * inputs["per_token_scale"].astype(float32)[:, None]
         )
-        with np.errstate(over="ignore"):
-            return {"d": Expected(scaled.astype(self.output_type))}
+        return {"d": Expected(scaled.astype(self.output_type))}

@@ -13,7 +13,8 @@ from ascend_sim.analysis import mstuner
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, read_text
 from ascend_sim.hardware.catalog import SocLike, load_soc
-from ascend_sim.jobs.catalog import BUILT_IN
+from ascend_sim.jobs.arguments import as_flag, parameters
+from ascend_sim.jobs.catalog import BUILT_IN, find_kernel
 from ascend_sim.jobs.job import Job
 
 _OURS = ("command", "time_us")
@@ -71,7 +72,7 @@ def _records(path: PathLike) -> Iterator[tuple[int, dict[str, str]]]:
         header: list[str] = []
         try:
             for raw in reader:
-                cells = [cell.strip() for cell in raw]
+                cells = [" ".join(cell.split()) for cell in raw]
                 names = [re.sub(r"[\s-]+", "_", cell.lower()).replace("_(", "(") for cell in cells]
                 if set(_OURS) <= set(names) or set(_MSTUNER) <= set(names):
                     header = names
@@ -91,6 +92,7 @@ def _records(path: PathLike) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def _add(tables: Tables, cells: dict[str, str], default_series: str, soc: SocLike, where: str) -> None:
+    named = ["soc", "cores", "l2"]  # columns that change the launch
     if "command" in cells:
         time = cells["time_us"]
         try:
@@ -98,7 +100,7 @@ def _add(tables: Tables, cells: dict[str, str], default_series: str, soc: SocLik
         except ValueError as error:
             raise UsageError(f"cannot read the command: {error}") from None
     else:
-        if soc is None:
+        if soc is None and not cells.get("soc"):
             raise UsageError("an mstuner_catlass table does not name its chip, so give --soc")
         time, words = (
             cells["task_duration(us)"],
@@ -107,6 +109,9 @@ def _add(tables: Tables, cells: dict[str, str], default_series: str, soc: SocLik
         if words[0] not in BUILT_IN:
             tables.skipped.append(f"{where}: there is no built-in kernel {words[0]}")
             return
+        words[1:1] = filter(None, [cells.get("batch")])
+        named += sorted(parameters(find_kernel(words[0])).keys() - {*"mnk", "batch", "device_id"})
+    words += [f"{as_flag(name)}={cells[name]}" for name in named if cells.get(name)]
     use = cells.get("use", "").lower() or "absolute"
     if use not in ("absolute", "rank"):
         raise UsageError(f"use is absolute or rank, not {cells['use']!r}")

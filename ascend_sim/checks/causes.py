@@ -1,7 +1,9 @@
 """One missing event leaves many pairs of accesses unordered. This finds the pair to report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from ascend_sim.checks import wording
@@ -9,7 +11,7 @@ from ascend_sim.checks.history import Access
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Site
 
-_EXAMPLES_KEPT = 8
+_EXAMPLES_KEPT = 16
 
 
 class _Pair(NamedTuple):
@@ -18,25 +20,28 @@ class _Pair(NamedTuple):
     first: Access
     second: Access
 
-    def follows_from(self, other: "_Pair") -> bool:
-        """Whether ordering the other pair's lines would order this pair too."""
+    @property
+    def races(self) -> bool:
+        first, second = self
         return (
-            self.first.core is other.first.core
-            and self.first.issued < other.second.issued
-            and other.first.issued < self.second.issued
-            and _leads_to(self.first, other.first)
-            and (_leads_to(other.second, self.second) or self._passes_through(other.second))
-            and self.first.region.shared_with(other.first.region) is not None
+            first.issued < second.issued
+            and (first.is_write or second.is_write)
+            and not _leads_to(first, second)
+            and first.region.shared_with(second.region) is not None
         )
 
-    def _passes_through(self, access: Access) -> bool:
-        """In a loop, a later turn's access stands for the earlier ones that it replaced in the history."""
-        first, second = self
-        return access.issued > second.issued and second.clock.own[access.lane] > first.clock.own[access.lane]
+    def follows_from(self, other: "_Pair") -> bool:
+        """Whether ordering the other pair would order this one too."""
+        return (
+            self.first.core is other.first.core
+            and _leads_to(self.first, other.first)
+            and _leads_to(other.second, self.second)
+        )
 
 
 def _leads_to(access: Access, later: Access) -> bool:
-    return access.op.site is later.op.site or access.count <= later.clock.own[access.lane]
+    is_same_instruction = access.issued == later.issued and access.op is later.op
+    return is_same_instruction or access.count <= later.clock.own[access.lane]
 
 
 @dataclass(eq=False)
@@ -60,6 +65,14 @@ class RaceCauses:
 
     def __init__(self) -> None:
         self._races: dict[tuple[Site, Site], _Race] = {}
+        # A pipe that runs ahead pushes a loop's first turns out of the history, so they are kept here.
+        self._earliest: dict[tuple[int, Site], list[Access]] = defaultdict(list)
+
+    def saw(self, accesses: list[Access]) -> None:
+        """Those of one instruction."""
+        kept = self._earliest[accesses[0].core.number, accesses[0].op.site]
+        if len(kept) < _EXAMPLES_KEPT:
+            kept += accesses
 
     def add(self, earlier: Access, later: Access, shared: wording.Bytes) -> None:
         pair = _Pair(earlier, later) if earlier.issued <= later.issued else _Pair(later, earlier)
@@ -70,10 +83,14 @@ class RaceCauses:
             race.report.count += 1
         if later.core.name not in race.report.cores:
             race.report.cores.append(later.core.name)
-        if later.core.name == race.report.cores[0] and len(race.examples) < _EXAMPLES_KEPT:
+        if len(race.examples) < _EXAMPLES_KEPT:
             race.examples.append(pair)
 
     def reports(self) -> Iterator[Diagnostic]:
+        for sites, race in self._races.items():
+            core = min(pair.first.core.number for pair in race.examples)
+            pairs = map(_Pair._make, product(*(self._earliest[core, site] for site in sites)))
+            race.examples[:0] = [pair for pair in pairs if pair.races]
         races = list(self._races.values())
         for race in races:
             causes = (other for other in races if race.follows_from(other) and other.root is not race)

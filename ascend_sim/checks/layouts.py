@@ -6,6 +6,7 @@ from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Op
+from ascend_sim.instructions.mmad import Mmad
 from ascend_sim.layout.region import Allocation, Region
 
 _HOLD_FRACTALS = (Space.L1, Space.L0A, Space.L0B, Space.L0C)
@@ -28,6 +29,14 @@ class LayoutCheck(Observer):
         for read in instruction.reads:
             if read.fractal_stride:
                 self._check_stride(core, op, read)
+        if isinstance(instruction, Mmad) and instruction.takes_fractals_as_vector:
+            message = "with m = 1 the cube reads A as a plain vector, and this A is laid out in fractals"
+            remedy = "give m=16 for a tile of one row, as catlass does"
+            self._findings.add(
+                Diagnostic(
+                    "fractal_stride", message, (op.site.location,), remedy, "warning", cores=[core.name]
+                )
+            )
         for write in instruction.writes:
             if write.allocation.space in _HOLD_FRACTALS:
                 tiles = self._tiles[core.number, write.allocation.space]
@@ -69,7 +78,8 @@ class LayoutCheck(Observer):
                         f"{read} were written with strips of fractals {stride} bytes apart ({writer.name}), "
                         f"and are read with {read.fractal_stride} ({op.name})",
                         (writer.site.location, op.site.location),
-                        "use one layout for both; mmad takes its strides from m, n and k",
+                        "use one layout for both: mmad assumes tiles packed to its m, n and k, "
+                        "so view a ragged one as with_layout(zZ(m, k, dtype)), not as a slice",
                         severity="warning",
                         pipes=(str(writer.pipe), str(op.pipe)),
                         buffer=str(read.allocation),

@@ -83,7 +83,7 @@ class OrderingChecks(Observer):
 
     def launch_finished(self, end: Stamp, completed: bool) -> None:
         for race in self._races.causes.reports():
-            self._findings.add(race)
+            self._findings.add(race, variant=race.pipes)
         if completed:
             self._flags.check_exit()
 

@@ -37,18 +37,17 @@ class RaceCheck:
         self._caches: dict[CoreId, _Cache] = defaultdict(_Cache)
 
     def access(self, core: CoreId, op: Op, clock: Clock, count: int, issued: float) -> None:
-        instruction, checked = op.instruction, []
-        writes = instruction.writes
+        writes, accesses = op.instruction.writes, []
         for written in writes:
-            access = Access(core, op, written, True, issued, op.lane, count, count, clock)
-            checked.append((self._check(access), access))
-        for read in instruction.reads:
+            accesses.append(Access(core, op, written, True, issued, op.lane, count, count, clock))
+        for read in op.instruction.reads:
             if read not in writes:
                 lane = L0C_READS if read.allocation.space is _L0C else op.lane or PROGRAM
-                access = Access(core, op, read, False, issued, lane, count, count, clock)
-                checked.append((self._check(access), access))
+                accesses.append(Access(core, op, read, False, issued, lane, count, count, clock))
+        if accesses:
+            self.causes.saw(accesses)
         # All are checked before any is added, so that the instruction does not race with itself.
-        for history, access in checked:
+        for history, access in zip([*map(self._check, accesses)], accesses):  # noqa: B905
             history.add(access)
 
     def scalar_access(
@@ -126,10 +125,8 @@ class RaceCheck:
         if shared := access.region.shared_with(earlier.region):
             if _commute(earlier, access):
                 return False
-            only_unflushed = earlier.count <= known
-            self._findings.add(
-                (wording.unflushed if only_unflushed else wording.race)(earlier, access, shared)
-            )
+            describe = wording.unflushed if earlier.count <= known else wording.race
+            self._findings.add(describe(earlier, access, shared), variant=earlier.core is access.core)
             return True
         if earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane):
             lines = np.intersect1d(

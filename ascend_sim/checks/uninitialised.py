@@ -89,7 +89,10 @@ def reached(source: Source, result: str, *more: Location) -> Diagnostic:
     if source.buffer == Space.L0C and source.op_name == "MMAD":
         remedy = "give the first mmad init=True"
     else:
-        remedy = "write those bytes first; an atomic store needs its target cleared"
+        remedy = (
+            "write those bytes first"
+            + "; an atomic store needs its target cleared" * source.buffer.startswith("GM")
+        )
     message = f"{source}, and they reach {result}"
     return Diagnostic(
         "uninitialised",

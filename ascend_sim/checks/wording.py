@@ -13,10 +13,12 @@ def race(earlier: Access, later: Access, shared: Bytes) -> Diagnostic:
     if first.core is second.core:
         first, second = sorted((earlier, later), key=lambda access: access.issued)
     elif second.is_write and not first.is_write:
-        first, second = second, first  # between cores there is no program order; a read is meant to follow
+        first, second = second, first
     reads_too = first.is_write and second.region in second.op.instruction.reads
     later_use = "write" if second.is_write and not reads_too else "read"
     hazard = f"{later_use} after {'write' if first.is_write else 'read'}"
+    if first.core is not second.core:  # no program order says which is meant to come first
+        hazard = "two writes" if second.is_write else "a write and a read"
     message = f"{hazard} on {_bytes(first, shared)}: {_who(first)} and {_who(second)}, in no fixed order"
     return _about("race", message, _missing_order(first, second), first, second, shared)
 
@@ -51,10 +53,10 @@ def false_sharing(first: Access, second: Access, line: int) -> Diagnostic:
 def _missing_order(first: Access, second: Access) -> str:
     source, target = first.op.pipe, second.op.pipe
     if first.core is not second.core:
+        pipes = source if source is target else f"{source} if the first comes first, else on {target},"
         return (
-            f"no cross-core flag orders these: set one on {source} after "
-            "the first and wait for it before the "
-            "second, and check that no other phase shares its id"
+            f"no cross-core flag orders these: set one on {pipes} and wait for it on the other core; "
+            "check that no other phase shares its id"
         )
     if source is target is Pipe.M:
         return (

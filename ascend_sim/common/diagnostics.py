@@ -67,19 +67,27 @@ class Findings:
     def __init__(self) -> None:
         self._by_cause: dict[Hashable, Diagnostic] = {}
 
-    def add(self, found: Diagnostic, cause: Hashable = None) -> None:
-        """Record `found`. Unless a cause is given, the same kind on the same lines is the same cause."""
-        if cause is None:
-            # The line shown and the line that issued; the calls between them do not matter.
-            lines = ((str(at), *map(str, at.stack[:1])) for at in found.locations)
-            cause = (found.kind, frozenset(lines))
+    def add(self, found: Diagnostic, variant: Hashable = None) -> None:
+        """Record `found`. The same kind and variant on the same lines is the same cause."""
+        # The line shown and the line that issued; the calls between them do not matter.
+        lines = frozenset((str(at), *map(str, at.stack[:1])) for at in found.locations)
+        cause = (found.kind, variant, lines)
         first = self._by_cause.setdefault(cause, found)
         if first is not found:
             first.count += found.count
             first.cores += [core for core in found.cores if core not in first.cores]
 
     def __iter__(self) -> Iterator[Diagnostic]:
-        return iter(sorted(self._by_cause.values(), key=lambda found: found.severity))
+        everything = sorted(self._by_cause.values(), key=lambda found: found.severity)
+        racing = {
+            (at, found.buffer) for found in everything if found.kind == "race" for at in found.locations
+        }
+        # A read that races with the write of its bytes is not missing that write.
+        return (
+            found
+            for found in everything
+            if found.kind != "uninitialised" or (found.locations[0], found.buffer) not in racing
+        )
 
     def clear(self) -> None:
         self._by_cause.clear()

@@ -25,7 +25,7 @@ class Limit:
 
     def require(self, amount: int, what: str) -> None:
         if amount > self.value:
-            raise UsageError(f"{what} needs about {amount:,}, which is past {self}")
+            raise UsageError(f"{what} would go past {self}: it needs about {amount:,}")
 
 
 ISSUES = Limit("ASCEND_SIM_MAX_ISSUES", 20_000_000, "issuing calls in one launch")

@@ -124,7 +124,7 @@ def require_field(name: str, value: int, most: int, least: int = 0, remedy: str 
         raise KernelError(
             "field_range",
             f"{name} is {value}, but the field holds {least} to {most}; the device would wrap it",
-            remedy or "split the instruction into smaller ones",
+            remedy or "split the instruction into smaller ones" * (value > most),
         )
 
 

@@ -94,6 +94,7 @@ class Mmad(Instruction):
         self._hf32 = hf32 and a.dtype == float32
         # With m = 1 the cube is in GEMV mode, and reads A as a plain vector.
         self._a = a.with_layout((1, k)) if m == 1 else Fractals(a.with_layout(zZ(m, k, a.dtype)))
+        self.takes_fractals_as_vector = m == 1 and a.layout.is_nested and k > c0_of(a.dtype)
         self._b = Fractals(b.with_layout(nZ(k, n, b.dtype)))
         self._c = Fractals(c.with_layout(l0c_layout(m, n)))
         self._bias = bias and bias.with_layout(n)

@@ -41,6 +41,8 @@ class PipeBarrier(Instruction):
     work = constant(Part.SCALAR, "sync.barrier_cycles")
 
     def __init__(self, pipe: Pipe) -> None:
+        if not isinstance(pipe, Pipe):
+            raise illegal(f"a barrier takes a Pipe, such as Pipe.V, not {pipe!r}")
         if pipe is Pipe.S:
             raise illegal("a barrier on the scalar pipe is illegal", "remove it: scalar code runs in order")
         self.action = Action.DRAIN if pipe is Pipe.ALL else Action.BARRIER

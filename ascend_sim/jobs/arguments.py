@@ -67,15 +67,22 @@ def bind(kernel: type[Kernel], args: Sequence[Any], options: Mapping[str, Any]) 
     for name in given.keys() - known.keys():
         flags = [as_flag(other) for other in known if other not in positional]
         hint = suggestion(as_flag(name), flags) or f"; it has {', '.join(flags) or 'none'}"
-        raise UsageError(f"{kernel.name} has no option {as_flag(name)}{hint}")
+        raise UsageError(f"{kernel.name} has no option {as_flag(name)}{hint}{_lacks_dataclass(kernel)}")
     if len(args) > len(positional) or any(
         p.default is p.empty and name not in given for name, p in known.items()
     ):
         needed = [
             f"{as_flag(n)} VALUE" for n, p in known.items() if n not in positional and p.default is p.empty
         ]
-        raise UsageError(" ".join(["usage:", kernel.name, usage_of(kernel), *needed]))
+        raise UsageError(
+            " ".join(["usage:", kernel.name, usage_of(kernel), *needed]) + _lacks_dataclass(kernel)
+        )
     return {name: convert(name, known[name].annotation, value) for name, value in given.items()}
+
+
+def _lacks_dataclass(kernel: type[Kernel]) -> str:
+    is_plain = inspect.get_annotations(kernel) and "__init__" not in vars(kernel)
+    return f"\n{kernel.__name__} declares fields, but lacks @dataclass" if is_plain else ""
 
 
 def convert(name: str, kind: Any, value: Any) -> Any:

@@ -139,10 +139,11 @@ class Job:
         outcome.inputs = inputs
         outcome.outputs = {name: device.copy_to_host(entry.tensor) for name, entry in host.outputs.items()}
         if outcome.completed:
-            outcome.comparisons = kernel.verify(inputs, outcome.outputs)
+            with np.errstate(over="ignore", invalid="ignore"):  # the verdict speaks of these
+                outcome.comparisons = kernel.verify(inputs, outcome.outputs)
         for failed in (comparison for comparison in outcome.comparisons if not comparison.passed):
             outcome.diagnostics.append(
-                describe_mismatch(failed, host.outputs.get(failed.name), device._writers)
+                describe_mismatch(failed, host.outputs.get(failed.name), device._writers, inputs)
             )
         return outcome
 

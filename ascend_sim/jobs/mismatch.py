@@ -8,12 +8,16 @@ from ascend_sim.instructions.base import as_elements
 from ascend_sim.layout.layout import Format, round_up
 from ascend_sim.layout.region import Region
 from ascend_sim.layout.tensor import Tensor
-from ascend_sim.runtime.kernel import Declared
+from ascend_sim.runtime.kernel import Arrays, Declared
 from ascend_sim.runtime.verification import Comparison
 
 
-def describe_mismatch(failed: Comparison, output: Declared | None, writers: Writers) -> Diagnostic:
+def describe_mismatch(
+    failed: Comparison, output: Declared | None, writers: Writers, inputs: Arrays
+) -> Diagnostic:
     found = Diagnostic("mismatch", f"'{failed.name}': {failed.summary}", (output.location,) if output else ())
+    if spoilers := [repr(name) for name, values in inputs.items() if not np.isfinite(values).all()]:
+        found.remedy = f"input {', '.join(spoilers)} holds NaN or infinity, and NaN in an output never passes"
     if output is None or failed.mask is None:
         return found
     tensor = output.tensor

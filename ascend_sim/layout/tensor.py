@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import DType, dtype_name
 from ascend_sim.layout.layout import Format, Layout, as_layout, packed
@@ -75,6 +76,9 @@ class Tensor:
             else:
                 coord[axis], extent[axis] = int(key), 1
                 kept.remove(axis)
+            if coord[axis] < 0 or (type(key) is slice and (key.stop or 0) < 0):
+                message = f"{self!r} is indexed below 0, which is before its start"
+                raise KernelError("out_of_bounds", message, "count from the start, not from the end")
         part = self._part(tuple(coord), tuple(extent))
         return part if len(kept) == len(origin) else part._with_axes(kept)
 

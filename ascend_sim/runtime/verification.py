@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 
 from ascend_sim.common.errors import UsageError
@@ -32,6 +33,7 @@ class Comparison:
     mask: np.ndarray | None = field(default=None, repr=False)
 
 
+@np.errstate(invalid="ignore")
 def compare(name: str, got: np.ndarray, expected: np.ndarray | Expected) -> Comparison:
     """A plain array is held to catlass's rule, ε·max(1, |want|); integers must be equal."""
     if not isinstance(expected, Expected):
@@ -42,22 +44,26 @@ def compare(name: str, got: np.ndarray, expected: np.ndarray | Expected) -> Comp
     flat, wanted = got.reshape(-1), expected.values.reshape(-1)
     floors = np.broadcast_to(expected.absolute, got.shape).reshape(-1)
     bad = np.zeros(got.size, bool)
-    worst, worst_error, largest = 0, -1.0, 0.0
+    worst, worst_error, largest, overflowed = 0, -1.0, 0.0, 0
+    most = float(ml_dtypes.finfo(got.dtype).max) if got.dtype in RELATIVE_TOLERANCE else np.inf
     for first in range(0, got.size, _CHUNK):
         part = slice(first, first + _CHUNK)
         have, want = flat[part].astype(np.float64), wanted[part].astype(np.float64)
-        with np.errstate(invalid="ignore"):
-            error = np.abs(have - want)
-            within = error <= np.maximum(expected.relative * np.abs(want), floors[part])
+        error, allowed = np.abs(have - want), np.maximum(expected.relative * np.abs(want), floors[part])
+        within = error <= allowed
         largest = max(largest, np.fmax.reduce(error, initial=0))
         if within.all() and largest < np.inf:
             continue
-        bad[part] = ~((within & np.isfinite(want)) | (have == want))
+        # Infinity is the right rounding of a value that the type cannot hold.
+        overflows = np.isinf(have) & (np.sign(have) * want + allowed >= most)
+        overflowed += int(overflows.sum())
+        bad[part] = ~((within & np.isfinite(want)) | (have == want) | overflows)
         error[~bad[part] | np.isnan(error)] = -1
         if error.max() > worst_error:
             worst, worst_error = first + int(error.argmax()), error.max()
     if not bad.any():
-        return Comparison(name, True, f"largest error {largest:.3g}")
+        note = f"{overflowed} elements overflow to infinity" if overflowed else f"largest error {largest:.3g}"
+        return Comparison(name, True, note)
     nans = int(np.isnan(flat[bad].astype(float32)).sum())
     wrong = int(bad.sum()) - nans
     summary = f"{wrong} of {got.size} elements are wrong and {nans} are NaN"

@@ -71,7 +71,8 @@ class Timeline:
 
     def require_content(self) -> None:
         if not self.lanes:
-            raise UsageError("the timeline is empty: no instruction ran on those cores in that window")
+            end = self.launches[-1][2] if self.launches else 0
+            raise UsageError(f"nothing ran on those cores in that window; the run lasts {end:.2f} µs")
 
 
 class _Recorder(Observer):

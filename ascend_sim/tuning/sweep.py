@@ -39,7 +39,11 @@ class Entry:
     def problem(self) -> tuple[Any, ...]:
         """Only candidates for one shape, type and chip are rivals."""
         names = [*positional_names(self.job.kernel), "dtype", "layout_a", "layout_b", "soc", "l2"]
-        return tuple(self.labels[name] for name in names if name in self.labels)
+        return tuple((name, self.labels[name]) for name in names if name in self.labels)
+
+    @property
+    def problem_text(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.problem)
 
     def rank(self) -> tuple[float, str]:
         return self.result["time_us"], str(self.labels_with_tiling())
@@ -172,24 +176,23 @@ class Sweep(Shown):
             document.table([*names, "µs", "", "bound"], rows, "l" * len(names) + "rll")
             margin = tie_margin(self._entries[0].job.soc)
             document.paragraph(
-                f"≈ is within {margin:.1%} of the best, "
-                f"which is closer than the model can tell.\n{self._check_note()}"
+                f"≈ is within {margin:.1%} of the best, which is closer than the model can tell."
             )
-        if self.catlass():
-            document.paragraph(self.catlass())
+            for place in sorted(firsts.values()):
+                document.paragraph(f"{_check_note(self._entries[place])}\n{self.catlass(place)}".strip())
         for row in self._rejected[:_REJECTED_SHOWN]:
             document.paragraph(
                 f"Rejected {' '.join(str(v) for k, v in row.items() if k != 'reason')}: {row['reason']}"
             )
         return document
 
-    def _check_note(self) -> str:
-        winner = self._entries[0].result
-        if winner.get("checked"):
-            return (
-                "The winner " + "matches its reference and " * bool(winner["verified"]) + "passes the checks."
-            )
-        return "The winner was not checked" + (f": {winner['unchecked']}" if "unchecked" in winner else ".")
+
+def _check_note(winner: Entry) -> str:
+    result, problem = winner.result, winner.problem_text
+    subject = f"The winner for {problem}, a {winner.job.kernel.name}," if problem else "The winner"
+    if result.get("checked"):
+        return f"{subject} {'matches its reference and ' * bool(result['verified'])}passes the checks."
+    return f"{subject} was not checked" + (f": {result['unchecked']}" if "unchecked" in result else ".")
 
 
 def _csv_row(number: int, entry: Entry) -> dict[str, Any]:
@@ -206,4 +209,5 @@ def _csv_row(number: int, entry: Entry) -> dict[str, Any]:
         output_type = dtype_name(getattr(kernel, "output_type", kernel.dtype))
         row |= {"operation": "Gemm", **kernel.problem._asdict()}
         row |= mstuner.describe(kernel.name, entry.labels_with_tiling() | types, output_type)
+        row |= {"batch": kernel.batches} if hasattr(kernel, "batch") else {}
     return row | {name: value for name, value in entry.labels.items() if name != "kernel"}

@@ -74,7 +74,9 @@ def test_a_gm_allocation_ends_at_its_exact_size(first, is_outside):
         core.data_copy(core.ub.alloc(8, float32), gm.x.with_layout(64 * 256)[first:], 8)  # here
 
     if is_outside:
-        assert_reported(run_adhoc(aiv=aiv), "out_of_bounds", says=["GM 'x'", "4 bytes"])
+        assert_reported(
+            run_adhoc(aiv=aiv), "out_of_bounds", says=["GM 'x'", "4 bytes" if first > 0 else "below 0"]
+        )
     else:
         assert_silent(run_adhoc(aiv=aiv))
 

@@ -62,7 +62,7 @@ class Reported(BaseException):
     """Ends a mutant's run at its first error."""
 
 
-def stop_at_an_error(findings, found, cause=None):
+def stop_at_an_error(findings, found, variant=None):
     if found.severity == "error":
         raise Reported
 

@@ -155,7 +155,7 @@ def test_strided_tiles_race_only_if_they_touch(width, races):
         core.data_copy_pad(gm.y[:, 8 * core.block_idx : 8 * core.block_idx + width], tile)  # here
 
     if races:
-        assert_reported(run_adhoc(aiv=aiv, cores=30), "race", says=["write after write"], marks=2)
+        assert_reported(run_adhoc(aiv=aiv, cores=30), "race", says=["two writes"], marks=2)
     else:
         assert_silent(run_adhoc(aiv=aiv, cores=30))
 

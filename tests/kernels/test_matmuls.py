@@ -171,6 +171,17 @@ def test_the_batched_matmul_refuses(words, message):
         run("strided_batched_matmul", *words.split())
 
 
+def test_overflow_passes_and_nan_from_an_input_is_explained():
+    a, b = np.full((4, 8), 300, float16), np.full((8, 4), 300, float16)
+    result = run("basic_matmul", 4, 4, 8, inputs={"a": a, "b": b})
+    assert result.verified and "16 elements overflow" in str(result)
+    assert not result._outcome.kernel.verify({"a": a, "b": -b}, result.outputs)[0].passed
+    assert not result._outcome.kernel.verify({"a": a, "b": b / 100}, result.outputs)[0].passed
+    a[0, 0] = np.nan
+    (found,) = run("basic_matmul", 4, 4, 8, inputs={"a": a, "b": b}).diagnostics
+    assert "4 are NaN" in found.message and "input 'a' holds NaN" in found.remedy
+
+
 def test_gaps_in_c_are_left_untouched():
     device, inputs = Device(), whole_numbers(float16, a=(2, 5, 7), b=(2, 7, 6))
     wanted = np.full((2, 8, 10), 99, float16)

@@ -87,6 +87,13 @@ def test_lists_rejections_and_rival_kernels():
         tune(*SMALL, l1_tile=tiles[1])
 
 
+def test_several_problems_each_get_a_winner_and_read_back(ascend_sim):
+    words = "tune strided_batched_matmul 2 64 64 64,512 --cores 1,20 --l2 warm,cold --budget 1 --output t.csv"
+    report = ascend_sim(words).stdout
+    assert report.count("using L1TileShape") == 4 and "The winner for k 512, l2 warm" in report
+    assert validate("t.csv", soc="Ascend910B3").score < 1e-3
+
+
 def test_a_kernel_without_tiles(ascend_sim):
     sweep = json.loads(
         ascend_sim("tune vector_add 400000 --cores 2 --stages 1,2 --tile 512,8192 --json").stdout

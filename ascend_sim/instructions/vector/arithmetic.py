@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import require_field, require_same_type, require_type
+from ascend_sim.instructions.base import illegal, require_field, require_same_type, require_type
 from ascend_sim.instructions.issuer import Issuer, remember
 from ascend_sim.instructions.vector.instruction import Compute, VectorInstruction
 from ascend_sim.instructions.vector.operands import Extent, Lanes
@@ -18,6 +18,13 @@ NUMBERS = (*REALS, int16, int32)
 MOVABLE = (*NUMBERS, bfloat16, uint16, uint32)
 _BITS = (int16, uint16)
 _SHIFTABLE = (*_BITS, int32, uint32)
+_SCALAR_FORMS = "for a number, use a scalar form such as adds or muls"
+
+
+def as_scalar(value: Any, dtype: DType) -> Any:
+    if value is None or isinstance(value, Tensor):
+        raise illegal(f"a number is needed here, not {value!r}", "read one from a tensor with get_value")
+    return dtype.type(value)
 
 
 class ArithmeticOps(Issuer):
@@ -32,6 +39,9 @@ class ArithmeticOps(Issuer):
         reads_dst: bool = False,
     ) -> None:
         self._require_pipe(Pipe.V, name)
+        for tensor in tensors:
+            if not isinstance(tensor, Tensor):
+                raise illegal(f"{name} takes a tensor here, not {type(tensor).__name__}", _SCALAR_FORMS)
         # A loop repeats the operands, though perhaps with another scalar, so their checks are kept.
         site, known = self._site(), self._context.vector_forms
         key = (site, name, tensors, count)
@@ -53,7 +63,7 @@ class ArithmeticOps(Issuer):
     def _with_scalar(
         self, name: str, function: Compute, dst: Tensor, src: Tensor, scalar: Any, count: Extent
     ) -> None:
-        value = dst.dtype.type(scalar)
+        value = as_scalar(scalar, dst.dtype)
         self._lanewise(name, NUMBERS, lambda x: function(x, value), (dst, src), count)
 
     def _transcendental(self, name: str, function: Compute, dst: Tensor, src: Tensor, count: Extent) -> None:
@@ -114,12 +124,12 @@ class ArithmeticOps(Issuer):
         self._lanewise("relu", (*REALS, int32), lambda x: np.maximum(x, 0), (dst, src), count)
 
     def leaky_relu(self, dst: Tensor, src: Tensor, slope: Any, count: Extent = None) -> None:
-        value = dst.dtype.type(slope)
+        value = as_scalar(slope, dst.dtype)
         self._lanewise("leaky_relu", REALS, lambda x: np.where(x < 0, x * value, x), (dst, src), count)
 
     def axpy(self, dst: Tensor, src: Tensor, scalar: Any, count: Extent = None) -> None:
         """dst += scalar × src."""
-        value = dst.dtype.type(scalar)
+        value = as_scalar(scalar, dst.dtype)
         self._lanewise("axpy", REALS, lambda x, y: x * value + y, (dst, src), count, reads_dst=True)
 
     def mul_add_dst(self, dst: Tensor, src0: Tensor, src1: Tensor, count: Extent = None) -> None:
@@ -152,7 +162,7 @@ class ArithmeticOps(Issuer):
         self._lanewise("shr", _SHIFTABLE, lambda x: x >> bits, (dst, src), count)
 
     def duplicate(self, dst: Tensor, scalar: Any, count: Extent = None) -> None:
-        value = np.asarray(dst.dtype.type(scalar))
+        value = np.asarray(as_scalar(scalar, dst.dtype))
         self._lanewise("duplicate", MOVABLE, lambda: value, (dst,), count)
 
     def copy(self, dst: Tensor, src: Tensor, count: Extent = None) -> None:

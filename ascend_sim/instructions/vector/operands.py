@@ -1,5 +1,6 @@
 """Which elements a vector instruction touches, in the count form and the repeat form."""
 
+import operator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -95,7 +96,7 @@ class Lanes:
             raise illegal(
                 f"the count form needs contiguous elements, and the layout is {default.layout}", "use Repeat"
             )
-        self.count = default.size if extent is None else int(extent)
+        self.count = default.size if extent is None else operator.index(extent)
         require_field("the element count", self.count, 2**31)
         self.repeats = ceil_div(self.count, self.per_repeat)
 
