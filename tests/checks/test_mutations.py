@@ -4,7 +4,6 @@ A mutant must be reported, or else be redundant: the plain ordering oracle finds
 pair of accesses still ordered, and the values are the same to the bit.
 """
 
-import re
 from collections import Counter
 from dataclasses import replace
 from unittest.mock import patch
@@ -101,9 +100,6 @@ def test_every_mutant_is_reported_or_redundant(kernel, monkeypatch):
         for site in dict.fromkeys(site for _, op in issued_by(job) for site in sites_of(op)):
             reported[site] = reported[site] or is_reported(job, site, original)
     counts = [len(reported), reported.total(), len(reported) - reported.total()]
-    documented = re.search(
-        rf"^\| `{kernel}` \|(.*)", (ROOT / "docs/checks.md").read_text("utf-8"), re.MULTILINE
-    )
-    assert counts == [int(cell) for cell in re.findall(r"\d+", documented[1])], [
-        site for site in reported if not reported[site]
-    ]
+    redundant = [site for site in reported if not reported[site]]
+    row = "| `{}` | {} | {} | {} |".format(kernel, *counts)
+    assert row in (ROOT / "docs/checks.md").read_text("utf-8"), redundant

@@ -15,10 +15,12 @@ from ascend_sim import UsageError, load_soc, run, tune, validate
 SMALL = ("basic_matmul", 64, 64, 64)
 # Some of its tilings misbehave, as its option or the environment says.
 USER_KERNEL = """
-import os, pathlib, time
+import itertools, os, pathlib, time
 from dataclasses import dataclass
 from ascend_sim.kernels.basic_matmul import BasicMatmul
 from ascend_sim.lang import HardEvent
+
+LAUNCHES = itertools.count()
 
 @dataclass(kw_only=True)
 class Moody(BasicMatmul):
@@ -33,13 +35,13 @@ class Moody(BasicMatmul):
                 os._exit(9)
             if self.mood == "raises":
                 raise ValueError("too thin")
-            if "STALL" in os.environ:
-                pathlib.Path(f"stalled.{os.getpid()}").touch()
-                time.sleep(600)
         elif self.mood == "leaks" and core.block_idx == 0 and self.config.l1_tile.m == 64:
             core.set_flag(HardEvent.M_FIX, 7)
         if self.mood == "leaks" and self.config.l1_tile.m < 64:
             core.scalar_work(100000)
+        if "STALL" in os.environ and core.block_idx == 0 and next(LAUNCHES) == 2:
+            pathlib.Path(f"stalled.{os.getpid()}").touch()
+            time.sleep(600)
         await super().aic(core)
 """
 THREE_TILES = {"l0_tile": ["64x64x64", "32x64x64", "16x64x64"], "swizzle": "1,0"}
@@ -140,7 +142,7 @@ def test_an_interrupted_sweep_resumes(moody, ending, ascend_sim):
             with pytest.raises(ProcessLookupError):
                 os.kill(int(worker.suffix[1:]), 0)
     (journal,) = Path("cache/ascend-sim").iterdir()
-    assert 0 < journal.read_text().count("time_us") < 9
+    assert journal.read_text().count("time_us") == 2 * 2
     journal.write_text(journal.read_text() + '{"key": "cut sh')
     resumed = ascend_sim(words).stdout
     assert not journal.exists() and resumed == ascend_sim(words).stdout
