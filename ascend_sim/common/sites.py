@@ -81,12 +81,13 @@ class SiteTable:
         self._sites: dict[tuple[int, ...], Site] = {}
 
     def at(self, innermost: FrameType) -> Site:
-        key: tuple[int, ...] = ()
+        calls = []
         frame: FrameType | None = innermost
         entry = self._entry
         while frame is not None and (code := frame.f_code) is not entry:
-            key += (id(code), frame.f_lasti)
+            calls.append(id(code) + frame.f_lasti)  # the address of the call's bytecode
             frame = frame.f_back
+        key = tuple(calls)
         return self._sites.get(key) or self._add(key, innermost)
 
     def _add(self, key: tuple[int, ...], frame: FrameType | None) -> Site:

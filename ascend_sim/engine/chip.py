@@ -88,6 +88,12 @@ class Chip:
         cores = self.started.values()
         return reduce(later, (core.end or pipe.done for core in cores for pipe in core.pipes.values()))
 
+    def release(self) -> None:
+        """Cut the cycles between the chip and its cores, so that their stamps are freed at once."""
+        for core in self.started.values():
+            vars(core).clear()
+        vars(self).clear()
+
     def core_finished(self, core: CoreModel) -> None:
         block = core.id.block
         ends = [self.started[member].end for member in self.blocks[block]]

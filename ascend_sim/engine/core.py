@@ -37,7 +37,7 @@ class CoreModel:
     def advance(self) -> None:
         """Run every unit as far as it can go without the rest of the chip."""
         units = self._units
-        while True in [*map(next, units)]:
+        while sum(map(next, units)):
             pass
 
     def finish(self, end: Stamp) -> None:

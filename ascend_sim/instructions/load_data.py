@@ -1,5 +1,7 @@
 """L1 to L0A and L0B. One simulated load stands for the tile's whole run of hardware loads."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ascend_sim.hardware.soc import Soc
@@ -61,6 +63,10 @@ class Fractals:
         return lines.view(self.tile.dtype).reshape(down * height, across * width)
 
 
+# A loop goes over the same few tiles.
+fractals_of = lru_cache(maxsize=512)(Fractals)
+
+
 class LoadData(Instruction):
     pipe = Pipe.MTE1
     latency = constant(Part.L1_TO_L0, "mte1.latency_cycles")
@@ -75,9 +81,9 @@ class LoadData(Instruction):
             raise illegal(f"load_data moves a fractal tile to {wanted} in {dst.space}, not {formats}")
         self.operands = (dst, src)
         self._transposes = src.layout.format.by_columns != wanted.by_columns
-        self._to = Fractals(dst.with_layout(dst.layout.resized(src.shape)))
+        self._to = fractals_of(dst.with_layout(dst.layout.resized(src.shape)))
         down, height, across, width = self._to.shape
-        self._from = Fractals(src[: down * height, : across * width])
+        self._from = fractals_of(src[: down * height, : across * width])
         self.reads, self.writes = (self._from.region,), (self._to.region,)
 
         is_3d = dst.dtype.itemsize == 4 and (self._transposes or dst.space is Space.L0A)
@@ -118,8 +124,11 @@ class LoadData(Instruction):
     spread = execute  # type: ignore[assignment]
 
 
+_load_data = lru_cache(maxsize=512)(LoadData)
+
+
 class LoadOps(Issuer):
     def load_data(self, dst: Tensor, src: Tensor) -> None:
         """Move the whole fractals of `src` from L1 to L0A (as zZ) or L0B (as nZ), transposing if need be."""
         if src.size:
-            self._issue(LoadData(dst, src))
+            self._issue(_load_data(dst, src))

@@ -1,6 +1,7 @@
 """The cube's matrix multiply-add."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from ascend_sim.instructions.base import (
 )
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.issuer import Issuer, misaligned
-from ascend_sim.instructions.load_data import Fractals
+from ascend_sim.instructions.load_data import fractals_of
 from ascend_sim.layout.dtypes import FLOATS, DType, float32, int8, int32, uint32, widen
 from ascend_sim.layout.layout import c0_of, ceil_div, l0c_layout, nZ, zZ
 from ascend_sim.layout.memory import Memory
@@ -93,10 +94,10 @@ class Mmad(Instruction):
         self._init = init or bias is not None
         self._hf32 = hf32 and a.dtype == float32
         # With m = 1 the cube is in GEMV mode, and reads A as a plain vector.
-        self._a = a.with_layout((1, k)) if m == 1 else Fractals(a.with_layout(zZ(m, k, a.dtype)))
+        self._a = a.with_layout((1, k)) if m == 1 else fractals_of(a.with_layout(zZ(m, k, a.dtype)))
         self.takes_fractals_as_vector = m == 1 and a.layout.is_nested and k > c0_of(a.dtype)
-        self._b = Fractals(b.with_layout(nZ(k, n, b.dtype)))
-        self._c = Fractals(c.with_layout(l0c_layout(m, n)))
+        self._b = fractals_of(b.with_layout(nZ(k, n, b.dtype)))
+        self._c = fractals_of(c.with_layout(l0c_layout(m, n)))
         self._bias = bias and bias.with_layout(n)
         self.writes = (self._c.region,)
         self.reads = (self._a.footprint() if isinstance(self._a, Tensor) else self._a.region, self._b.region)
@@ -170,6 +171,9 @@ class Mmad(Instruction):
         return np.pad(row, (0, -len(row) % 16)).reshape(-1, 1, 16)
 
 
+_mmad = lru_cache(maxsize=512)(Mmad)
+
+
 class MmadOps(Issuer):
     def mmad(
         self,
@@ -192,4 +196,4 @@ class MmadOps(Issuer):
         for name, size in (("m", m), ("n", n), ("k", k)):
             require_field(f"mmad's {name}", size, 4095)
         if m and n and k:
-            self._issue(Mmad((c, a, b), (m, n, k), init, bias, unit_flag, self._hf32))
+            self._issue(_mmad((c, a, b), (m, n, k), init, bias, unit_flag, self._hf32))

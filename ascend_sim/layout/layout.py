@@ -153,6 +153,7 @@ def padding_column_major(rows: int, cols: int, block: tuple[int, int]) -> Layout
     return _blocked(Format.PADDING_COL, (rows, cols), block, stride)
 
 
+@lru_cache(maxsize=1024)
 def _blocked(
     tag: Format, origin: tuple[int, int], block: tuple[int, int], stride: tuple[Axis, ...]
 ) -> Layout:

@@ -26,7 +26,8 @@ class Footprints:
         return list(self._known.values())
 
     def allocation(self, space: Space, start: int, size: int, site: Site) -> Allocation:
-        return self._known.setdefault((space, start, size, site), Allocation(space, start, size, site=site))
+        key = (space, start, size, site)
+        return self._known.get(key) or self._known.setdefault(key, Allocation(space, start, size, site=site))
 
 
 class Buffer:
@@ -39,7 +40,7 @@ class Buffer:
 
     def alloc(self, shape: Shape, dtype: DType) -> Tensor:
         """A tensor at the next aligned address. `shape` is a length, a shape or a Layout."""
-        top = max((live.start + live.size for live in self._live), default=0)
+        top = max([0, *[live.start + live.size for live in self._live]])
         alignment = 1024 if self._space is Space.L0C else ALIGNMENT[self._space]
         return self.at(round_up(top, alignment), shape, dtype)
 
@@ -47,7 +48,8 @@ class Buffer:
         """A tensor at a byte offset, as catlass's GetBufferByByte."""
         layout, dtype = as_layout(shape), np.dtype(dtype)
         size = round_up(layout.span * dtype.itemsize, 32)
-        require_inside(region(Allocation(self._space, offset, size), offset, size), self.capacity)
+        if not 0 <= offset <= self.capacity - size:
+            require_inside(region(Allocation(self._space, offset, size), offset, size), self.capacity)
         new = self._footprints.allocation(self._space, offset, size, self._site())
         for old in self._live:
             overlaps = old.start < offset + size and offset < old.start + old.size

@@ -104,6 +104,8 @@ def simulate(
         )
         for core in chip.started.values()
     ]
+    traffic = chip.memory.traffic
+    chip.release()
     return Launch(
         kernel.name,
         context.soc.microseconds(end[0]),
@@ -114,7 +116,7 @@ def simulate(
         kinds,
         programs.tasks.total,
         cores,
-        chip.memory.traffic,
+        traffic,
         programs.footprints.all(),
         totals(end),
     )

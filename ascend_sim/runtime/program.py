@@ -90,6 +90,7 @@ class Programs:
                 )
             if not self._gave_up:
                 yield batch.ops
+        core._buffers.clear()  # they refer back to the core, and would keep all that it issued alive
 
     def _step(self, core: Core, core_id: CoreId, coroutine: Coroutine[Any, Any, None]) -> bool:
         try:
