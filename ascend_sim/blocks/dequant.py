@@ -68,14 +68,12 @@ class PerTokenDequantEpilogue:
         self._compute = [
             core.routine(_compute, stage, _Scratch(f, g, spread, *twins)) for stage in self._stages
         ]
-        for event, event_id in _FREE_EVENTS:
-            core.set_flag(event, event_id)
+        core.routine(_set_free_events)()
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
         if error_type is None:
-            for event, event_id in _FREE_EVENTS:
-                self._core.wait_flag(event, event_id)
+            self._core.routine(_wait_for_free_events)()
         self._scope.__exit__(None, None, None)
 
     async def __call__(self, d: Tensor, product: Tensor, scale: Tensor, token: Tensor) -> None:
@@ -102,6 +100,16 @@ class PerTokenDequantEpilogue:
 
 
 _FREE_EVENTS = [*((HardEvent.V_MTE2, i) for i in range(6)), *((HardEvent.MTE3_V, i) for i in range(2))]
+
+
+def _set_free_events(core: Core) -> None:
+    for event, event_id in _FREE_EVENTS:
+        core.set_flag(event, event_id)
+
+
+def _wait_for_free_events(core: Core) -> None:
+    for event, event_id in _FREE_EVENTS:
+        core.wait_flag(event, event_id)
 
 
 def _compute(core: Core, stage: _Stage, scratch: _Scratch) -> None:

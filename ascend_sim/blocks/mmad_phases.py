@@ -1,4 +1,4 @@
-"""The instructions of a block mmad's phases: fetch a k-tile, consume it, store the result."""
+"""The instructions of a block mmad's phases: set up, fetch a k-tile, consume it, store, tear down."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,6 +18,7 @@ class Slot(NamedTuple):
 
 
 Ring = tuple[Slot, ...]
+Events = tuple[tuple[HardEvent, int], ...]
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,25 @@ class Buffers:
         l0c = [Slot(core.l0c.alloc(c, wide), i) for i in range(policy.l0c_stages)]
         return cls(config, tuple(l1a), tuple(l1b), tuple(l0a), tuple(l0b), tuple(l0c))
 
-    def free_events(self) -> list[tuple[HardEvent, int]]:
+    def free_events(self) -> Events:
         """The events that say a slot may be written: set at set-up, and awaited at tear-down."""
         policy = self.config.policy
         l0c = self.l0c if policy.keeps_idle_l0c_event or not policy.unit_flag else ()
-        return [
+        return (
             *((HardEvent.MTE1_MTE2, slot.event_id) for slot in self.l1a + self.l1b),
             *((HardEvent.M_MTE1, slot.event_id) for slot in self.l0a + self.l0b),
             *((HardEvent.FIX_M, slot.event_id) for slot in l0c),
-        ]
+        )
+
+
+def set_up(core: Core, free_events: Events) -> None:
+    for event, event_id in free_events:
+        core.set_flag(event, event_id)
+
+
+def tear_down(core: Core, free_events: Events) -> None:
+    for event, event_id in free_events:
+        core.wait_flag(event, event_id)
 
 
 def fetch(

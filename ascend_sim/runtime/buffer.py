@@ -36,13 +36,13 @@ class Buffer:
         self._space = space
         self._footprints = footprints
         self._site = site
+        self._alignment = 1024 if space is Space.L0C else ALIGNMENT[space]
         self._live: list[Allocation] = []
+        self._top = 0  # the end of the highest live allocation
 
     def alloc(self, shape: Shape, dtype: DType) -> Tensor:
         """A tensor at the next aligned address. `shape` is a length, a shape or a Layout."""
-        top = max([0, *[live.start + live.size for live in self._live]])
-        alignment = 1024 if self._space is Space.L0C else ALIGNMENT[self._space]
-        return self.at(round_up(top, alignment), shape, dtype)
+        return self.at(round_up(self._top, self._alignment), shape, dtype)
 
     def at(self, offset: int, shape: Shape, dtype: DType) -> Tensor:
         """A tensor at a byte offset, as catlass's GetBufferByByte."""
@@ -51,13 +51,11 @@ class Buffer:
         if not 0 <= offset <= self.capacity - size:
             require_inside(region(Allocation(self._space, offset, size), offset, size), self.capacity)
         new = self._footprints.allocation(self._space, offset, size, self._site())
-        for old in self._live:
-            overlaps = old.start < offset + size and offset < old.start + old.size
-            if overlaps and old is not new and old not in new.rivals:
-                old.rivals.append(new)
-                new.rivals.append(old)
+        if offset < self._top:
+            self._note_rivals(new)
         if new not in self._live:
             self._live.append(new)
+            self._top = max(self._top, offset + size)
         return Tensor(new, dtype, layout, offset)
 
     @contextmanager
@@ -66,3 +64,11 @@ class Buffer:
         kept = len(self._live)
         yield
         del self._live[kept:]
+        self._top = max((live.start + live.size for live in self._live), default=0)
+
+    def _note_rivals(self, new: Allocation) -> None:
+        for old in self._live:
+            overlaps = old.start < new.start + new.size and new.start < old.start + old.size
+            if overlaps and old is not new and old not in new.rivals:
+                old.rivals.append(new)
+                new.rivals.append(old)
