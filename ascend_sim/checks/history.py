@@ -39,14 +39,14 @@ class CoreHistory:
 
     def unordered(self, region: Region, is_write: bool, clock: Clock) -> list[Access]:
         """The accesses that may conflict with the region, and are not known to be complete."""
-        found = []
+        found, start, end, own = [], region.start, region.end, clock.own
         for lanes in (self.writes, self.reads) if is_write else (self.writes,):
             for lane, accesses in lanes.items():
-                known = clock.own[lane]
+                known = own[lane]
                 for access in reversed(accesses.values()):
                     if access.count <= known:
                         break
-                    if access.region.start < region.end and region.start < access.region.end:
+                    if access.region.start < end and start < access.region.end:
                         found.append(access)
         return found
 

@@ -13,15 +13,15 @@ class Alarm(simpy.Event):
     """Calls back at an absolute time. Ties go by `rank`, so that no result depends on Python's order."""
 
     def __init__(
-        self, env: simpy.Environment, time: float, rank: int, callback: Callable[[Any], None]
+        self, env: simpy.Environment, time: float, rank: EventPriority, callback: Callable[[Any], None]
     ) -> None:
         # As simpy.Timeout does, but with a priority.
         self.env = env
         self.callbacks = [callback]
         self._ok = True
         self._value = None
-        env.schedule(self, EventPriority(rank), time - env.now)
+        env.schedule(self, rank, time - env.now)
 
 
-def rank_of(core_number: int, pipe: Pipe) -> int:
-    return core_number * len(Pipe) + pipe
+def rank_of(core_number: int, pipe: Pipe) -> EventPriority:
+    return EventPriority(core_number * len(Pipe) + pipe)

@@ -15,13 +15,16 @@ class DataCache:
         self._is_dirty: OrderedDict[Line, bool] = OrderedDict()
 
     def access(self, region: Region, is_store: bool) -> CacheTraffic:
-        held, traffic = self._is_dirty, CacheTraffic()
+        held, traffic, allocation = self._is_dirty, CacheTraffic(), region.allocation
         for number in region.line_list(DATA_CACHE_LINE):
-            line = (region.allocation, number)
-            was_dirty = held.pop(line, None)
-            if was_dirty is None:
+            line = (allocation, number)
+            if line in held:
+                held.move_to_end(line)
+                if is_store:
+                    held[line] = True
+            else:
                 traffic.filled.append(number)
-            held[line] = was_dirty or is_store
+                held[line] = is_store
         while len(held) > self._capacity:
             self._drop(next(iter(held)), traffic)
         return traffic

@@ -57,8 +57,11 @@ class L2Cache:
         numbers = table[lines].tolist()
         is_uniform = numbers.count(numbers[0]) == len(numbers)
         previous = [(numbers[0], len(numbers))] if is_uniform else Counter(numbers).items()
-        held = [(self._by_age[number], n) for number, n in previous if number in self._by_age]
-        missed = len(numbers) - sum([n for _, n in held])
+        held, missed = [], len(numbers)
+        for number, taken in previous:
+            if old := self._by_age.get(number):
+                held.append((old, taken))
+                missed -= taken
         if bypass:
             return Lookup(len(numbers), missed, 0, None)
 

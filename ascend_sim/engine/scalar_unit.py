@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
 _OPS_BETWEEN_FOLDS = 4096
 _LANES = tuple(Pipe)
+_WAITS, _SET, _DRAIN, _ACCESS = (Action.WAIT, Action.CROSS_WAIT), Action.SET, Action.DRAIN, Action.ACCESS
 
 
 def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
@@ -88,7 +89,7 @@ class ScalarUnit(Unit):
     def _run_own(self, op: Op, start: Stamp) -> Generator[bool, None, Stamp]:
         core, action = self.core, op.action
         self.blocked_at = op
-        if action is Action.WAIT or action is Action.CROSS_WAIT:
+        if action in _WAITS:
             raised = core.flags[op.flag] if action is Action.WAIT else core.counters[op.flag]
             moved = True
             while not raised:
@@ -96,14 +97,14 @@ class ScalarUnit(Unit):
                 moved = False
             now = end = later(start, raised.popleft())
             self.waited_for_others += (now[0] - start[0]) * (action is Action.CROSS_WAIT)
-        elif action is Action.SET:
+        elif action is _SET:
             now, end = start, after(start, op.latency)
             core.flags[op.flag].append(end)
-        elif action is Action.DRAIN:
+        elif action is _DRAIN:
             now = end = after((yield from self._drained(start)), op.work)
         else:
             now = after(start, op.work)
-            if action is Action.ACCESS:
+            if action is _ACCESS:
                 self.sleep_until(start[0])
                 yield True
                 while self.asleep:

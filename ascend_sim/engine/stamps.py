@@ -4,6 +4,7 @@ The chain behind the last stamp is the critical path. A stamp is a bare list, [t
 because the engine makes millions. Folding turns one into [time, None, totals] and frees its chain.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,10 +38,14 @@ def chain(stamp: Stamp) -> Iterator[Stamp]:
 
 def totals(stamp: Stamp) -> Totals:
     """The cycles that each charge adds to the path. They sum to the stamp's time."""
-    steps = list(chain(stamp))
-    sums: Totals = dict((steps[-1][1] if steps else stamp)[2])
-    for time, parent, charge in steps:
-        sums[charge] = sums.get(charge, 0.0) + (time - parent[0])
+    recent: Totals = defaultdict(float)
+    time, parent, charge = stamp
+    while parent is not None:
+        recent[charge] += time - parent[0]
+        time, parent, charge = parent
+    sums: Totals = dict(charge)  # the folded stamp's totals
+    for charge, cycles in recent.items():
+        sums[charge] = sums.get(charge, 0.0) + cycles
     return sums
 
 

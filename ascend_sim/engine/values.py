@@ -19,6 +19,7 @@ Dumps = dict[str, dict[str, list[np.ndarray]]]  # by label, then by core
 Writers = dict[Allocation, dict[Region, str]]  # which core last stored each tile of GM
 
 _MOST_DUE = 512
+_ACCESS = Action.ACCESS
 
 
 class Follower(Protocol):
@@ -32,6 +33,7 @@ class Follower(Protocol):
 class _CoreData:
     def __init__(self, core: CoreId, memory: Memory) -> None:
         self.core = core
+        self.name = core.name
         self.memory = memory
         self.due: list[tuple[float, int, float, Op]] = []
         self.dumps: list[tuple[float, Dump]] = []
@@ -62,7 +64,7 @@ class Values(Observer):
         self._cores = {core.number: _CoreData(core, Memory(self._soc, self._gm)) for core in cores}
 
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
-        if op.is_sync or op.action is Action.ACCESS:
+        if op.is_sync or op.action is _ACCESS:
             return
         data, instruction = self._cores[core.number], op.instruction
         if instruction.writes:
@@ -72,7 +74,7 @@ class Values(Observer):
         if transfer := instruction.transfer:
             tile = transfer.region
             if transfer.is_store:
-                self._writers.setdefault(tile.allocation, {})[tile] = core.name
+                self._writers.setdefault(tile.allocation, {})[tile] = data.name
                 self._note_store(tile.allocation)
             if tile.allocation in self._stored:
                 heappush(self._shared, (end[0], next(self._order), data, None))
@@ -93,8 +95,9 @@ class Values(Observer):
         data, instruction = self._cores[core.number], op.instruction
         for written in instruction.writes:
             self._note_store(written.allocation)
-        self._settle(self._now())
-        self._catch_up(data, self._now())
+        now = self._now()
+        self._settle(now)
+        self._catch_up(data, now)
         if data.dumps:
             self._take_dumps(data, op, np.inf)
         if traffic.filled:
@@ -150,5 +153,5 @@ class Values(Observer):
 
     def _keep(self, data: _CoreData, dump: Dump) -> None:
         tensor = dump.operands[0]
-        taken = self._dumps.setdefault(dump.label, {}).setdefault(data.core.name, [])
+        taken = self._dumps.setdefault(dump.label, {}).setdefault(data.name, [])
         taken.append(tensor.read(data.memory[tensor.allocation]))

@@ -40,8 +40,11 @@ def on_core_copy_cycles(soc: Soc, size: int, into: Space) -> float:
 
 
 def rows_view(memory: Memory, tensor: Tensor, rows: Rows) -> np.ndarray:
-    shape, strides = (rows.count, rows.length), (rows.pitch, 1)
-    return np.ndarray(shape, np.uint8, memory[tensor.allocation], tensor.address, strides)
+    count, length, pitch = rows
+    data, start = memory[tensor.allocation], tensor.address
+    if count == 1:
+        return data[None, start : start + length]
+    return np.ndarray((count, length), np.uint8, data, start, (pitch, 1))
 
 
 def store(target: np.ndarray, values: np.ndarray, atomic: str) -> None:
