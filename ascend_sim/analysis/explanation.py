@@ -87,7 +87,7 @@ def explain(outcome: Outcome, soc: Soc) -> Explanation:
     bound = max(parts, key=lambda part: parts[part])
     summary = f"{PART_NAMES[bound]}: {parts[bound] / time_us:.0%} of the critical path"
     if imbalance_us > max(_IMBALANCE_SHARE * time_us, parts[Part.LAUNCH]):
-        dealt = f"{longest.tasks} tasks on {longest.block_num} cores; " if longest.tasks else ""
+        dealt = f"{tasks_on_cores(longest.tasks, longest.block_num)}; " if longest.tasks else ""
         bound, summary = (
             "imbalance",
             f"load imbalance: {dealt}the average core idles {imbalance_us / time_us:.0%} of the time",
@@ -123,3 +123,7 @@ def _idle_cycles(launch: Launch) -> float:
         if use.core.kind is launch.kinds[0]:
             active[use.core.physical] += (use.end - use.start - use.waited_for_others) * use.worked
     return max(active.values()) - sum(active.values()) / len(active)
+
+
+def tasks_on_cores(tasks: int, cores: int) -> str:
+    return f"{tasks} task{'s' * (tasks != 1)} on {cores} core{'s' * (cores != 1)}"

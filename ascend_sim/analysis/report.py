@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ascend_sim.analysis.document import Document
-from ascend_sim.analysis.explanation import PART_NAMES, Explanation
+from ascend_sim.analysis.explanation import PART_NAMES, Explanation, tasks_on_cores
 from ascend_sim.jobs.arguments import positional_names
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _facts(result: Result, why: Explanation) -> Iterator[tuple[str, str]]:
     if why.tasks:
         yield (
             "Balance",
-            f"{why.tasks} tasks on {why.blocks} cores; an even share would save {why.imbalance_us:.2f} µs",
+            f"{tasks_on_cores(why.tasks, why.blocks)}; an even share would save {why.imbalance_us:.2f} µs",
         )
     if result.l2_hit_rate is not None:
         moved = (

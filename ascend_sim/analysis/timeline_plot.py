@@ -1,5 +1,7 @@
 """The timeline as a figure: a few cores in detail, above every core at a glance."""
 
+from collections import defaultdict
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -90,8 +92,12 @@ def _coverage(starts: np.ndarray, ends: np.ndarray, edges: np.ndarray) -> np.nda
 
 
 def _busiest_group(timeline: Timeline, lanes: dict[LaneId, _Spans]) -> int:
-    """The cores that finish last, which is where the critical path ends."""
-    return max(lanes, key=lambda lane_id: (timeline.lanes[lane_id].cursor, -lane_id.group)).group
+    """The cores that hold most of the critical path. Those that merely end last may have had no task."""
+    on_path: defaultdict[int, float] = defaultdict(float)
+    for lane_id, spans in lanes.items():
+        starts, ends = spans.critical
+        on_path[lane_id.group] += (ends - starts).sum()
+    return max(lanes, key=lambda x: (on_path[x.group], timeline.lanes[x].cursor, -x.group)).group
 
 
 def _annotate_detail(

@@ -106,3 +106,10 @@ def test_a_users_text_stays_text(tmp_path):
         and "&lt;b&gt;" in result._repr_html_()
     )
     assert "\n\"'=<b>" in (tmp_path / "out/OpBasicInfo.csv").read_text()
+
+
+def test_the_close_up_shows_the_working_core_when_an_idle_one_ends_last():
+    result = run("acl_gemm")
+    close_up = {label.get_text() for label in result.plot().axes[0].get_yticklabels()}
+    assert {"aic0 cube", "aiv0 vector"} <= close_up
+    assert "1 task on 20 cores" in str(result)
