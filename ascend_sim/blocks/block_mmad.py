@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from ascend_sim.blocks.mmad_phases import Buffers, consume, fetch, set_up, store, tear_down
+from ascend_sim.blocks.free_events import set_all, wait_for_all
+from ascend_sim.blocks.mmad_phases import Buffers, consume, fetch, store
 from ascend_sim.blocks.tiles import MmadConfig
 from ascend_sim.hardware.units import HardEvent
 from ascend_sim.layout.layout import c0_of, ceil_div, round_up
@@ -53,13 +54,13 @@ class BlockMmad:
         self._consume = core.routine(consume, buffers)
         if self._policy.hf32:
             core.set_hf32_mode(True)
-        core.routine(set_up)(buffers.free_events())
+        core.routine(set_all)(buffers.free_events())
         return self
 
     async def __aexit__(self, error_type: object, *_: object) -> None:
         if error_type is None:
             await self.flush()
-            self._core.routine(tear_down)(self._buffers.free_events())
+            self._core.routine(wait_for_all)(self._buffers.free_events())
             if self._policy.hf32:
                 self._core.set_hf32_mode(False)
         self._scopes.close()

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ascend_sim.blocks.block_mmad import BlockMmad
+from ascend_sim.blocks.free_events import set_all, wait_for_all
 from ascend_sim.blocks.handover import StagedWorkspace
 from ascend_sim.blocks.matmul_kernel import MatmulKernel
 from ascend_sim.hardware.units import HardEvent, Pipe
@@ -68,12 +69,12 @@ class PerTokenDequantEpilogue:
         self._compute = [
             core.routine(_compute, stage, _Scratch(f, g, spread, *twins)) for stage in self._stages
         ]
-        core.routine(_set_free_events)()
+        core.routine(set_all)(_FREE_EVENTS)
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
         if error_type is None:
-            self._core.routine(_wait_for_free_events)()
+            self._core.routine(wait_for_all)(_FREE_EVENTS)
         self._scope.__exit__(None, None, None)
 
     async def __call__(self, d: Tensor, product: Tensor, scale: Tensor, token: Tensor) -> None:
@@ -99,17 +100,7 @@ class PerTokenDequantEpilogue:
         await core.advance()
 
 
-_FREE_EVENTS = [*((HardEvent.V_MTE2, i) for i in range(6)), *((HardEvent.MTE3_V, i) for i in range(2))]
-
-
-def _set_free_events(core: Core) -> None:
-    for event, event_id in _FREE_EVENTS:
-        core.set_flag(event, event_id)
-
-
-def _wait_for_free_events(core: Core) -> None:
-    for event, event_id in _FREE_EVENTS:
-        core.wait_flag(event, event_id)
+_FREE_EVENTS = (*((HardEvent.V_MTE2, i) for i in range(6)), *((HardEvent.MTE3_V, i) for i in range(2)))
 
 
 def _compute(core: Core, stage: _Stage, scratch: _Scratch) -> None:

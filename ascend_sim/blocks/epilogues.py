@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from ascend_sim.blocks.elementwise import compute_in_any_type, times
+from ascend_sim.blocks.free_events import Events, set_all, wait_for_all
 from ascend_sim.blocks.tiles import GemmShape
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import DType
@@ -14,7 +15,7 @@ from ascend_sim.runtime.cores import Core
 class _HalfTileEpilogue:
     """Use it in `with`. Vector work always covers a whole half tile."""
 
-    _free_events: tuple[tuple[HardEvent, int], ...]
+    _free_events: Events
 
     def __init__(self, core: Core, tile: GemmShape, dtype: DType) -> None:
         self._core, self._dtype = core, dtype
@@ -24,14 +25,12 @@ class _HalfTileEpilogue:
         self._scope = self._core.ub.scope()
         self._scope.__enter__()
         self._product, self._x, self._d = (self._core.ub.alloc(self._shape, self._dtype) for _ in range(3))
-        for event, event_id in self._free_events:
-            self._core.set_flag(event, event_id)
+        set_all(self._core, self._free_events)
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
         if error_type is None:
-            for event, event_id in self._free_events:
-                self._core.wait_flag(event, event_id)
+            wait_for_all(self._core, self._free_events)
         self._scope.__exit__(None, None, None)
 
     def _own_rows(self, *tiles: Tensor) -> list[Tensor]:

@@ -1,8 +1,9 @@
-"""The instructions of a block mmad's phases: set up, fetch a k-tile, consume it, store, tear down."""
+"""The instructions of a block mmad's phases: fetch a k-tile, consume it, store the result."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ascend_sim.blocks.free_events import Events
 from ascend_sim.blocks.tile_copy import copy_gm_to_l1
 from ascend_sim.blocks.tiles import MmadConfig
 from ascend_sim.hardware.units import HardEvent, Pipe
@@ -18,7 +19,6 @@ class Slot(NamedTuple):
 
 
 Ring = tuple[Slot, ...]
-Events = tuple[tuple[HardEvent, int], ...]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,6 @@ class Buffers:
         return cls(config, tuple(l1a), tuple(l1b), tuple(l0a), tuple(l0b), tuple(l0c))
 
     def free_events(self) -> Events:
-        """The events that say a slot may be written: set at set-up, and awaited at tear-down."""
         policy = self.config.policy
         l0c = self.l0c if policy.keeps_idle_l0c_event or not policy.unit_flag else ()
         return (
@@ -53,16 +52,6 @@ class Buffers:
             *((HardEvent.M_MTE1, slot.event_id) for slot in self.l0a + self.l0b),
             *((HardEvent.FIX_M, slot.event_id) for slot in l0c),
         )
-
-
-def set_up(core: Core, free_events: Events) -> None:
-    for event, event_id in free_events:
-        core.set_flag(event, event_id)
-
-
-def tear_down(core: Core, free_events: Events) -> None:
-    for event, event_id in free_events:
-        core.wait_flag(event, event_id)
 
 
 def fetch(

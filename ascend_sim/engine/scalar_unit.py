@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
 _OPS_BETWEEN_FOLDS = 4096
 _LANES = tuple(Pipe)
+# Looking a member up on its enum is slow, and these are needed for every instruction.
 _WAITS, _SET, _DRAIN, _ACCESS = (Action.WAIT, Action.CROSS_WAIT), Action.SET, Action.DRAIN, Action.ACCESS
 
 

@@ -19,7 +19,7 @@ Dumps = dict[str, dict[str, list[np.ndarray]]]  # by label, then by core
 Writers = dict[Allocation, dict[Region, str]]  # which core last stored each tile of GM
 
 _MOST_DUE = 512
-_ACCESS = Action.ACCESS
+_ACCESS = Action.ACCESS  # looking it up on the enum for every instruction is slow
 
 
 class Follower(Protocol):

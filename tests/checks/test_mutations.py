@@ -14,7 +14,7 @@ from support import ROOT
 from support.plain_order import PlainOrder
 from support.tampering import dropping, issued_by, observing
 
-from ascend_sim.blocks import GemmShape, inverse
+from ascend_sim.blocks import GemmShape, free_events, inverse
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.instructions.base import Action
 from ascend_sim.jobs.job import Job
@@ -48,7 +48,9 @@ def sites_of(op):
     """The statement that issued it, and the set/wait pairs that it belongs to."""
     if not op.is_sync:
         return ()
-    statement = (str(op.site.location.stack[0]), op.name)
+    # Blocks share the loops of free_events, and each block's use of them is a site of its own.
+    line = next(frame for frame in op.site.location.stack if frame.file != free_events.__file__)
+    statement = (str(line), op.name)
     if op.action in _CROSS_CORE:
         return statement, ("cross-core flag", op.flag)
     if op.action in (Action.SET, Action.WAIT):
