@@ -1,11 +1,11 @@
 """Everything that a kernel is written with. The catlass-style building blocks are in `ascend_sim.blocks`."""
 
+from ascend_sim.arch.a2.legacy.cast import RoundMode
+from ascend_sim.arch.a2.legacy.data_copy import DataCopyParams
+from ascend_sim.arch.a2.legacy.selection import CmpMode
+from ascend_sim.arch.a2.vector.forms import Repeat
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.hardware.units import HardEvent, Pipe
-from ascend_sim.instructions.data_copy import DataCopyParams
-from ascend_sim.instructions.vector.cast import RoundMode
-from ascend_sim.instructions.vector.operands import Repeat
-from ascend_sim.instructions.vector.selection import CmpMode
 from ascend_sim.layout.dtypes import (
     bfloat16,
     float16,

@@ -9,8 +9,9 @@ import numpy as np
 from ascend_sim.common.files import PathLike, replacing
 from ascend_sim.common.sites import Site
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.sync import SetFlag, WaitFlag
+from ascend_sim.instructions.template import Op
 from ascend_sim.tracing.timeline import WORK, Lane, LaneId, Timeline
 
 # The vendor's name, sort index and colour for each pipe.
@@ -108,7 +109,7 @@ def _metadata(lane_id: LaneId, is_first: bool) -> Iterator[str]:
 
 def _describe(op: Op) -> str:
     instruction = op.instruction
-    args = {"code": _stack(op.site), "detail": instruction.detail}
+    args = {"code": _stack(op.site), "detail": op.detail}
     if isinstance(instruction, SetFlag | WaitFlag):
         source, target = (
             _THREADS[pipe][0] for pipe in (instruction.event.source, instruction.event.destination)
@@ -116,8 +117,8 @@ def _describe(op: Op) -> str:
         args["detail"] = f"PIPE:{source},TRIGGERPIPE:{target},FLAGID:{instruction.event_id},".replace(
             "VECTOR", "VEC"
         )
-    if instruction.writes:
-        args["process_bytes"] = str(sum(write.size for write in instruction.writes))
+    if op.writes:
+        args["process_bytes"] = str(sum(write.size for write in op.writes))
     colour = _FLAG_COLOURS.get(op.action, _THREADS[op.pipe][2])
     return json.dumps({"name": op.name, "cname": colour, "args": args}, separators=(",", ":"))[1:-1]
 

@@ -5,13 +5,13 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from ascend_sim.arch.a2.legacy.cast import RoundMode
+from ascend_sim.arch.a2.vector.forms import Repeat
 from ascend_sim.blocks.block_mmad import BlockMmad
 from ascend_sim.blocks.free_events import set_all, wait_for_all
 from ascend_sim.blocks.handover import StagedWorkspace
 from ascend_sim.blocks.matmul_kernel import MatmulKernel
 from ascend_sim.hardware.units import HardEvent, Pipe
-from ascend_sim.instructions.vector.cast import RoundMode
-from ascend_sim.instructions.vector.operands import Repeat
 from ascend_sim.layout.dtypes import DType, float32, int8, int32
 from ascend_sim.layout.layout import Format
 from ascend_sim.layout.tensor import Tensor

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.legacy.cast import RoundMode
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import BLOCK_BYTES, EVENT_IDS, HardEvent, Pipe, Space
-from ascend_sim.instructions.vector.cast import RoundMode
+from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space
 from ascend_sim.layout.dtypes import DType, bfloat16, float32
 from ascend_sim.layout.layout import ceil_div, round_up
 from ascend_sim.layout.tensor import Tensor
@@ -54,8 +55,8 @@ class ElementwisePipeline:
 
     def require_fit(self, soc: Soc, operands: int, dtype: DType) -> None:
         require_positive(length=self.length, tile=self.tile, stages=self.stages)
-        if self.stages > EVENT_IDS:
-            raise UsageError(f"each stage takes an event id, so there can be {EVENT_IDS} at most")
+        if self.stages > A2.event_ids:
+            raise UsageError(f"each stage takes an event id, so there can be {A2.event_ids} at most")
         needed, there = (
             self.stages * operands * round_up(self.tile * dtype.itemsize, BLOCK_BYTES),
             soc.capacity(Space.UB),

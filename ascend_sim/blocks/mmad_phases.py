@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ascend_sim.arch.a2.legacy.mmad import SMALL_TILE_FRACTALS, accumulator_type
 from ascend_sim.blocks.free_events import Events
 from ascend_sim.blocks.tile_copy import copy_gm_to_l1
 from ascend_sim.blocks.tiles import MmadConfig
 from ascend_sim.hardware.units import HardEvent, Pipe
-from ascend_sim.instructions.mmad import SMALL_TILE_FRACTALS, accumulator_type
 from ascend_sim.layout.layout import l0c_layout, nZ, zN, zZ
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core

@@ -11,7 +11,7 @@ import numpy as np
 
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import Op
+from ascend_sim.instructions.template import Op
 
 # The scalar unit's progress through its program, which every instruction that it issues inherits.
 # Its writes to UB are not inherited: they count in lane Pipe.S, and need an event.
@@ -95,7 +95,7 @@ class CoreClocks:
         self.of_pipe[Pipe.S] = Clock(list(map(max, known.own, own)), chip)
 
     def follow_unit_flag(self, op: Op) -> None:
-        fractals, waiting = op.instruction.unit_fractals, self._handed[op.pipe]
+        fractals, waiting = op.template.unit_fractals, self._handed[op.pipe]
         # The pipe remembers what it learns, so each hand-over is needed once.
         for handed in [handed for handed in waiting if handed & fractals]:
             self.learn(op.pipe, waiting.pop(handed))

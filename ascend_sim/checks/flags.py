@@ -8,10 +8,10 @@ import numpy as np
 from ascend_sim.checks.clocks import LANES, PROGRAM, Clock
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.engine.observer import CoreId, Signal
-from ascend_sim.hardware.units import CROSS_CORE_COUNT_LIMIT, Pipe
-from ascend_sim.instructions.base import Op
-from ascend_sim.instructions.mmad import L0C_FRACTAL_BYTES
-from ascend_sim.instructions.scalar import SetMode
+from ascend_sim.hardware.architecture import Architecture
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.registers import Register, WriteRegister
+from ascend_sim.instructions.template import Op
 
 
 class _Event:
@@ -23,19 +23,21 @@ class _Event:
 
 
 class _Counter:
-    def __init__(self) -> None:
+    def __init__(self, limit: int) -> None:
         self.raised: deque[Signal] = deque()
-        self.waits: deque[int] = deque(maxlen=CROSS_CORE_COUNT_LIMIT)
+        self.waits: deque[int] = deque(maxlen=limit)
 
 
 class FlagCheck:
-    def __init__(self, findings: Findings, cores: Sequence[CoreId]) -> None:
+    def __init__(self, architecture: Architecture, findings: Findings, cores: Sequence[CoreId]) -> None:
+        self._limit = architecture.cross_core_count_limit
+        self._fractal = architecture.accumulator_fractal_bytes
         self._findings = findings
         self._cores = cores
         self._events: list[dict[int, _Event]] = [defaultdict(_Event) for _ in cores]
-        self._counters: dict[tuple[CoreId, int], _Counter] = defaultdict(_Counter)
+        self._counters: dict[tuple[CoreId, int], _Counter] = defaultdict(lambda: _Counter(self._limit))
         self._unmet: dict[Signal, None] = {}
-        self._modes: dict[tuple[CoreId, str], Op] = {}
+        self._modes: dict[tuple[CoreId, Register], Op] = {}
         self._full: dict[CoreId, tuple[int, Op]] = {}
 
     def issued_set(self, core: CoreId, op: Op) -> None:
@@ -51,7 +53,7 @@ class FlagCheck:
         previous = event.follows_a_set.popleft()
         pipe, count = event.last_wait
         if previous is not None and (event.raised or clock.own[pipe] < count):
-            message = f"{op.instruction.detail} is set again while its last set may still be pending"
+            message = f"{op.detail} is set again while its last set may still be pending"
             remedy = "use another id, or wait for the first set before the second"
             self._report("double_set", message, remedy, core, previous, op)
         event.raised.append(op)
@@ -73,15 +75,12 @@ class FlagCheck:
             counter = self._counters[receiver, last.op.flag]
             counter.raised.append(last)
             seen = known[receiver.number * LANES + PROGRAM]
-            if len(counter.raised) + sum(wait > seen for wait in counter.waits) > CROSS_CORE_COUNT_LIMIT:
+            if len(counter.raised) + sum(wait > seen for wait in counter.waits) > self._limit:
                 message = (
                     f"nothing keeps cross-core flag {last.op.flag} of {receiver.name} from counting past "
-                    f"{CROSS_CORE_COUNT_LIMIT}: {last.core.name} may run that far ahead"
+                    f"{self._limit}: {last.core.name} may run that far ahead"
                 )
-                remedy = (
-                    "make the setter wait for a flag in the other direction "
-                    f"every {CROSS_CORE_COUNT_LIMIT} sets"
-                )
+                remedy = f"make the setter wait for a flag in the other direction every {self._limit} sets"
                 self._report("flag_overflow", message, remedy, last.core, last.op)
 
     def took_count(self, core: CoreId, op: Op, count: int) -> None:
@@ -91,34 +90,31 @@ class FlagCheck:
 
     def changed_state(self, core: CoreId, op: Op) -> None:
         instruction = op.instruction
-        if isinstance(instruction, SetMode) and instruction.value:
-            self._modes[core, instruction.register] = op
-        elif isinstance(instruction, SetMode):
-            self._modes.pop((core, instruction.register), None)
+        if isinstance(instruction, WriteRegister):
+            register = instruction.register
+            if register.undo and instruction.value != register.default:
+                self._modes[core, register] = op
+            elif register.undo:
+                self._modes.pop((core, register), None)
         elif op.unit_flag:
             full, mmad = self._full.get(core, (0, op))
-            self._full[core] = (full ^ instruction.unit_fractals, op if op.pipe is Pipe.M else mmad)
+            self._full[core] = (full ^ op.template.unit_fractals, op if op.pipe is Pipe.M else mmad)
 
     def check_exit(self) -> None:
         for core, events in zip(self._cores, self._events, strict=True):
             for op in (event.raised[-1] for event in events.values() if event.raised):
-                self._left(
-                    core, op, f"event {op.instruction.detail} is still set", "wait for it before the end"
-                )
+                self._left(core, op, f"event {op.detail} is still set", "wait for it before the end")
         for signal in (*self._unmet, *(c.raised[-1] for c in self._counters.values() if c.raised)):
-            state = f"{signal.op.instruction.detail} is set but never waited for"
+            state = f"{signal.op.detail} is set but never waited for"
             self._left(signal.core, signal.op, state, "give each set a wait on every receiver")
         for (core, register), op in self._modes.items():
-            undo = "set_atomic_none()" if register == "atomic" else "set_hf32_mode(False)"
             self._left(
-                core, op, f"the mode '{op.instruction.detail}' is still on", f"call {undo} before the end"
+                core, op, f"the mode '{op.detail}' is still on", f"call {register.undo} before the end"
             )
         for core, (full, op) in self._full.items():
             if full:
                 first, last = (full & -full).bit_length() - 1, full.bit_length()
-                state = (
-                    f"L0C bytes {first * L0C_FRACTAL_BYTES}..{last * L0C_FRACTAL_BYTES} are still marked full"
-                )
+                state = f"L0C bytes {first * self._fractal}..{last * self._fractal} are still marked full"
                 self._left(core, op, state, "drain all that the mmad computed with a fixpipe of unit_flag=3")
 
     def _left(self, core: CoreId, op: Op, state: str, remedy: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ascend_sim.checks.clocks import LANES, Clock
 from ascend_sim.engine.observer import CoreId
-from ascend_sim.instructions.base import Op
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Region
 
 NEVER = 2**62
@@ -81,7 +81,7 @@ class SharedHistory:
 
     def add(self, access: Access) -> None:
         region, lane = access.region, access.core.number * LANES + access.lane
-        key = (region, lane, access.is_write, access.op.instruction.atomic)
+        key = (region, lane, access.is_write, access.op.template.atomic)
         row = access.row = self._rows.setdefault(key, len(self._accesses))
         if row < len(self._accesses):
             self._accesses[row] = access

@@ -5,8 +5,7 @@ from collections import defaultdict
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.hardware.units import Space
-from ascend_sim.instructions.base import Op
-from ascend_sim.instructions.mmad import Mmad
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation, Region
 
 _HOLD_FRACTALS = (Space.L1, Space.L0A, Space.L0B, Space.L0C)
@@ -22,22 +21,13 @@ class LayoutCheck(Observer):
     def issued(self, core: CoreId, op: Op) -> None:
         if op.is_sync:
             return
-        instruction = op.instruction
-        for touched in instruction.reads + instruction.writes:
+        for touched in op.reads + op.writes:
             if touched.allocation.rivals and touched.allocation not in self._used[core.number]:
                 self._first_use(core, touched.allocation)
-        for read in instruction.reads:
+        for read in op.reads:
             if read.fractal_stride:
                 self._check_stride(core, op, read)
-        if isinstance(instruction, Mmad) and instruction.takes_fractals_as_vector:
-            message = "with m = 1 the cube reads A as a plain vector, and this A is laid out in fractals"
-            remedy = "give m=16 for a tile of one row, as catlass does"
-            self._findings.add(
-                Diagnostic(
-                    "fractal_stride", message, (op.site.location,), remedy, "warning", cores=[core.name]
-                )
-            )
-        for write in instruction.writes:
+        for write in op.writes:
             if write.allocation.space in _HOLD_FRACTALS:
                 tiles = self._tiles[core.number, write.allocation.space]
                 tiles.pop(write.start, None)

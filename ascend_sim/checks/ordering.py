@@ -10,17 +10,21 @@ from ascend_sim.checks.races import RaceCheck
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer, Signal
 from ascend_sim.engine.stamps import Stamp
-from ascend_sim.hardware.units import PIPES, Pipe
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.hardware.architecture import Architecture
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.template import Op
 
 # Looking a member up on its enum is slow, and these are needed for every instruction.
 _SET, _WAIT, _WORK, _TRANSFER, _SCALAR = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER, Pipe.S
+_STATE = Action.STATE
 
 
 class OrderingChecks(Observer):
     """Races and flag faults. They are judged by what is ordered, never by what the timeline did."""
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, architecture: Architecture, findings: Findings) -> None:
+        self._architecture = architecture
         self._races = RaceCheck(findings)
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
@@ -29,7 +33,7 @@ class OrderingChecks(Observer):
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         nothing = np.zeros(len(cores) * LANES + 1, np.int64)
         self._cores = [CoreClocks(core, nothing) for core in cores]
-        self._flags = FlagCheck(self._findings, cores)
+        self._flags = FlagCheck(self._architecture, self._findings, cores)
 
     def issued(self, core: CoreId, op: Op) -> None:
         if op.pipe is not _SCALAR:
@@ -39,6 +43,8 @@ class OrderingChecks(Observer):
             self._flags.issued_set(core, op)
         elif op.action is _WAIT:
             self._flags.issued_wait(core, op)
+        elif op.action is _STATE:
+            self._flags.changed_state(core, op)
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         self._traffic = traffic
@@ -55,7 +61,7 @@ class OrderingChecks(Observer):
         elif action is _WORK or action is _TRANSFER:
             if op.unit_flag:
                 clocks.follow_unit_flag(op)
-            if op.unit_flag == 3 or pipe is _SCALAR:
+            if op.unit_flag == 3:
                 self._flags.changed_state(core, op)
             self._races.access(core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued)
         elif action is Action.ACCESS:
@@ -63,7 +69,7 @@ class OrderingChecks(Observer):
         elif action is Action.BARRIER:
             clocks.learn(pipe, clocks.drained(pipe))
         elif action is Action.DRAIN:
-            for each in PIPES[core.kind]:
+            for each in self._architecture.pipes[core.kind]:
                 clocks.learn(Pipe.S, clocks.drained(each))
         elif action is Action.CROSS_WAIT:
             self._flags.took_count(core, op, clocks.counts[Pipe.S])

@@ -12,7 +12,7 @@ from ascend_sim.checks.history import NEVER, Access, CoreHistory, SharedHistory
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.units import DATA_CACHE_LINE, Pipe, Space
-from ascend_sim.instructions.base import Op
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation, Region
 
 Line = tuple[Allocation, int]
@@ -37,10 +37,10 @@ class RaceCheck:
         self._caches: dict[CoreId, _Cache] = defaultdict(_Cache)
 
     def access(self, core: CoreId, op: Op, clock: Clock, count: int, issued: float) -> None:
-        writes, accesses = op.instruction.writes, []
+        writes, accesses = op.writes, []
         for written in writes:
             accesses.append(Access(core, op, written, True, issued, op.lane, count, count, clock))
-        for read in op.instruction.reads:
+        for read in op.reads:
             if read not in writes:
                 lane = L0C_READS if read.allocation.space is _L0C else op.lane or PROGRAM
                 accesses.append(Access(core, op, read, False, issued, lane, count, count, clock))
@@ -53,12 +53,12 @@ class RaceCheck:
     def scalar_access(
         self, core: CoreId, op: Op, clock: Clock, count: int, issued: float, traffic: CacheTraffic
     ) -> None:
-        instruction, cache = op.instruction, self._caches[core]
-        for touched in instruction.reads + instruction.writes:
+        cache = self._caches[core]
+        for touched in op.reads + op.writes:
             if touched.allocation.space is not Space.GM:
                 self.access(core, op, clock, count, issued)
-                continue
-            is_write = bool(instruction.writes)
+                break
+            is_write = bool(op.writes)
             visible = NEVER if is_write else count
             access = Access(core, op, touched, is_write, issued, PROGRAM, count, visible, clock)
             lines = touched.line_list(DATA_CACHE_LINE)
@@ -158,5 +158,5 @@ def _pipe_keeps_order(earlier: Access, later: Access) -> bool:
 
 def _commute(first: Access, second: Access) -> bool:
     """Atomic stores of one kind give the same result in any order, rounding apart."""
-    mode = first.op.instruction.atomic
-    return bool(mode) and first.is_write and second.is_write and mode == second.op.instruction.atomic
+    mode = first.op.template.atomic
+    return bool(mode) and first.is_write and second.is_write and mode == second.op.template.atomic

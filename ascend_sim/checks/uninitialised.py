@@ -14,7 +14,8 @@ from ascend_sim.common.sites import Location, Site
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
-from ascend_sim.instructions.base import Op, element_marks
+from ascend_sim.instructions.marks import element_marks
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.memory import POISON, GlobalMemory, Memory
 from ascend_sim.layout.region import Allocation, Region, run_starts
 from ascend_sim.layout.tensor import Tensor
@@ -116,13 +117,13 @@ class UninitialisedCheck:
         # For each core, operations whose bytes are all defined, until anything spreads a mark.
         self._clean: dict[int, set[Op]] = defaultdict(set)
 
-    def applied(self, core: CoreId, op: Op) -> None:
+    def applying(self, core: CoreId, op: Op, values: Memory) -> None:
         clean = self._clean[core.number]
         if op in clean:
             return
-        instruction, memory = op.instruction, self._memories[core.number]
+        memory = self._memories[core.number]
         suspect = []
-        for read in instruction.reads:
+        for read in op.reads:
             defined = self._defined_in(core, read.allocation)
             if read not in defined:
                 if read.view(memory[read.allocation]).any():
@@ -130,9 +131,9 @@ class UninitialisedCheck:
                 else:
                     defined.add(read)
         if suspect:
-            self._spread(core, op, suspect)
+            self._spread(core, op, suspect, values)
             return
-        for write in instruction.writes:
+        for write in op.writes:
             defined = self._defined_in(core, write.allocation)
             if write not in defined:
                 write.view(memory[write.allocation])[...] = 0
@@ -142,16 +143,16 @@ class UninitialisedCheck:
         clean.add(op)
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
-        instruction, memory = op.instruction, self._memories[core.number]
+        memory = self._memories[core.number]
         if traffic.filled:
-            memory.fill_lines(instruction.operands[0].allocation, traffic.filled)
-        for read in instruction.reads:
+            memory.fill_lines(op.tensors[0].allocation, traffic.filled)
+        for read in op.reads:
             seen = read.view(memory.seen_by_scalar(read.allocation))
             if mark := int(seen.max()):
                 mark = self._marks.number(core, op, read, seen == FRESH) if mark == FRESH else mark
                 source = self._marks.sources[mark - 1]
                 self._findings.add(reached(source, "the scalar unit", op.site.location))
-        for write in instruction.writes:
+        for write in op.writes:
             write.view(memory.seen_by_scalar(write.allocation))[...] = 0
         memory.write_back(traffic.written_back)
 
@@ -165,8 +166,8 @@ class UninitialisedCheck:
             defined.clear()
         return defined
 
-    def _spread(self, core: CoreId, op: Op, suspect: list[Region]) -> None:
-        memory, writes = self._memories[core.number], op.instruction.writes
+    def _spread(self, core: CoreId, op: Op, suspect: list[Region], values: Memory) -> None:
+        memory, writes = self._memories[core.number], op.writes
         self._clean.clear()
         # Fresh bytes carry this read's number only while it spreads them; a later read gets its own.
         borrowed = []
@@ -177,7 +178,7 @@ class UninitialisedCheck:
                 seen[fresh] = self._marks.number(core, op, read, fresh)
                 if not any(write.shared_with(read) for write in writes):
                     borrowed.append((seen, fresh))
-        op.instruction.spread(memory)
+        op.spread(memory, values)
         for seen, fresh in borrowed:
             seen[fresh] = FRESH
         for write in writes:

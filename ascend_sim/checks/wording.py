@@ -3,7 +3,6 @@
 from ascend_sim.checks.history import Access
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.hardware.units import DATA_CACHE_LINE, HardEvent, Pipe
-from ascend_sim.instructions.mmad import SMALL_TILE_FRACTALS
 
 Bytes = tuple[int, int]
 
@@ -14,7 +13,7 @@ def race(earlier: Access, later: Access, shared: Bytes) -> Diagnostic:
         first, second = sorted((earlier, later), key=lambda access: access.issued)
     elif second.is_write and not first.is_write:
         first, second = second, first
-    reads_too = first.is_write and second.region in second.op.instruction.reads
+    reads_too = first.is_write and second.region in second.op.reads
     later_use = "write" if second.is_write and not reads_too else "read"
     hazard = f"{later_use} after {'write' if first.is_write else 'read'}"
     if first.core is not second.core:  # no program order says which is meant to come first
@@ -59,10 +58,7 @@ def _missing_order(first: Access, second: Access) -> str:
             "check that no other phase shares its id"
         )
     if source is target is Pipe.M:
-        return (
-            f"mmads into a small tile, under {SMALL_TILE_FRACTALS} fractals, "
-            "need pipe_barrier(Pipe.M) between them"
-        )
+        return "mmads into a small tile, under 10 fractals, need pipe_barrier(Pipe.M) between them"
     if source is target:
         return f"no pipe_barrier(Pipe.{source}) orders these"
     event = f"{source}_{target}"

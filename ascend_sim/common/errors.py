@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from ascend_sim.common.diagnostics import Diagnostic
+from ascend_sim.common.sites import Location
+
 
 class UsageError(ValueError):
     """Bad arguments or input. The command line prints the message and exits with 2."""
@@ -27,6 +30,19 @@ class KernelError(RuntimeError):
 
     def __str__(self) -> str:
         return self.message
+
+    def diagnostic(self, core: str, location: Location) -> Diagnostic:
+        """The report of this fault, as it happened on a core."""
+        message = f"on {core}: {self.message}"
+        return Diagnostic(
+            self.kind,
+            message,
+            (location,),
+            self.remedy,
+            buffer=self.buffer,
+            byte_range=self.byte_range,
+            cores=[core],
+        )
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -13,10 +13,11 @@ from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.observer import CoreId, Hooks, Observer
 from ascend_sim.engine.stamps import Stamp, after, later, zero
+from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe
-from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.costs import Cost, Part, Tariff
+from ascend_sim.instructions.template import Op
 
 
 def launch_cycles(soc: Soc, has_cube: bool, is_cold: bool) -> float:
@@ -52,6 +53,7 @@ class Chip:
 
     def __init__(
         self,
+        architecture: Architecture,
         tariff: Tariff,
         l2: L2Cache,
         blocks: list[list[CoreId]],
@@ -61,6 +63,7 @@ class Chip:
         is_cold: bool = True,
         keeps_path: bool = False,
     ) -> None:
+        self.architecture = architecture
         self.soc = tariff.soc
         self.tariff = tariff
         self.blocks = blocks

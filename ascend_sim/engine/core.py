@@ -9,9 +9,9 @@ from ascend_sim.engine.pipe import PipeModel
 from ascend_sim.engine.scalar_unit import ScalarUnit
 from ascend_sim.engine.stamps import Stamp
 from ascend_sim.engine.unit_flag import UnitFlags
-from ascend_sim.hardware.units import PIPES, Pipe
-from ascend_sim.instructions.base import Op
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.costs import Part, constant
+from ascend_sim.instructions.template import Op
 
 if TYPE_CHECKING:
     from ascend_sim.engine.chip import Chip
@@ -29,7 +29,9 @@ class CoreModel:
         self.counters = chip.ffts.counters[core_id]
         self.unit_flags = UnitFlags(chip.tariff(constant(Part.CUBE, "cube.unit_flag_cycles")))
         self.pipes: dict[Pipe, PipeModel] = {
-            pipe: PipeModel(self, pipe, start) for pipe in PIPES[core_id.kind] if pipe is not Pipe.S
+            pipe: PipeModel(self, pipe, start)
+            for pipe in chip.architecture.pipes[core_id.kind]
+            if pipe is not Pipe.S
         }
         self.scalar = ScalarUnit(self)
         self._units = [self.scalar.run(program, start), *(pipe.run() for pipe in self.pipes.values())]

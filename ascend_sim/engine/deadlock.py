@@ -6,8 +6,9 @@ from ascend_sim.common.diagnostics import Diagnostic, name_cores
 from ascend_sim.engine.chip import Chip
 from ascend_sim.engine.core import CoreModel
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.sync import WaitFlag
+from ascend_sim.instructions.template import Op
 
 
 def find_deadlock(chip: Chip) -> Diagnostic | None:
@@ -44,10 +45,10 @@ def _awaited(pipe: Pipe, op: Op) -> str:
     if op.pipe is not pipe:
         return f"room in the queue of {op.pipe}"
     if isinstance(op.instruction, WaitFlag):
-        return f"event {op.instruction.detail}"
+        return f"event {op.detail}"
     if op.unit_flag:
         return f"the unit flag to mark L0C {'full' if pipe is Pipe.FIX else 'empty'}"
-    return "all pipes to drain" if op.action is Action.DRAIN else op.instruction.detail
+    return "all pipes to drain" if op.action is Action.DRAIN else op.detail
 
 
 def _absences(chip: Chip) -> Iterator[str]:

@@ -9,8 +9,8 @@ from ascend_sim.engine.clock import Alarm, rank_of
 from ascend_sim.engine.observer import CoreId, Signal
 from ascend_sim.engine.stamps import Stamp, after, later
 from ascend_sim.hardware.units import CoreKind
-from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.sync import CrossCoreSet
+from ascend_sim.instructions.template import Op
 
 if TYPE_CHECKING:
     from ascend_sim.engine.chip import Chip

@@ -9,8 +9,8 @@ from ascend_sim.engine.observer import CoreId
 from ascend_sim.engine.stamps import Stamp, after, later, zero
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
-from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.costs import Charge, Cost, Part, Tariff, constant
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Region
 
 
@@ -108,11 +108,12 @@ class MemorySystem:
 
     def transfer(self, core: CoreId, op: Op, start: Stamp) -> tuple[Stamp, Stamp]:
         """Return when the pipe can take its next instruction, and when the data has landed."""
-        transfer, tariff, site, now = op.instruction.transfer, self._tariff, op.site, start[0]
+        template, tariff, site, now = op.template, self._tariff, op.site, start[0]
+        transfer = template.transfer
         assert transfer is not None
-        region, is_store, bypass = transfer[:3]
+        region, is_store, bypass = op.tile, transfer.is_store, op.tensors[template.gm_operand].l2_bypass
         lines, missed, written_back, owner = self._l2.access(region, now, is_store, bypass)
-        shared = self._l2_bus.serve(start, op.l2_work)
+        shared = self._l2_bus.serve(start, template.l2_work)
         if written_back:
             shared = later(shared, self._write_back(start, site, written_back * self._l2.line_bytes))
 
@@ -120,10 +121,10 @@ class MemorySystem:
         arriving = owner.ready if owner and not is_store else None
         if owner and arriving:
             # Lines that are still on their way are as slow for this core as for the one that missed.
-            slow += owner.in_flight / lines * min(1, (arriving[0] - now) / op.miss_work.cycles)
+            slow += owner.in_flight / lines * min(1, (arriving[0] - now) / template.miss_work.cycles)
         port = after(start, op.work, 1 - slow) if slow < 1 else start
         if slow:
-            port = after(port, op.miss_work, min(1, slow))
+            port = after(port, template.miss_work, min(1, slow))
 
         if is_store:
             self.traffic.stored += transfer.size

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.units import CoreKind
-from ascend_sim.instructions.base import Op
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation
 
 
@@ -49,7 +49,7 @@ class Observer:
         """Nothing that is still to be reported starts before `now()`."""
 
     def issued(self, core: CoreId, op: Op) -> None:
-        """In program order."""
+        """In program order. An op that only changes the core's state is reported here alone."""
 
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         """In each pipe's order. A wait ends when it is released, and a set when it takes effect."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from ascend_sim.engine.clock import Alarm, rank_of
 from ascend_sim.engine.stamps import Stamp, after, later
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.template import Op
 
 if TYPE_CHECKING:
     from ascend_sim.engine.core import CoreModel

@@ -10,8 +10,10 @@ from ascend_sim.engine.pipe import Steps, Unit
 from ascend_sim.engine.stamps import Stamp, after, fold, later
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Pipe, Space
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import Cost, Part, constant
+from ascend_sim.instructions.scalar import CacheFlush
+from ascend_sim.instructions.template import Op
 
 if TYPE_CHECKING:
     from ascend_sim.engine.core import CoreModel
@@ -21,6 +23,7 @@ _OPS_BETWEEN_FOLDS = 4096
 _LANES = tuple(Pipe)
 # Looking a member up on its enum is slow, and these are needed for every instruction.
 _WAITS, _SET, _DRAIN, _ACCESS = (Action.WAIT, Action.CROSS_WAIT), Action.SET, Action.DRAIN, Action.ACCESS
+_STATE = Action.STATE
 
 
 def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
@@ -46,7 +49,7 @@ class ScalarUnit(Unit):
             for op in batch:
                 if op.name not in fetched:
                     fetched.add(op.name)
-                    if chip.is_cold and op.slots:
+                    if chip.is_cold and op.slots and op.action is not _STATE:
                         # The first use of each kind of instruction misses the instruction cache.
                         now = after(
                             now, chip.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
@@ -57,7 +60,9 @@ class ScalarUnit(Unit):
                 lane, issue = op.lane, op.issue
                 busy += issue.cycles
                 if not lane:
-                    now = yield from self._run_own(op, after(now, issue))
+                    now = [now[0] + issue.cycles, now, issue]
+                    if op.action is not _STATE:
+                        now = yield from self._run_own(op, now)
                     continue
 
                 spare = places[lane] - op.slots
@@ -127,12 +132,12 @@ class ScalarUnit(Unit):
         return now
 
     def _access(self, op: Op, now: Stamp) -> Stamp:
-        instruction, chip = op.instruction, self.core.chip
-        touched = instruction.reads + instruction.writes
-        if not touched:
-            traffic = self.cache.flush(*(tensor.footprint() for tensor in instruction.operands))
+        chip = self.core.chip
+        touched = op.reads + op.writes
+        if isinstance(op.instruction, CacheFlush):
+            traffic = self.cache.flush(*(tensor.footprint() for tensor in op.tensors))
         elif touched[0].allocation.space is Space.GM:
-            traffic = self.cache.access(touched[0], bool(instruction.writes))
+            traffic = self.cache.access(touched[0], bool(op.writes))
         else:
             traffic = CacheTraffic()
         if traffic.filled:

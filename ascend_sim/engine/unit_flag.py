@@ -2,8 +2,8 @@
 
 from ascend_sim.engine.stamps import Stamp, after, later
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.costs import Charge
+from ascend_sim.instructions.template import Op
 
 
 class UnitFlags:
@@ -15,18 +15,18 @@ class UnitFlags:
 
     def allows(self, op: Op) -> bool:
         """An mmad needs its fractals empty, and a fixpipe needs them full."""
-        fractals = op.instruction.unit_fractals
+        fractals = op.template.unit_fractals
         return self._full & fractals == (fractals if op.pipe is Pipe.FIX else 0)
 
     def earliest(self, op: Op, start: Stamp) -> tuple[Stamp, Stamp]:
         """The earliest start and the earliest end: the instruction cannot overtake the one it trails."""
         end = start
         for fractals, (began, ended) in self._handed[op.pipe].items():
-            if fractals & op.instruction.unit_fractals and ended[0] + self._lag.cycles > start[0]:
+            if fractals & op.template.unit_fractals and ended[0] + self._lag.cycles > start[0]:
                 start, end = later(start, after(began, self._lag)), later(end, after(ended, self._lag))
         return start, end
 
     def hand_over(self, op: Op, start: Stamp, done: Stamp) -> None:
-        fractals = op.instruction.unit_fractals
+        fractals = op.template.unit_fractals
         self._full ^= fractals
         self._handed[Pipe.M if op.pipe is Pipe.FIX else Pipe.FIX][fractals] = (start, done)

@@ -7,11 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
+from ascend_sim.common.diagnostics import Findings
+from ascend_sim.common.errors import KernelError
 from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer
 from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.scalar import Dump
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.memory import GlobalMemory, Memory
 from ascend_sim.layout.region import Allocation, Region
 
@@ -25,7 +28,7 @@ _ACCESS = Action.ACCESS  # looking it up on the enum for every instruction is sl
 class Follower(Protocol):
     """Keeps state beside the data, and so must see effects in the same order."""
 
-    def applied(self, core: CoreId, op: Op) -> None: ...
+    def applying(self, core: CoreId, op: Op, values: Memory) -> None: ...
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None: ...
     def retired(self, core: CoreId, traffic: CacheTraffic) -> None: ...
 
@@ -36,7 +39,7 @@ class _CoreData:
         self.name = core.name
         self.memory = memory
         self.due: list[tuple[float, int, float, Op]] = []
-        self.dumps: list[tuple[float, Dump]] = []
+        self.dumps: list[tuple[float, Op]] = []
 
 
 class Values(Observer):
@@ -46,8 +49,15 @@ class Values(Observer):
     """
 
     def __init__(
-        self, soc: Soc, gm: GlobalMemory, dumps: Dumps, writers: Writers, followers: Sequence[Follower] = ()
+        self,
+        soc: Soc,
+        gm: GlobalMemory,
+        dumps: Dumps,
+        writers: Writers,
+        findings: Findings,
+        followers: Sequence[Follower] = (),
     ) -> None:
+        self._findings = findings
         self._dumps = dumps
         self._writers = writers
         self._soc = soc
@@ -66,13 +76,13 @@ class Values(Observer):
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         if op.is_sync or op.action is _ACCESS:
             return
-        data, instruction = self._cores[core.number], op.instruction
-        if instruction.writes:
+        data = self._cores[core.number]
+        if op.writes:
             heappush(data.due, (end[0], next(self._order), issued, op))
-        elif isinstance(instruction, Dump):
-            data.dumps.append((issued, instruction))
-        if transfer := instruction.transfer:
-            tile = transfer.region
+        elif isinstance(op.instruction, Dump):
+            data.dumps.append((issued, op))
+        if transfer := op.template.transfer:
+            tile = op.tile
             if transfer.is_store:
                 self._writers.setdefault(tile.allocation, {})[tile] = data.name
                 self._note_store(tile.allocation)
@@ -88,12 +98,12 @@ class Values(Observer):
         self._stored.add(allocation)
         for data in self._cores.values():
             for time, _, _, op in data.due:
-                if op.instruction.transfer and op.instruction.transfer.region.allocation is allocation:
+                if op.template.transfer and op.tile.allocation is allocation:
                     heappush(self._shared, (time, next(self._order), data, None))
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
-        data, instruction = self._cores[core.number], op.instruction
-        for written in instruction.writes:
+        data = self._cores[core.number]
+        for written in op.writes:
             self._note_store(written.allocation)
         now = self._now()
         self._settle(now)
@@ -101,8 +111,8 @@ class Values(Observer):
         if data.dumps:
             self._take_dumps(data, op, np.inf)
         if traffic.filled:
-            data.memory.fill_lines(instruction.operands[0].allocation, traffic.filled)
-        instruction.execute(data.memory)
+            data.memory.fill_lines(op.tensors[0].allocation, traffic.filled)
+        op.execute(data.memory)
         data.memory.write_back(traffic.written_back)
         for follower in self._followers:
             follower.accessed(core, op, traffic)
@@ -130,9 +140,12 @@ class Values(Observer):
             _, _, issued, op = heappop(due)
             if data.dumps:
                 self._take_dumps(data, op, issued)
-            op.instruction.execute(data.memory)
-            for follower in self._followers:
-                follower.applied(data.core, op)
+            try:
+                for follower in self._followers:
+                    follower.applying(data.core, op, data.memory)
+                op.execute(data.memory)
+            except KernelError as fault:
+                self._findings.add(fault.diagnostic(data.name, op.site.location))
 
     def _retire(self, data: _CoreData, traffic: CacheTraffic) -> None:
         data.memory.write_back(traffic.written_back)
@@ -146,12 +159,13 @@ class Values(Observer):
         """A dump is taken just before an instruction that was issued after it overwrites its bytes."""
         for entry in list(data.dumps):
             asked, dump = entry
-            wanted = dump.operands[0].footprint()
-            if issued > asked and any(write.shared_with(wanted) for write in op.instruction.writes):
+            wanted = dump.tensors[0].footprint()
+            if issued > asked and any(write.shared_with(wanted) for write in op.writes):
                 self._keep(data, dump)
                 data.dumps.remove(entry)
 
-    def _keep(self, data: _CoreData, dump: Dump) -> None:
-        tensor = dump.operands[0]
-        taken = self._dumps.setdefault(dump.label, {}).setdefault(data.name, [])
+    def _keep(self, data: _CoreData, dump: Op) -> None:
+        assert isinstance(dump.instruction, Dump)
+        tensor = dump.tensors[0]
+        taken = self._dumps.setdefault(dump.instruction.label, {}).setdefault(data.name, [])
         taken.append(tensor.read(data.memory[tensor.allocation]))

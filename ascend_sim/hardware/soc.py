@@ -11,6 +11,8 @@ Positive = Annotated[float, Field(gt=0, lt=1e9)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Extra = Annotated[float, Field(ge=0, lt=1e9)]
 
+_RESULT_REGISTER_BYTES = 256
+
 
 class Section(BaseModel):
     # One validator is built, for the whole Soc; building one a section would slow start-up.
@@ -181,6 +183,8 @@ class Soc(Section):
     def capacity(self, space: Space) -> int:
         if space is Space.GM:
             return int(self.hbm.capacity_gib * 2**30)
+        if space is Space.SPR:
+            return _RESULT_REGISTER_BYTES
         return getattr(self.buffers, f"{space.lower()}_kib") * 1024
 
     def microseconds(self, cycles: float) -> float:

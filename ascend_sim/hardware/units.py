@@ -1,4 +1,4 @@
-"""The cores, pipes, memories and events that every Atlas A2 and A3 part has."""
+"""The names of cores, pipes, memories and events. An Architecture says which of them a chip has."""
 
 from enum import IntEnum, StrEnum
 
@@ -22,12 +22,6 @@ class Pipe(IntEnum):
         return self.name
 
 
-PIPES = {
-    CoreKind.AIC: (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.MTE3),
-    CoreKind.AIV: (Pipe.S, Pipe.MTE2, Pipe.V, Pipe.MTE3),
-}
-
-
 class Space(StrEnum):
     GM = "GM"
     L1 = "L1"
@@ -37,28 +31,10 @@ class Space(StrEnum):
     BT = "BT"
     FB = "FB"
     UB = "UB"
+    SPR = "SPR"  # registers that instructions fill with results, such as the compare mask
 
-
-SPACES = {
-    CoreKind.AIC: (Space.L1, Space.L0A, Space.L0B, Space.L0C, Space.BT, Space.FB),
-    CoreKind.AIV: (Space.UB,),
-}
-
-ALIGNMENT = {
-    Space.GM: 1,
-    Space.L1: 32,
-    Space.L0A: 512,
-    Space.L0B: 512,
-    Space.L0C: 64,
-    Space.BT: 64,
-    Space.FB: 128,
-    Space.UB: 32,
-}
 
 BLOCK_BYTES = 32
-FRACTAL_BYTES = 512
-EVENT_IDS = 8
-CROSS_CORE_IDS = 16
 CROSS_CORE_COUNT_LIMIT = 15
 DATA_CACHE_LINE = 64
 

@@ -1,1 +1,5 @@
-"""The instruction set. Each module holds a family: its limits, bytes, effect, cost and kernel call."""
+"""What any instruction is, on any generation of chips, and how a core issues one.
+
+A call lowers to records (`base`). Each distinct record is checked, measured and priced once, as a
+template, and an op is a template with its addresses (`template`). The engine sees only ops.
+"""

@@ -1,43 +1,60 @@
-"""Turns a kernel's calls into priced operations, and refuses those that no core could run."""
+"""Turns instructions into ops, and refuses those that this core could not run."""
 
 import sys
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, field
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Site, SiteTable
+from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import ALIGNMENT, PIPES, CoreKind, Pipe, Space
-from ascend_sim.instructions.base import Instruction, Op, illegal
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.instructions.base import Instruction
 from ascend_sim.instructions.costs import Tariff
-from ascend_sim.layout.region import Region
+from ascend_sim.instructions.registers import Register, Registers, Value, WriteRegister
+from ascend_sim.instructions.rules import WrongCoreError, illegal, misaligned, require_inside
+from ascend_sim.instructions.template import Extent, Op, Template
+from ascend_sim.layout.region import region
+from ascend_sim.layout.tensor import Tensor
 
-_MOST_REMEMBERED = 20_000
+_MOST_REMEMBERED = 4_000
 
 
-def remember(cache: dict[Hashable, Any], key: Hashable, value: Any) -> None:
+def remember(cache: dict[Any, Any], key: Hashable, value: Any) -> None:
     if len(cache) >= _MOST_REMEMBERED:
         cache.clear()
     cache[key] = value
 
 
+class Recording(NamedTuple):
+    """What a call or a routine did, given its arguments and the registers before it."""
+
+    ops: list[Op]
+    instructions: int
+    registers: Registers
+
+
 class IssueContext:
     """What the cores of one launch share while they issue."""
 
-    def __init__(self, soc: Soc, entry: CodeType, is_mixed: bool, has_values: bool) -> None:
-        self.has_values = has_values
+    def __init__(
+        self, soc: Soc, architecture: Architecture, entry: CodeType, is_mixed: bool, has_values: bool
+    ) -> None:
         self.soc = soc
+        self.architecture = architecture
         self.is_mixed = is_mixed
+        self.has_values = has_values
         self.sites = SiteTable(entry)
         self.tariff = Tariff(soc)
         self.findings = Findings()
-        self.routines: dict[Hashable, dict[Hashable, tuple[list[Op], int]]] = {}
-        self.stateless: dict[Hashable, Op] = {}
-        self.vector_forms: dict[Hashable, Op] = {}
+        self.first_registers = Registers()
+        self.templates: dict[CoreKind, dict[Hashable, Template]] = {kind: {} for kind in CoreKind}
+        self.calls: dict[CoreKind, dict[Hashable, Recording]] = {kind: {} for kind in CoreKind}
+        self.routines: dict[Hashable, dict[Hashable, Recording]] = {}
         self.calls_left = limits.ISSUES.value
         self.most_buffered = limits.BUFFERED.value
 
@@ -53,18 +70,18 @@ class Batch:
 class Pending:
     """The result of a call that must be awaited."""
 
-    __slots__ = ("_issuer", "_result", "site")
+    __slots__ = ("_issuer", "result", "site")
 
     def __init__(self, issuer: "Issuer", site: Site, result: Callable[[], Any] | None = None) -> None:
         self._issuer = issuer
-        self._result = result
+        self.result = result
         self.site = site
         issuer._unawaited = self
 
     def __await__(self) -> Generator["Pending", None, Any]:
         self._issuer._unawaited = None
         yield self
-        return self._result() if self._result else None
+        return self.result() if self.result else None
 
 
 class MissingAwaitError(KernelError):
@@ -78,7 +95,7 @@ class ValuesNeededError(UsageError):
 
 
 class Issuer:
-    """The base of the instruction families, which together make a core's interface."""
+    """The base of the families of calls, which together make a core's interface."""
 
     def __init__(self, context: IssueContext, kind: CoreKind, name: str) -> None:
         self.soc = context.soc
@@ -86,9 +103,14 @@ class Issuer:
         self._kind = kind
         self._name = name
         self._batch = Batch()
+        self._registers = context.first_registers
+        self._templates = context.templates[kind]
+        self._calls = context.calls[kind]
+        self._calling: Site | None = None  # the line of the call that is being lowered
         self._unawaited: Pending | None = None
-        self._atomic = ""
-        self._hf32 = False
+        # These count what keeps a recording from serving every core, and from serving at all.
+        self._identity_reads = 0
+        self._side_effects = 0
 
     def advance(self) -> Pending:
         """Await this in a long loop, to let the simulator run what was issued. It takes no cycles."""
@@ -98,25 +120,35 @@ class Issuer:
         """Return a fast form of `lambda *args: function(core, *fixed, *args)`.
 
         What the function issues is recorded once for each set of arguments and issued again from
-        the record, on any core. So it must depend on its arguments alone, and only issue.
+        the record, on any core. So it must depend only on its arguments and on the core.
         """
-        recordings = self._context.routines.setdefault((function, self._kind, fixed), {})
+        shared = self._context.routines.setdefault((function, self._kind, fixed), {})
+        own: dict[Hashable, Recording] = {}
 
         def call(*args: Hashable) -> None:
-            key = (self._site(), self._atomic, self._hf32, args)
+            key = (self._site(), self._registers, args)
             batch = self._batch
-            if (recording := recordings.get(key)) is not None:
+            recording = shared.get(key)
+            if recording is None and own and (recording := own.get(key)) is not None:
+                self._identity_reads += 1
+            if recording is not None:
                 batch.ops += recording[0]
                 batch.instructions += recording[1]
+                self._registers = recording[2]
                 return
             first, before = len(batch.ops), batch.instructions
+            identity_reads, side_effects = self._identity_reads, self._side_effects
             function(self, *fixed, *args)
-            remember(recordings, key, (batch.ops[first:], batch.instructions - before))
+            if side_effects == self._side_effects:
+                recording = Recording(batch.ops[first:], batch.instructions - before, self._registers)
+                remember(shared if identity_reads == self._identity_reads else own, key, recording)
 
         return call
 
     def _site(self) -> Site:
-        """Where the kernel is. Every issuing call comes through here once."""
+        """Where the kernel is. Every call comes through here once."""
+        if self._calling is not None:
+            return self._calling
         if self._unawaited is not None:
             raise MissingAwaitError(self._unawaited.site)
         context = self._context
@@ -128,83 +160,86 @@ class Issuer:
             raise KernelError("limit", f"the kernel went past {limits.BUFFERED}", remedy)
         return context.sites.at(sys._getframe(2))
 
-    def _issue(self, instruction: Instruction) -> Op:
-        return self._append(self._checked(instruction, self._site()))
-
-    def _append(self, op: Op) -> Op:
-        self._batch.ops.append(op)
-        self._batch.instructions += op.instruction.count
+    def _issue(self, instruction: Instruction, *tensors: Tensor, immediates: tuple[Any, ...] = ()) -> Op:
+        """`tensors` give its operands' addresses. `immediates` are values that only its effect needs."""
+        site = self._calling or self._site()
+        addresses = [tensor.address for tensor in tensors]
+        key = (instruction, instruction.placement(addresses), site)
+        template = self._templates.get(key)
+        if template is None:
+            self._require_pipe(instruction.pipe, instruction.name)
+            template = Template(instruction, key[1], site, self._context.tariff, self._context.architecture)
+            remember(self._templates, key, template)
+        for tensor, address, extent in zip(tensors, addresses, template.extents, strict=True):
+            allocation, (space, alignment, start, end) = tensor.allocation, extent
+            if (
+                allocation.space is not space
+                or address % alignment
+                or address + start < allocation.start
+                or address + end > allocation.start + allocation.size
+            ):
+                self._refuse_or_warn(instruction, tensor, extent)
+        op = Op(template, tensors, immediates)
+        batch = self._batch
+        batch.ops.append(op)
+        batch.instructions += template.count
         return op
 
-    def _issue_stateless(self, make: Callable[..., Instruction], *args: Hashable) -> Op:
-        """Issue `make(*args)`, which is built only once a line: flags are most of all instructions."""
-        site = self._site()
-        key = (site, make, args, self._kind)
-        op = self._context.stateless.get(key)
-        if op is None:
-            op = self._context.stateless[key] = self._checked(make(*args), site)
-        return self._append(op)
+    def _read_register(self, register: Register[Value]) -> Value:
+        return self._registers[register]
 
-    def _checked(self, instruction: Instruction, site: Site) -> Op:
-        self._require_pipe(instruction.pipe, instruction.name)
-        for touched in instruction.reads + instruction.writes:
-            self._check_bytes(touched, instruction.needs_alignment, site)
-        op = Op(instruction, site, self._context.tariff)
-        op.slots = min(op.slots, self.soc.sync.queue_depth)
-        return op
+    def _write_register(self, register: Register[Value], value: Value) -> None:
+        self._require_pipe(register.pipe, f"the {register.name} register")
+        self._issue(WriteRegister(register, value))
+        self._registers = self._registers.with_value(register, value)
+
+    def _pending(self, result: Callable[[], Any] | None = None) -> Pending:
+        """For a call to return, if the kernel must stop until the scalar unit has run what was issued."""
+        return Pending(self, self._site(), result)
+
+    def _require_values(self) -> None:
+        if not self._context.has_values:
+            raise ValuesNeededError("this kernel reads values, so it cannot run on a timing-only device")
+
+    def _warn(self, kind: str, message: str, remedy: str = "") -> None:
+        """For what the chip does without complaint, though a user would not expect it."""
+        where = (self._site().location,)
+        self._context.findings.add(Diagnostic(kind, message, where, remedy, "warning", cores=[self._name]))
 
     def _require_pipe(self, pipe: Pipe, what: str) -> None:
-        require_pipe(self._kind, pipe, what)
+        pipes = self._context.architecture.pipes[self._kind]
+        if pipe not in pipes:
+            core = "a cube" if self._kind is CoreKind.AIC else "a vector"
+            raise WrongCoreError(
+                f"{what} needs pipe {pipe}, and {core} core has only {', '.join(map(str, pipes))}"
+            )
 
-    def _check_bytes(self, bytes_: Region, aligned: bool, site: Site) -> None:
-        allocation = bytes_.allocation
-        if aligned and bytes_.start % ALIGNMENT[allocation.space]:
-            raise misaligned(allocation.space, bytes_.start, ALIGNMENT[allocation.space])
-        if allocation.start <= bytes_.start and bytes_.end <= allocation.start + allocation.size:
-            return
+    def _require_reachable(self, *tensors: Tensor) -> None:
+        own = self._context.architecture.spaces[self._kind]
+        for tensor in tensors:
+            space = tensor.allocation.space
+            if space not in own and space is not Space.GM:
+                raise WrongCoreError(f"{space} belongs to the other kind of core", "pass the data through GM")
+
+    def _refuse_or_warn(self, instruction: Instruction, tensor: Tensor, extent: Extent) -> None:
+        allocation, address = tensor.allocation, tensor.address
+        if allocation.space is not extent.space:
+            raise illegal(f"{instruction.name} needs this operand in {extent.space}, and it is {tensor!r}")
+        if address % extent.alignment:
+            raise misaligned(allocation.space, address, extent.alignment)
+        touched = region(allocation, address + extent.start, extent.end - extent.start)
         in_gm = allocation.space is Space.GM
-        require_inside(bytes_, allocation.size if in_gm else self.soc.capacity(allocation.space))
+        require_inside(touched, allocation.size if in_gm else self.soc.capacity(allocation.space))
         self._context.findings.add(
             Diagnostic(
                 "out_of_bounds",
-                f"{bytes_} run outside their allocation, which is bytes "
+                f"{touched} run outside their allocation, which is bytes "
                 f"{allocation.start}..{allocation.start + allocation.size}",
-                (site.location, allocation.site.location),
+                (self._site().location, allocation.site.location),
                 "allocate more, or touch less",
                 severity="warning",
                 buffer=str(allocation),
-                byte_range=(bytes_.start, bytes_.end),
+                byte_range=(touched.start, touched.end),
                 cores=[self._name],
             )
         )
-
-
-def require_pipe(kind: CoreKind, pipe: Pipe, what: str) -> None:
-    if pipe not in PIPES[kind]:
-        core = "a cube" if kind is CoreKind.AIC else "a vector"
-        raise illegal(
-            f"{what} needs pipe {pipe}, and {core} core has only {', '.join(map(str, PIPES[kind]))}"
-        )
-
-
-def require_inside(bytes_: Region, capacity: int) -> None:
-    if bytes_.start < 0:
-        problem = f"{bytes_} begin {-bytes_.start} bytes before the start"
-    elif bytes_.end > capacity:
-        problem = (
-            f"{bytes_} ({bytes_.size} bytes needed) go {bytes_.end - capacity} bytes "
-            f"past the {capacity} that {bytes_.allocation} has"
-        )
-    else:
-        return
-    remedy = "check the offset and the extent; a last tile may need clipping"
-    raise KernelError("out_of_bounds", problem, remedy, str(bytes_.allocation), (bytes_.start, bytes_.end))
-
-
-def misaligned(space: Space, address: int, alignment: int) -> KernelError:
-    return KernelError(
-        "alignment",
-        f"an operand starts at {space} offset {address}, which is not a multiple of {alignment} bytes",
-        f"start it on a {alignment} B boundary",
-        str(space),
-    )

@@ -8,8 +8,6 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.base import Transfer
 from ascend_sim.instructions.costs import Cost, Part
-from ascend_sim.layout.region import region
-from ascend_sim.layout.tensor import Tensor
 
 SECTOR = 128
 LINE = 512
@@ -114,40 +112,33 @@ def l2_cycles(soc: Soc, cuts: Requests) -> float:
     return max(cuts.bus_bytes * l2_byte_cycles(soc), cuts.requests * soc.l2.request_cycles)
 
 
-def plan_load(gm: Tensor, rows: Rows, into: Space, converts: bool = False) -> tuple[Cost, Transfer]:
-    """The cost of a load that hits, and its GM side. `converts` is for ND2NZ."""
-    cuts = _cut_rows(gm, rows, converts)
+def plan_load(phase: int, rows: Rows, into: Space, converts: bool = False) -> tuple[Cost, Transfer]:
+    """The cost of a load that hits, and its GM side. `phase` is its address within a line."""
+    cuts = _cut_rows(phase, rows, converts)
     is_ragged = 2 * cuts.excess > cuts.requests
     args = (cuts, into, converts)
     hit = Cost(Part.UNALIGNED_LOADS if is_ragged else Part.L2_LOADS, load_cycles, args)
     miss = Cost(Part.UNALIGNED_LOADS if is_ragged else Part.HBM_LOADS, missing_load_cycles, args)
-    return hit, _transfer(gm, rows, cuts, hit, miss)
+    return hit, _transfer(cuts, hit, miss)
 
 
-def plan_store(gm: Tensor, rows: Rows, elements: int = 0) -> tuple[Cost, Transfer]:
-    cuts = _cut_rows(gm, rows, converts=bool(elements))
+def plan_store(phase: int, rows: Rows, elements: int = 0) -> tuple[Cost, Transfer]:
+    """As `plan_load`. `elements` counts what a fixpipe converts."""
+    cuts = _cut_rows(phase, rows, converts=bool(elements))
     hit, miss = (
         Cost(Part.STORES, formula, (cuts, elements)) for formula in (store_cycles, missing_store_cycles)
     )
-    return hit, _transfer(gm, rows, cuts, hit, miss)
+    return hit, _transfer(cuts, hit, miss)
 
 
-def _transfer(gm: Tensor, rows: Rows, cuts: Requests, hit: Cost, miss: Cost) -> Transfer:
-    return Transfer(
-        region(gm.allocation, gm.address, rows.length, (rows.count, rows.pitch)),
-        hit.part is Part.STORES,
-        gm.l2_bypass,
-        cuts.size,
-        cuts.bus_bytes,
-        cuts.requests,
-        miss,
-        Cost(hit.part, l2_cycles, (cuts,)),
-    )
+def _transfer(cuts: Requests, hit: Cost, miss: Cost) -> Transfer:
+    on_l2 = Cost(hit.part, l2_cycles, (cuts,))
+    return Transfer(hit.part is Part.STORES, cuts.size, cuts.bus_bytes, cuts.requests, miss, on_l2)
 
 
-def _cut_rows(gm: Tensor, rows: Rows, converts: bool) -> Requests:
+def _cut_rows(phase: int, rows: Rows, converts: bool) -> Requests:
     count, length, pitch = rows
     # Rows without gaps go as one, but a converting copy can join only those that fit twice in a line.
     if count > 1 and pitch == length and length % BLOCK_BYTES == 0 and (not converts or 2 * length <= LINE):
-        return cut(gm.address % LINE, 1, count * length, 0, False)
-    return cut(gm.address % LINE, count, length, pitch % LINE, converts)
+        return cut(phase, 1, count * length, 0, False)
+    return cut(phase, count, length, pitch % LINE, converts)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ascend_sim.common.diagnostics import Diagnostic, name_cores
 from ascend_sim.engine.values import Writers
-from ascend_sim.instructions.base import as_elements
+from ascend_sim.instructions.marks import as_elements
 from ascend_sim.layout.layout import Format, round_up
 from ascend_sim.layout.region import Region
 from ascend_sim.layout.tensor import Tensor

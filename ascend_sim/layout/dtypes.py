@@ -13,6 +13,7 @@ DType = np.dtype
 float16: DType = np.dtype(np.float16)
 bfloat16: DType = np.dtype(ml_dtypes.bfloat16)
 float32: DType = np.dtype(np.float32)
+int4: DType = np.dtype(ml_dtypes.int4)  # one to a byte in NumPy, and two to a byte on the chip
 int8: DType = np.dtype(np.int8)
 uint8: DType = np.dtype(np.uint8)
 int16: DType = np.dtype(np.int16)
@@ -24,11 +25,33 @@ uint64: DType = np.dtype(np.uint64)
 
 FLOATS = (float16, bfloat16, float32)
 _SHORT_NAMES = {float16: "fp16", bfloat16: "bf16", float32: "fp32"}
-_ALL = (*FLOATS, int8, uint8, int16, uint16, int32, uint32, int64, uint64)
+_ALL = (*FLOATS, int4, int8, uint8, int16, uint16, int32, uint32, int64, uint64)
 
 
 def dtype_name(dtype: DType) -> str:
     return _SHORT_NAMES.get(dtype) or dtype.name
+
+
+def bits_of(dtype: DType) -> int:
+    """An element's width in the chip's memories."""
+    return 4 if dtype.num == int4.num else 8 * dtype.itemsize
+
+
+def bytes_of(count: int, dtype: DType) -> int:
+    """What `count` elements take in the chip's memories."""
+    return (count + 1) // 2 if dtype.num == int4.num else count * dtype.itemsize
+
+
+def unpack_int4(packed: np.ndarray) -> np.ndarray:
+    """Bytes as twice as many int8 values along the last axis. The low half of a byte comes first."""
+    signed = packed.view(int8)
+    return np.stack([signed << 4 >> 4, signed >> 4], axis=-1).reshape(*packed.shape[:-1], -1)
+
+
+def pack_int4(values: np.ndarray) -> np.ndarray:
+    """The reverse of `unpack_int4`."""
+    halves = values.astype(int8).view(uint8) & 0xF
+    return halves[..., 0::2] | halves[..., 1::2] << 4
 
 
 def parse_dtype(value: Any) -> DType:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import BLOCK_BYTES
-from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.dtypes import DType, bits_of
 
 # An axis is one integer, or an (inner, outer) pair.
 Axis = Any
@@ -114,7 +114,7 @@ def batched(batch: int, stride: int, matrix: Layout) -> Layout:
 
 def c0_of(dtype: DType) -> int:
     """Elements in 32 B."""
-    return BLOCK_BYTES // dtype.itemsize
+    return 8 * BLOCK_BYTES // bits_of(dtype)
 
 
 def zN(rows: int, cols: int, dtype: DType) -> Layout:

@@ -85,7 +85,7 @@ class Region(NamedTuple):
             or self.allocation.memory != other.allocation.memory
         ):
             return None
-        found = _first_shared(self.run, self.dims, other.start - self.start, other.run, other.dims)
+        found = first_shared(self.run, self.dims, other.start - self.start, other.run, other.dims)
         return found and (self.start + found[0], self.start + found[1])
 
 
@@ -93,6 +93,12 @@ def region(
     allocation: Allocation, start: int, run: int, *dims: tuple[int, int], fractal_stride: int = 0
 ) -> Region:
     """Make a Region, merging runs that touch."""
+    run, kept, reach = merged(run, dims)
+    return Region(allocation, start, start + reach, run, kept, fractal_stride)
+
+
+def merged(run: int, dims: Dims) -> tuple[int, Dims, int]:
+    """The run and the dims once runs that touch are one, and the bytes from the first to the last."""
     kept: Dims = ()
     reach = 0
     for count, stride in dims:
@@ -103,7 +109,7 @@ def region(
         else:
             kept += ((count, stride),)
             reach += (count - 1) * stride
-    return Region(allocation, start, start + reach + run, run, kept, fractal_stride)
+    return run, kept, reach + run
 
 
 def run_starts(dims: Dims) -> np.ndarray:
@@ -122,7 +128,7 @@ def _lines(phase: int, run: int, dims: Dims, line_bytes: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=16384)
-def _first_shared(
+def first_shared(
     run: int, dims: Dims, shift: int, other_run: int, other_dims: Dims
 ) -> tuple[int, int] | None:
     ours = np.sort(run_starts(dims))

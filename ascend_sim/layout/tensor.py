@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Space
-from ascend_sim.layout.dtypes import DType, dtype_name
+from ascend_sim.layout.dtypes import DType, bits_of, bytes_of, dtype_name, int4, int8, pack_int4, unpack_int4
 from ascend_sim.layout.layout import Format, Layout, as_layout, packed
 from ascend_sim.layout.region import Allocation, Region, region
 
 _ONE = packed(1)
+_INT4 = int4.num
 
 
-@dataclass(slots=True, unsafe_hash=True, repr=False)
+@dataclass(slots=True, repr=False)
 class Tensor:
     allocation: Allocation
     dtype: DType
@@ -40,7 +41,10 @@ class Tensor:
     @property
     def address(self) -> int:
         """The byte address of the first element."""
-        return self.base + self.layout(*self.coord) * self.dtype.itemsize if self.coord else self.base
+        return self.base + self._bytes_to(self.layout(*self.coord)) if self.coord else self.base
+
+    def __hash__(self) -> int:
+        return hash((self.allocation, self.base, self.layout[2]))
 
     def __repr__(self) -> str:
         extent = "x".join(map(str, self.shape))
@@ -61,6 +65,12 @@ class Tensor:
         On a vector, `x[8]` is `x[8:]`, as in Ascend C.
         """
         origin = self.layout.origin
+        if self.layout.stride == (1,) and type(index) is slice and index.step is None:
+            # Most slices are of plain vectors, and these need none of what follows.
+            first, end = index.start or 0, origin[0] if index.stop is None else index.stop
+            if type(first) is type(end) is int and 0 <= first <= end:
+                base = self.base + self._bytes_to(first)
+                return Tensor(self.allocation, self.dtype, packed(end - first), base, (), self.l2_bypass)
         keys = index if type(index) is tuple else (index if len(origin) > 1 else _from(index),)
         if len(keys) > len(origin):
             raise IndexError(f"{len(keys)} indices for a tensor of shape {origin}")
@@ -93,15 +103,22 @@ class Tensor:
 
     def element(self, offset: int) -> "Tensor":
         """The one element that lies `offset` elements on in memory."""
-        return Tensor(self.allocation, self.dtype, _ONE, self.address + offset * self.dtype.itemsize)
+        return Tensor(self.allocation, self.dtype, _ONE, self.address + self._bytes_to(offset))
 
     def reinterpret_cast(self, dtype: DType) -> "Tensor":
         """The same bytes as a vector of another type."""
-        return self.with_layout(self.layout.span * self.dtype.itemsize // np.dtype(dtype).itemsize, dtype)
+        return self.with_layout(self.layout.span * bits_of(self.dtype) // bits_of(np.dtype(dtype)), dtype)
 
     def bypassing_l2(self) -> "Tensor":
         """A view whose transfers leave nothing in L2 (SetL2CacheHint with CACHE_MODE_DISABLE)."""
         return Tensor(self.allocation, self.dtype, self.layout, self.base, self.coord, True)
+
+    def _bytes_to(self, offset: int) -> int:
+        if self.dtype.num != _INT4:
+            return offset * self.dtype.itemsize
+        if offset % 2:
+            raise KernelError("alignment", f"element {offset} of {self!r} is in the middle of a byte")
+        return offset // 2
 
     def _part(self, coord: tuple[int, ...], extent: tuple[int, ...]) -> "Tensor":
         layout, base = self.layout, self.base
@@ -111,7 +128,7 @@ class Tensor:
             type(size) is tuple and at % size[0] for at, size in zip(coord, layout.shape, strict=True)
         )
         if on_block_corner:
-            base, coord = base + layout(*coord) * self.dtype.itemsize, ()
+            base, coord = base + self._bytes_to(layout(*coord)), ()
         return Tensor(self.allocation, self.dtype, layout.resized(extent), base, coord, self.l2_bypass)
 
     def _with_axes(self, axes: list[int]) -> "Tensor":
@@ -127,7 +144,7 @@ class Tensor:
         """The bytes of the elements; for a nested layout, of all blocks that hold some."""
         width, layout = self.dtype.itemsize, self.layout
         if layout.stride == (1,):
-            size = layout.origin[0] * width
+            size = bytes_of(layout.origin[0], self.dtype)
             return Region(self.allocation, self.base, self.base + size, size)
         if self.coord:
             layout = layout.resized(
@@ -137,10 +154,18 @@ class Tensor:
         for size, step in zip(layout.shape, layout.stride, strict=True):
             dims += zip(size, step, strict=True) if type(size) is tuple else [(size, step)]
         dims.sort(key=lambda dim: dim[1])
+        if self.dtype == int4:
+            (count, _), *outer = sorted(dims, key=lambda dim: dim[0] == 1)
+            return region(
+                self.allocation, self.base, bytes_of(count, int4), *[(n, step // 2) for n, step in outer]
+            )
         return region(self.allocation, self.base, width, *[(count, step * width) for count, step in dims])
 
     def read(self, memory: np.ndarray) -> np.ndarray:
         """Copy the elements out of a memory's bytes, as a logical array."""
+        if self.dtype == int4:
+            unpacked = unpack_int4(memory[self.base : self.footprint().end])
+            return replace(self, dtype=int8, base=0).read(unpacked).astype(int4)
         if not self.layout.is_nested:
             return self._strided(memory).copy()
         values = np.empty(self.shape, self.dtype)
@@ -149,6 +174,12 @@ class Tensor:
         return values
 
     def write(self, memory: np.ndarray, values: np.ndarray) -> None:
+        if self.dtype == int4:
+            held = memory[self.base : self.footprint().end]
+            unpacked = unpack_int4(held)
+            replace(self, dtype=int8, base=0).write(unpacked, values.astype(int8))
+            held[...] = pack_int4(unpacked)
+            return
         if not self.layout.is_nested:
             self._strided(memory)[...] = values
             return

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from ascend_sim.common.sites import Site
-from ascend_sim.hardware.units import ALIGNMENT, Space
-from ascend_sim.instructions.issuer import require_inside
-from ascend_sim.layout.dtypes import DType
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.rules import require_inside
+from ascend_sim.layout.dtypes import DType, bytes_of
 from ascend_sim.layout.layout import Layout, as_layout, round_up
 from ascend_sim.layout.region import Allocation, region
 from ascend_sim.layout.tensor import Tensor
@@ -31,12 +31,14 @@ class Footprints:
 
 
 class Buffer:
-    def __init__(self, space: Space, capacity: int, footprints: Footprints, site: Callable[[], Site]) -> None:
+    def __init__(
+        self, space: Space, capacity: int, alignment: int, footprints: Footprints, site: Callable[[], Site]
+    ) -> None:
         self.capacity = capacity
         self._space = space
         self._footprints = footprints
         self._site = site
-        self._alignment = 1024 if space is Space.L0C else ALIGNMENT[space]
+        self._alignment = alignment
         self._live: list[Allocation] = []
         self._top = 0  # the end of the highest live allocation
 
@@ -47,7 +49,7 @@ class Buffer:
     def at(self, offset: int, shape: Shape, dtype: DType) -> Tensor:
         """A tensor at a byte offset, as catlass's GetBufferByByte."""
         layout, dtype = as_layout(shape), np.dtype(dtype)
-        size = round_up(layout.span * dtype.itemsize, 32)
+        size = round_up(bytes_of(layout.span, dtype), 32)
         if not 0 <= offset <= self.capacity - size:
             require_inside(region(Allocation(self._space, offset, size), offset, size), self.capacity)
         new = self._footprints.allocation(self._space, offset, size, self._site())

@@ -2,20 +2,12 @@
 
 from collections.abc import Iterator
 
+from ascend_sim.arch.a2.tiles.calls import TileCalls
+from ascend_sim.common.sites import Site
 from ascend_sim.engine.observer import CoreId
-from ascend_sim.hardware.units import PIPES, SPACES, CoreKind, Space
-from ascend_sim.instructions.base import illegal
-from ascend_sim.instructions.data_copy import CopyOps
-from ascend_sim.instructions.fixpipe import FixpipeOps
+from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.instructions.issuer import IssueContext
-from ascend_sim.instructions.load_data import LoadOps
-from ascend_sim.instructions.mmad import MmadOps
-from ascend_sim.instructions.scalar import ScalarOps
-from ascend_sim.instructions.sync import SyncOps
-from ascend_sim.instructions.vector.arithmetic import ArithmeticOps
-from ascend_sim.instructions.vector.cast import CastOps
-from ascend_sim.instructions.vector.reductions import ReductionOps
-from ascend_sim.instructions.vector.selection import SelectionOps
+from ascend_sim.instructions.rules import illegal
 from ascend_sim.runtime.buffer import Buffer, Footprints
 
 
@@ -27,33 +19,34 @@ class Tasks:
         self.begun = 0
 
 
-class Core(
-    SyncOps,
-    CopyOps,
-    LoadOps,
-    MmadOps,
-    FixpipeOps,
-    ArithmeticOps,
-    CastOps,
-    SelectionOps,
-    ReductionOps,
-    ScalarOps,
-):
+class Core(TileCalls):
     """Both kinds have every call, so that one on the wrong core is reported as the chip's fault."""
 
     def __init__(
         self, core_id: CoreId, block_num: int, context: IssueContext, footprints: Footprints, tasks: Tasks
     ) -> None:
         super().__init__(context, core_id.kind, core_id.name)
-        self.block_idx = core_id.index
+        self._index = core_id.index
         self.block_num = block_num
         self.sub_block_num = 2 if context.is_mixed and core_id.kind is CoreKind.AIV else 1
-        self.sub_block_idx = core_id.index % self.sub_block_num
         self._tasks = tasks
+        architecture = context.architecture
+        alignment = {**architecture.alignment, Space.L0C: architecture.accumulator_fractal_bytes}
         self._buffers = {
-            space: Buffer(space, self.soc.capacity(space), footprints, self._site)
-            for space in SPACES[self._kind]
+            space: Buffer(space, self.soc.capacity(space), alignment[space], footprints, self._allocating)
+            for space in architecture.spaces[self._kind]
         }
+
+    @property
+    def block_idx(self) -> int:
+        """Its number among the cores of its kind. A mixed block b has vector cores 2b and 2b + 1."""
+        self._identity_reads += 1
+        return self._index
+
+    @property
+    def sub_block_idx(self) -> int:
+        """Which of its block's vector cores this is; 0 on a cube core."""
+        return self.block_idx % self.sub_block_num
 
     def tasks(self, count: int) -> Iterator[int]:
         """This block's share of `count` tasks, dealt round-robin. Its vector cores get the cube's list."""
@@ -64,9 +57,16 @@ class Core(
             self._tasks.begun += is_counted
             yield task
 
+    def _allocating(self) -> Site:
+        self._side_effects += 1
+        return self._site()
+
     def _buffer(self, space: Space) -> Buffer:
         if space not in self._buffers:
-            buffers, pipes = ", ".join(self._buffers), ", ".join(map(str, PIPES[self._kind]))
+            buffers, pipes = (
+                ", ".join(self._buffers),
+                ", ".join(map(str, self._context.architecture.pipes[self._kind])),
+            )
             raise illegal(f"{self._name} has no {space}; it has {buffers}, and the pipes {pipes}")
         return self._buffers[space]
 

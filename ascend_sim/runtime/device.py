@@ -19,7 +19,7 @@ from ascend_sim.engine.observer import Observer
 from ascend_sim.engine.values import Dumps, Values, Writers
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.units import CoreKind, Space
-from ascend_sim.layout.dtypes import DType, bfloat16, dtype_name, float32, parse_dtype
+from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory
 from ascend_sim.layout.region import Allocation
@@ -77,7 +77,7 @@ class Device:
         name = name or f"tensor{len(self._live)}"
         if min(layout.origin, default=0) <= 0:
             raise UsageError(f"every size of '{name}' must be positive, and its shape is {layout.origin}")
-        allocation = Allocation(Space.GM, 0, layout.span * dtype.itemsize, name)
+        allocation = Allocation(Space.GM, 0, bytes_of(layout.span, dtype), name)
         total, capacity = allocation.size + sum(live.size for live in self._live), self.soc.capacity(Space.GM)
         if total > capacity:
             raise UsageError(
@@ -162,9 +162,12 @@ class Device:
         observers: list[Observer] = []
         if self._gm is not None:
             followers = [UninitialisedCheck(self.soc, self._marks, self._findings)] if self._marks else []
-            observers.append(Values(self.soc, self._gm, self.dumps, self._writers, followers))
+            observers.append(Values(self.soc, self._gm, self.dumps, self._writers, self._findings, followers))
         if self._marks:
-            observers += [OrderingChecks(self._findings), LayoutCheck(self._findings)]
+            observers += [
+                OrderingChecks(programs.context.architecture, self._findings),
+                LayoutCheck(self._findings),
+            ]
         if self.timeline:
             observers.append(self.timeline.recorder(kernel.name, self.soc))
         launch = simulate(

@@ -83,7 +83,16 @@ def simulate(
 ) -> Launch:
     context, kinds = programs.context, core_kinds(kernel)
     blocks = lay_out_blocks(context.soc, kinds, block_num)
-    chip = Chip(context.tariff, l2, blocks, programs, observers, is_cold=is_cold, keeps_path=keeps_path)
+    chip = Chip(
+        context.architecture,
+        context.tariff,
+        l2,
+        blocks,
+        programs,
+        observers,
+        is_cold=is_cold,
+        keeps_path=keeps_path,
+    )
     # Poison and junk lanes are NaN by design, so NumPy's warnings about them say nothing.
     with _ONE_AT_A_TIME, programs.watching_awaits(), np.errstate(all="ignore"):
         end = chip.run()

@@ -8,14 +8,15 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ascend_sim.arch import architecture_of
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Location, locate
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
-from ascend_sim.instructions.base import Op
 from ascend_sim.instructions.issuer import Batch, IssueContext, MissingAwaitError, Pending, ValuesNeededError
+from ascend_sim.instructions.template import Op
 from ascend_sim.runtime.buffer import Footprints
 from ascend_sim.runtime.cores import Core, CubeCore, Tasks, VectorCore
 from ascend_sim.runtime.kernel import Kernel, core_kinds
@@ -46,7 +47,7 @@ class Programs:
         for kind in kinds:
             if not inspect.iscoroutinefunction(getattr(kernel, kind)):
                 raise UsageError(f"{type(kernel).__name__}.{kind} must be an `async def`")
-        self.context = IssueContext(soc, _resume.__code__, len(kinds) > 1, has_values)
+        self.context = IssueContext(soc, architecture_of(soc), _resume.__code__, len(kinds) > 1, has_values)
         self.footprints = Footprints()
         self.tasks = Tasks()
         self.instructions = 0
@@ -125,18 +126,8 @@ def where_raised(error: BaseException) -> Location:
 
 
 def _diagnose(error: Exception, core: CoreId) -> Diagnostic:
-    where = (error.site.location if isinstance(error, MissingAwaitError) else where_raised(error),)
-    if not isinstance(error, KernelError):
-        return Diagnostic(
-            "exception", f"on {core.name}: {type(error).__name__}: {error}", where, cores=[core.name]
-        )
-    message = f"on {core.name}: {error.message}"
-    return Diagnostic(
-        error.kind,
-        message,
-        where,
-        error.remedy,
-        buffer=error.buffer,
-        byte_range=error.byte_range,
-        cores=[core.name],
-    )
+    where = error.site.location if isinstance(error, MissingAwaitError) else where_raised(error)
+    if isinstance(error, KernelError):
+        return error.diagnostic(core.name, where)
+    message = f"on {core.name}: {type(error).__name__}: {error}"
+    return Diagnostic("exception", message, (where,), cores=[core.name])

@@ -13,7 +13,8 @@ from ascend_sim.engine.observer import CoreId, Observer, Signal
 from ascend_sim.engine.stamps import Stamp, chain
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe
-from ascend_sim.instructions.base import Action, Op
+from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.template import Op
 
 Cores = str | Iterable[int | str] | None
 Window = str | tuple[float, float] | None

@@ -142,7 +142,7 @@ def test_bank_conflicts_cost_a_cycle_for_each_read_of_one_group(second, stride, 
 def counts(command):
     issued = Counter()
     for _, op in issued_by(Job.from_words(command.split())):
-        issued[op.name, op.pipe] += op.instruction.count
+        issued[op.name, op.pipe] += op.template.count
     return issued
 
 

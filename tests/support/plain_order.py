@@ -61,7 +61,7 @@ class PlainOrder(Observer):
             op.pipe, 0
         )
         mine = l0c_reads = 0
-        for region, is_write in (*product(instruction.reads, [False]), *product(instruction.writes, [True])):
+        for region, is_write in (*product(op.reads, [False]), *product(op.writes, [True])):
             space = region.allocation.space
             history = self.accesses[region.allocation if space is Space.GM else (core, space)]
             for (other, wrote), bits in history.items():

@@ -8,12 +8,13 @@ from collections import defaultdict
 import simpy
 
 from ascend_sim import Device
+from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.engine.chip import launch_cycles, lay_out_blocks
 from ascend_sim.engine.clock import Alarm, rank_of
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.scalar_unit import code_fetch_cycles
-from ascend_sim.hardware.units import PIPES, CoreKind, Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import on_tick
 from ascend_sim.runtime.kernel import core_kinds
@@ -42,7 +43,7 @@ class _Core:
         self.flags = defaultdict(lambda: simpy.Store(env))
         self.counters = defaultdict(lambda: simpy.Store(env))
         self.sets_made = defaultdict(int)
-        pipes, depth = PIPES[core_id.kind][1:], soc.sync.queue_depth
+        pipes, depth = A2.pipes[core_id.kind][1:], soc.sync.queue_depth
         self.queues = {pipe: simpy.Store(env) for pipe in pipes}
         self.room = {pipe: simpy.Container(env, depth, depth) for pipe in pipes}
         self.done = dict.fromkeys(pipes, 0)
@@ -61,7 +62,7 @@ class _Core:
     def scalar(self, ops):
         env, fetched = self.env, set()
         for op in ops:
-            if op.name not in fetched:
+            if op.name not in fetched and op.action is not Action.STATE:
                 fetched.add(op.name)
                 yield env.timeout(on_tick(code_fetch_cycles(self.soc, self.id.physical)))
             if op.pipe is not Pipe.S:
@@ -109,7 +110,7 @@ class _Core:
                 yield from self.work(op)
 
     def work(self, op):
-        env, fractals, least, lag = self.env, op.instruction.unit_fractals, 0, self.soc.cube.unit_flag_cycles
+        env, fractals, least, lag = self.env, op.template.unit_fractals, 0, self.soc.cube.unit_flag_cycles
         if op.unit_flag:
             while self.full & fractals != (fractals if op.pipe is Pipe.FIX else 0):
                 yield self.changed

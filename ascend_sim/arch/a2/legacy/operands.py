@@ -1,40 +1,21 @@
 """Which elements a vector instruction touches, in the count form and the repeat form."""
 
+# mypy: ignore-errors
 import operator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from ascend_sim.arch.a2.legacy.base import illegal, misaligned, require_field, require_space
+from ascend_sim.arch.a2.vector.forms import Repeat
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
-from ascend_sim.instructions.base import illegal, require_field, require_space
-from ascend_sim.instructions.issuer import misaligned
 from ascend_sim.layout.layout import c0_of, ceil_div
 from ascend_sim.layout.memory import Memory
 from ascend_sim.layout.region import Region, region
 from ascend_sim.layout.tensor import Tensor
 
 REPEAT_BYTES = 256
-
-
-@dataclass(frozen=True)
-class Repeat:
-    """The repeat form of a vector instruction: `times` repeats of eight 32 B blocks.
-
-    `mask` is a number of leading lanes, or Ascend C's pair of 64-bit words. The strides count
-    blocks, destination first; by default the blocks and the repeats are contiguous.
-    """
-
-    times: int
-    mask: int | tuple[int, int] | None = None
-    block_strides: tuple[int, ...] | None = None
-    repeat_strides: tuple[int, ...] | None = None
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, list):
-                object.__setattr__(self, name, tuple(value))
 
 
 Extent = int | Repeat | None

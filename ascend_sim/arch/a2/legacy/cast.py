@@ -1,15 +1,15 @@
 """Type conversion, with the chip's rounding modes and only the pairs that it has."""
 
+# mypy: ignore-errors
 from enum import StrEnum
 
 import ml_dtypes
 import numpy as np
 
+from ascend_sim.arch.a2.legacy.base import Issuer, illegal
+from ascend_sim.arch.a2.legacy.instruction import Compute, VectorInstruction
+from ascend_sim.arch.a2.legacy.operands import Extent, Lanes
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import illegal
-from ascend_sim.instructions.issuer import Issuer
-from ascend_sim.instructions.vector.instruction import Compute, VectorInstruction
-from ascend_sim.instructions.vector.operands import Extent, Lanes
 from ascend_sim.layout.dtypes import (
     FLOATS,
     DType,
@@ -98,7 +98,7 @@ class CastOps(Issuer):
         if lanes.count:
             rate = "narrowing_cast" if (src.dtype, dst.dtype) == (float32, float16) else "simple"
             target, source = lanes.operand(dst, 0), lanes.operand(src, 1)
-            self._issue(
+            self._issue_old(
                 VectorInstruction(
                     "conv", target, [source], lanes.repeats, lambda x: convert(x, dst.dtype, mode), rate
                 )

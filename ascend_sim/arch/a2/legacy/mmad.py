@@ -1,25 +1,29 @@
 """The cube's matrix multiply-add."""
 
+# mypy: ignore-errors
 from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
-from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import Pipe, Space
-from ascend_sim.instructions.base import (
+from ascend_sim.arch.a2.legacy.base import (
+    HF32,
     Instruction,
+    Issuer,
     as_elements,
     element_marks,
     illegal,
+    misaligned,
     require_field,
     require_same_type,
     require_space,
     require_type,
 )
+from ascend_sim.arch.a2.legacy.load_data import fractals_of
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.issuer import Issuer, misaligned
-from ascend_sim.instructions.load_data import fractals_of
 from ascend_sim.layout.dtypes import FLOATS, DType, float32, int8, int32, uint32, widen
 from ascend_sim.layout.layout import c0_of, ceil_div, l0c_layout, nZ, zZ
 from ascend_sim.layout.memory import Memory
@@ -175,6 +179,11 @@ _mmad = lru_cache(maxsize=512)(Mmad)
 
 
 class MmadOps(Issuer):
+    @call()
+    def set_hf32_mode(self, on: bool) -> None:
+        """Make fp32 mmads twice as fast by rounding their inputs to 11 fraction bits."""
+        self._write_register(HF32, on)
+
     def mmad(
         self,
         c: Tensor,
@@ -195,5 +204,8 @@ class MmadOps(Issuer):
         k = a.shape[1] if k is None else k
         for name, size in (("m", m), ("n", n), ("k", k)):
             require_field(f"mmad's {name}", size, 4095)
+        if m == 1 and a.layout.is_nested and k > c0_of(a.dtype):
+            message = "with m = 1 the cube reads A as a plain vector, and this A is laid out in fractals"
+            self._warn("fractal_stride", message, "give m=16 for a tile of one row, as catlass does")
         if m and n and k:
-            self._issue(_mmad((c, a, b), (m, n, k), init, bias, unit_flag, self._hf32))
+            self._issue_old(_mmad((c, a, b), (m, n, k), init, bias, unit_flag, self._hf32))

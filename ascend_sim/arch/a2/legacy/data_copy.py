@@ -1,12 +1,12 @@
 """The copy calls. They read an instruction's fields off the layouts of their tensors, as TLA does."""
 
+# mypy: ignore-errors
 from typing import NamedTuple
 
+from ascend_sim.arch.a2.legacy.base import Issuer, illegal, misaligned, require_field, require_same_type
+from ascend_sim.arch.a2.legacy.copies import BiasCopy, BurstCopy, Nd2Nz, Padding
 from ascend_sim.common.errors import KernelError
-from ascend_sim.hardware.units import BLOCK_BYTES, SPACES, Space
-from ascend_sim.instructions.base import illegal, require_field, require_same_type
-from ascend_sim.instructions.copies import BiasCopy, BurstCopy, Nd2Nz, Padding
-from ascend_sim.instructions.issuer import Issuer, misaligned
+from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.requests import Rows
 from ascend_sim.layout.layout import Format, ceil_div, round_up
 from ascend_sim.layout.tensor import Tensor
@@ -35,7 +35,7 @@ class CopyOps(Issuer):
         """
         self._require_reachable(dst, src)
         if dst.space is Space.BT and src.space is Space.L1:
-            self._issue(BiasCopy(dst, src, count if isinstance(count, int) else src.size))
+            self._issue_old(BiasCopy(dst, src, count if isinstance(count, int) else src.size))
             return
         require_same_type("data_copy", dst, src)
         if isinstance(count, DataCopyParams):
@@ -90,12 +90,9 @@ class CopyOps(Issuer):
             require_field("dstGap", dst_pitch - (pad.filled(rows.length) if pad else rows.length), 2**32 - 1)
         if rows.count and rows.length:
             needs_filling = pad and pad.filled(rows.length) > rows.length
-            self._issue(BurstCopy(dst, src, rows, dst_pitch, self._atomic, pad if needs_filling else None))
-
-    def _require_reachable(self, *tensors: Tensor) -> None:
-        for tensor in tensors:
-            if tensor.space is not Space.GM and tensor.space not in SPACES[self._kind]:
-                raise illegal(f"{tensor.space} belongs to the other kind of core", "pass the data through GM")
+            self._issue_old(
+                BurstCopy(dst, src, rows, dst_pitch, self._atomic, pad if needs_filling else None)
+            )
 
     def _copy_blocks(self, dst: Tensor, src: Tensor, rows: Rows, dst_pitch: int) -> None:
         count, length, src_pitch = rows
@@ -114,7 +111,7 @@ class CopyOps(Issuer):
                 raise KernelError("alignment", problem, "use data_copy_pad")
             require_field(f"{side}Gap", (pitch - length) // BLOCK_BYTES, 65535, remedy="use data_copy_pad")
         if count and length:
-            self._issue(BurstCopy(dst, src, rows, dst_pitch, self._atomic))
+            self._issue_old(BurstCopy(dst, src, rows, dst_pitch, self._atomic))
 
     def _copy_fractals(self, dst: Tensor, src: Tensor) -> None:
         source, target = src.layout.format, dst.layout.format
@@ -126,7 +123,7 @@ class CopyOps(Issuer):
         if not src.size:
             return
         if not is_fractal:
-            self._issue(Nd2Nz(dst, src, rows_of(src), strip_bytes(dst)))
+            self._issue_old(Nd2Nz(dst, src, rows_of(src), strip_bytes(dst)))
             return
         lines, length = src.shape[::-1] if source.by_columns else src.shape
         strips = ceil_div(length * src.dtype.itemsize, BLOCK_BYTES)

@@ -3,14 +3,20 @@
 By default `count` is all of `src`. Results are packed, and `dst` needs only element alignment.
 """
 
+# mypy: ignore-errors
 import numpy as np
 
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.legacy.base import (
+    Issuer,
+    require_field,
+    require_same_type,
+    require_space,
+    require_type,
+)
+from ascend_sim.arch.a2.legacy.instruction import Compute, VectorInstruction
+from ascend_sim.arch.a2.legacy.operands import Extent, Lanes, Operand, consecutive, strided_runs
 from ascend_sim.hardware.units import Pipe, Space
-from ascend_sim.instructions.base import require_field, require_same_type, require_space, require_type
-from ascend_sim.instructions.issuer import Issuer
-from ascend_sim.instructions.vector.arithmetic import REALS
-from ascend_sim.instructions.vector.instruction import Compute, VectorInstruction
-from ascend_sim.instructions.vector.operands import Extent, Lanes, Operand, consecutive, strided_runs
 from ascend_sim.layout.dtypes import float32
 from ascend_sim.layout.layout import c0_of, ceil_div
 from ascend_sim.layout.region import region
@@ -66,7 +72,7 @@ class ReductionOps(Issuer):
     def _reduce(self, scope: str, how: str, dst: Tensor, src: Tensor, count: Extent) -> None:
         name = f"{scope}_reduce_{how}".lstrip("_")
         self._require_pipe(Pipe.V, name)
-        require_type(name, src.dtype, REALS)
+        require_type(name, src.dtype, A2.types.reals)
         require_same_type(name, dst, src)
         lanes = Lanes(count, src, src.dtype.itemsize, 2)
         if not lanes.count:
@@ -80,7 +86,7 @@ class ReductionOps(Issuer):
         repeats = lanes.repeats + (ceil_div(lanes.repeats, lanes.per_repeat) if group is None else 0)
         compute, carry = _reducer(lanes, group, *_COMBINE[how]), _reducer(lanes, group, np.maximum, 0)
         target, source = _results(dst, lanes, group), lanes.operand(src, 1)
-        self._issue(VectorInstruction(name, target, [source], repeats, compute, rate, carry))
+        self._issue_old(VectorInstruction(name, target, [source], repeats, compute, rate, carry))
 
     def reduce_sum(self, dst: Tensor, src: Tensor, count: Extent = None) -> None:
         self._reduce("", "sum", dst, src, count)

@@ -1,12 +1,21 @@
 """Copies in bursts and ND2NZ: the instructions behind `data_copy` and `data_copy_pad`."""
 
+# mypy: ignore-errors
 import numpy as np
 
+from ascend_sim.arch.a2.legacy.base import (
+    Action,
+    Instruction,
+    illegal,
+    plan_load,
+    plan_store,
+    require_field,
+    require_type,
+)
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.base import Action, Instruction, illegal, require_field, require_type
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.requests import Rows, plan_load, plan_store
+from ascend_sim.instructions.requests import Rows
 from ascend_sim.layout.dtypes import FLOATS, DType, float16, float32, int8, int16, int32
 from ascend_sim.layout.layout import ceil_div, round_up
 from ascend_sim.layout.memory import Memory

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 
-from ascend_sim.instructions.vector.operands import Walk
+from ascend_sim.arch.a2.vector.lanes import Walk
 
 _GROUPS = 16
 _BLOCKS_PER_BANK_ROW = 2048

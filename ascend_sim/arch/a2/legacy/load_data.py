@@ -1,16 +1,23 @@
 """L1 to L0A and L0B. One simulated load stands for the tile's whole run of hardware loads."""
 
+# mypy: ignore-errors
 from functools import lru_cache
 
 import numpy as np
 
+from ascend_sim.arch.a2.legacy.base import (
+    Instruction,
+    Issuer,
+    illegal,
+    require_field,
+    require_same_type,
+    require_space,
+)
+from ascend_sim.arch.a2.legacy.copies import BLOCK
+from ascend_sim.arch.a2.legacy.data_copy import strip_bytes
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import FRACTAL_BYTES, Pipe, Space
-from ascend_sim.instructions.base import Instruction, illegal, require_field, require_same_type, require_space
-from ascend_sim.instructions.copies import BLOCK
+from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.data_copy import strip_bytes
-from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.layout.layout import Format, c0_of, ceil_div, round_up
 from ascend_sim.layout.memory import Memory
 from ascend_sim.layout.region import Region
@@ -91,7 +98,7 @@ class LoadData(Instruction):
         self.name = "LOAD_3D" if is_3d else "LOAD_2D"
         self.count = loads + is_3d  # a 3-D load first writes the feature-map register
         self.issue = constant(Part.SCALAR, "scalar.load_issue_cycles", self.count)
-        self.work = Cost(Part.L1_TO_L0, load_data_cycles, (fractals * FRACTAL_BYTES, loads, dst.space, is_3d))
+        self.work = Cost(Part.L1_TO_L0, load_data_cycles, (fractals * 512, loads, dst.space, is_3d))
 
     def _hardware_loads(self, dst: Tensor, src: Tensor, is_3d: bool) -> tuple[int, int]:
         """How many loads catlass issues for this tile, and how many fractals they move."""
@@ -100,7 +107,7 @@ class LoadData(Instruction):
         if self._transposes:
             square = max(16, c0_of(dst.dtype))
             loads, repeats = ceil_div(rows, square), ceil_div(cols, square)
-            fractals = round_up(rows, square) * round_up(cols, square) * dst.dtype.itemsize // FRACTAL_BYTES
+            fractals = round_up(rows, square) * round_up(cols, square) * dst.dtype.itemsize // 512
         else:
             loads, repeats, fractals = down, across, down * across
             is_contiguous = not self._from.region.dims and not self._to.region.dims
@@ -131,4 +138,4 @@ class LoadOps(Issuer):
     def load_data(self, dst: Tensor, src: Tensor) -> None:
         """Move the whole fractals of `src` from L1 to L0A (as zZ) or L0B (as nZ), transposing if need be."""
         if src.size:
-            self._issue(_load_data(dst, src))
+            self._issue_old(_load_data(dst, src))

@@ -1,17 +1,18 @@
 """The one instruction class behind every vector operation."""
 
+# mypy: ignore-errors
 from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
 
+from ascend_sim.arch.a2.legacy.base import Instruction, as_elements, element_marks
+from ascend_sim.arch.a2.legacy.operands import Operand, Walk
+from ascend_sim.arch.a2.vector.banks import extra_passes
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.base import Instruction, as_elements, element_marks
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.vector.banks import extra_passes
-from ascend_sim.instructions.vector.operands import Operand, Walk
 from ascend_sim.layout.memory import Memory
 
 Compute = Callable[..., np.ndarray]

@@ -1,26 +1,28 @@
 """L0C to GM or L1, with ReLU, narrowing and quantisation on the way."""
 
+# mypy: ignore-errors
 import numpy as np
 
-from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.base import (
+from ascend_sim.arch.a2.legacy.base import (
     Action,
     Instruction,
+    Issuer,
     as_elements,
     element_marks,
     illegal,
+    plan_store,
     require_field,
     require_space,
     require_type,
 )
-from ascend_sim.instructions.copies import COPY_ISSUE, require_atomic_type, store
+from ascend_sim.arch.a2.legacy.copies import COPY_ISSUE, require_atomic_type, store
+from ascend_sim.arch.a2.legacy.data_copy import rows_of, strip_bytes
+from ascend_sim.arch.a2.legacy.load_data import Fractals
+from ascend_sim.arch.a2.legacy.mmad import unit_flag_fractals
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.data_copy import rows_of, strip_bytes
-from ascend_sim.instructions.issuer import Issuer
-from ascend_sim.instructions.load_data import Fractals
-from ascend_sim.instructions.mmad import unit_flag_fractals
-from ascend_sim.instructions.requests import Rows, plan_store
+from ascend_sim.instructions.requests import Rows
 from ascend_sim.layout.dtypes import FLOATS, dtype_name, float16, float32, int8, int32, uint8, uint32, uint64
 from ascend_sim.layout.layout import Format, c0_of, ceil_div
 from ascend_sim.layout.memory import Memory
@@ -163,4 +165,4 @@ class FixpipeOps(Issuer):
         """
         self._require_pipe(Pipe.FIX, "fixpipe")
         if dst.size:
-            self._issue(Fixpipe(dst, src, relu, scale, offset, unit_flag, self._atomic))
+            self._issue_old(Fixpipe(dst, src, relu, scale, offset, unit_flag, self._atomic))

@@ -1,0 +1,1 @@
+"""Families that are still written as tile operations."""

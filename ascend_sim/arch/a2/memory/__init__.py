@@ -1,0 +1,1 @@
+"""Copies between GM and the cores, and inside a core."""

@@ -1,0 +1,1 @@
+"""Synchronisation, the scalar unit, modes and debugging aids."""

@@ -1,0 +1,88 @@
+"""The scalar unit's reads and writes, its data cache, and its own arithmetic."""
+
+from typing import Any
+
+import numpy as np
+
+from ascend_sim.common.errors import KernelError
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.calls import call
+from ascend_sim.instructions.issuer import Issuer, Pending
+from ascend_sim.instructions.rules import illegal, require_field, require_space
+from ascend_sim.instructions.scalar import CacheFlush, Dump, ScalarRead, ScalarWork, ScalarWrite
+from ascend_sim.layout.tensor import Tensor
+
+
+class ScalarCalls(Issuer):
+    @call()
+    def get_value(self, tensor: Tensor, index: int | tuple[int, ...] = 0) -> Pending:
+        """Read one element of GM or UB. Await it."""
+        found = self._read(_element(tensor, index))
+        return self._pending(lambda: found[0][0])
+
+    @call()
+    def get_values(self, tensor: Tensor) -> Pending:
+        """Read every element, at the cost of a loop of `get_value`. Await it for an array."""
+        found = self._read(tensor) if tensor.size else [np.empty(tensor.shape, tensor.dtype)]
+        return self._pending(lambda: found[0])
+
+    @call(replays=False)
+    def set_value(self, tensor: Tensor, index: int | tuple[int, ...], value: Any) -> None:
+        """Write one element. In GM it stays in this core's data cache until a flush."""
+        self.set_values(_element(tensor, index), value)
+
+    @call(replays=False)
+    def set_values(self, tensor: Tensor, values: Any) -> None:
+        """Write every element, at the cost of a loop of `set_value`."""
+        if tensor.size:
+            self._require_scalar_access(tensor)
+            values = np.array(values, tensor.dtype)
+            if values.ndim:
+                values = np.broadcast_to(values, tensor.shape)
+            write = ScalarWrite(tensor.space, tensor.dtype, tensor.shape, tensor.layout.stride)
+            self._issue(write, tensor, immediates=(values,))
+
+    @call()
+    def data_cache_clean_and_invalid(self, tensor: Tensor | None = None) -> None:
+        """Write back and drop the data cache's lines of `tensor`, or all of its lines."""
+        if tensor is None:
+            self._issue(CacheFlush(is_whole=True))
+        elif tensor.size:
+            require_space("a flushed tensor", tensor, Space.GM)
+            self._issue(CacheFlush(is_whole=False), tensor)
+
+    @call()
+    def scalar_work(self, operations: int) -> None:
+        """Charge for scalar arithmetic. The kernel's own Python takes no simulated time."""
+        require_field("the number of scalar operations", operations, 2**40)
+        if operations:
+            self._issue(ScalarWork(operations))
+
+    @call()
+    def dump(self, tensor: Tensor, label: str) -> None:
+        """Keep the tensor as the instructions issued so far leave it, in `result.dumps[label]`."""
+        self._issue(Dump(label, tensor.space, tensor.footprint().end - tensor.address), tensor)
+
+    def _read(self, tensor: Tensor) -> list[np.ndarray]:
+        """Issue a read, and return the list that will hold its array once it has run."""
+        self._require_scalar_access(tensor)
+        self._require_values()
+        found: list[np.ndarray] = []
+        read = ScalarRead(tensor.space, tensor.dtype, tensor.shape, tensor.layout.stride)
+        self._issue(read, tensor, immediates=(found,))
+        return found
+
+    def _require_scalar_access(self, tensor: Tensor) -> None:
+        require_space("a scalar access", tensor, Space.GM, Space.UB)
+        self._require_reachable(tensor)
+        if tensor.layout.is_nested:
+            raise illegal(f"a scalar loop takes a plain tensor, not a {tensor.layout.format} one")
+
+
+def _element(tensor: Tensor, index: int | tuple[int, ...]) -> Tensor:
+    """A single index counts elements in memory order, as in Ascend C."""
+    if not isinstance(index, tuple):
+        return tensor.element(int(index))
+    if len(index) != len(tensor.shape) or tensor.layout.is_nested:
+        raise KernelError("out_of_bounds", f"index {index} does not suit {tensor!r}")
+    return tensor.element(int(tensor.layout(*index)))

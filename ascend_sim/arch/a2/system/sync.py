@@ -1,0 +1,107 @@
+"""Events between pipes, barriers and cross-core flags."""
+
+from typing import Literal, overload
+
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.hardware.units import CoreKind, HardEvent, Pipe
+from ascend_sim.instructions.calls import call, enumeration
+from ascend_sim.instructions.issuer import Issuer, Pending
+from ascend_sim.instructions.rules import illegal, require_field
+from ascend_sim.instructions.sync import CrossCoreSet, CrossCoreWait, PipeBarrier, SetFlag, WaitFlag
+
+# The ids that Ascend C's SyncAll keeps for itself.
+_SYNC_CUBES, _SYNC_FROM_VECTORS, _SYNC_TO_VECTORS, _SYNC_VECTORS = 11, 12, 13, 14
+
+enumeration()(HardEvent)
+enumeration(
+    "pipe_t",
+    is_scoped=False,
+    prefix="PIPE_",
+    values={"S": 0, "V": 1, "M": 2, "MTE1": 3, "MTE2": 4, "MTE3": 5, "ALL": 6, "FIX": 10},
+)(Pipe)
+
+
+class SyncCalls(Issuer):
+    @call("template <HardEvent event> void SetFlag(int32_t event_id)")
+    def set_flag(self, event: HardEvent, event_id: int = 0) -> None:
+        """Raise the flag once the source pipe's earlier work is complete."""
+        self._issue(SetFlag(self._checked_event(event, event_id), event_id))
+
+    @call("template <HardEvent event> void WaitFlag(int32_t event_id)")
+    def wait_flag(self, event: HardEvent, event_id: int = 0) -> None:
+        """Hold the destination pipe until the flag is raised, and lower it."""
+        self._issue(WaitFlag(self._checked_event(event, event_id), event_id))
+
+    @call()
+    def signal(self, event: HardEvent, event_id: int = 0) -> None:
+        """A set followed at once by its wait."""
+        self.set_flag(event, event_id)
+        self.wait_flag(event, event_id)
+
+    @overload
+    def pipe_barrier(self, pipe: Literal[Pipe.ALL]) -> Pending: ...  # type: ignore[overload-overlap]
+    @overload
+    def pipe_barrier(self, pipe: Pipe) -> None: ...
+    @call("template <pipe_t pipe> void PipeBarrier()")
+    def pipe_barrier(self, pipe: Pipe) -> Pending | None:
+        """Hold a pipe until its earlier work is complete. With Pipe.ALL, await it."""
+        if not isinstance(pipe, Pipe):
+            raise illegal(f"a barrier takes a Pipe, such as Pipe.V, not {pipe!r}")
+        if pipe is Pipe.S:
+            raise illegal("a barrier on the scalar pipe is illegal", "remove it: scalar code runs in order")
+        self._issue(PipeBarrier(pipe))
+        return self._pending() if pipe is Pipe.ALL else None
+
+    @call("template <uint8_t mode, pipe_t pipe> void CrossCoreSetFlag(uint16_t flag_id)")
+    def cross_core_set_flag(self, mode: int, pipe: Pipe, flag_id: int) -> None:
+        """Signal other cores once `pipe`'s earlier work is complete.
+
+        Mode 0 joins all cores of this kind, mode 1 the two vector cores of a block, and mode 2 a
+        cube core with its two vector cores.
+        """
+        require_field("the cross-core mode", mode, 2, remedy="use 0, 1 or 2")
+        if mode in (1, 2) and not self._context.is_mixed:
+            raise illegal(f"cross-core mode {mode} needs a mixed launch", "define both `aic` and `aiv`")
+        if mode == 1 and self._kind is CoreKind.AIC:
+            raise illegal("cross-core mode 1 joins two vector cores; a cube core cannot set it")
+        if pipe in (Pipe.S, Pipe.ALL):
+            raise illegal(f"a cross-core set cannot be tied to {pipe}", "name the pipe that wrote the data")
+        self._issue(CrossCoreSet(mode, pipe, _cross_core_id(flag_id)))
+
+    @call("template <uint8_t Mode = 0, pipe_t Pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t flag_id)")
+    def cross_core_wait_flag(self, flag_id: int) -> Pending:
+        """Stop issuing until the counter is above zero, and take one off. Await it."""
+        self._issue(CrossCoreWait(_cross_core_id(flag_id)))
+        return self._pending()
+
+    @call("template <bool IsAivOnly = true> void SyncAll()")
+    def sync_all(self) -> Pending:
+        """Drain this core's pipes, then meet every core of the launch. Await it."""
+        is_cube = self._kind is CoreKind.AIC
+        pipe = Pipe.FIX if is_cube else Pipe.MTE3
+        self._issue(PipeBarrier(Pipe.ALL))
+        if self._context.is_mixed and not is_cube:
+            self.cross_core_set_flag(2, pipe, _SYNC_FROM_VECTORS)
+            return self.cross_core_wait_flag(_SYNC_TO_VECTORS)
+        if self._context.is_mixed:
+            self._issue(CrossCoreWait(_SYNC_FROM_VECTORS))
+        barrier = _SYNC_CUBES if is_cube else _SYNC_VECTORS
+        self.cross_core_set_flag(0, pipe, barrier)
+        self._issue(CrossCoreWait(barrier))
+        if self._context.is_mixed:
+            self.cross_core_set_flag(2, pipe, _SYNC_TO_VECTORS)
+        return self._pending()
+
+    def _checked_event(self, event: HardEvent, event_id: int) -> HardEvent:
+        require_field("the event id", event_id, A2.event_ids - 1, remedy="reuse an id that is free again")
+        event = HardEvent(event)
+        if event not in A2.events:
+            raise illegal(f"{A2.name} has no event {event}")
+        for pipe in (event.source, event.destination):
+            self._require_pipe(pipe, f"event {event}")
+        return event
+
+
+def _cross_core_id(flag_id: int) -> int:
+    require_field("the cross-core flag id", flag_id, A2.cross_core_ids - 1, remedy="use an id from 0 to 10")
+    return flag_id

@@ -1,0 +1,1 @@
+"""Tile calls. They know tensors and layouts, and lower to Ascend C calls."""

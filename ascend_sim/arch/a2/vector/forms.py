@@ -1,0 +1,158 @@
+"""The forms that a vector call comes in, and how each sets the mask registers around its instruction."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Lanes, Strides, blocks_in_repeat
+from ascend_sim.arch.a2.vector.lanewise import Lanewise, Opcode
+from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK, Mask, MaskCalls, mask_bits
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.calls import U8, U16, struct
+from ascend_sim.instructions.rules import illegal, require_field
+from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.tensor import Tensor
+
+
+@struct()
+class UnaryRepeatParams(NamedTuple):
+    """Strides in 32 B blocks: between the blocks of a repeat, and between repeats."""
+
+    dst_blk_stride: U16 = 1
+    src_blk_stride: U16 = 1
+    dst_rep_stride: U8 = 8
+    src_rep_stride: U8 = 8
+
+    def strides(self) -> tuple[Strides, ...]:
+        return tuple(map(Strides, self[:2], self[2:4]))
+
+
+@struct()
+class BinaryRepeatParams(NamedTuple):
+    """Strides in 32 B blocks: between the blocks of a repeat, and between repeats."""
+
+    dst_blk_stride: U8 = 1
+    src0_blk_stride: U8 = 1
+    src1_blk_stride: U8 = 1
+    dst_rep_stride: U8 = 8
+    src0_rep_stride: U8 = 8
+    src1_rep_stride: U8 = 8
+
+    def strides(self) -> tuple[Strides, ...]:
+        return tuple(map(Strides, self[:3], self[3:6]))
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A short way to write `mask, repeat_times, params`: `times` repeats of eight 32 B blocks.
+
+    `mask` is a number of leading lanes, or Ascend C's pair of 64-bit words. The strides count
+    blocks, destination first; by default the blocks and the repeats are contiguous.
+    """
+
+    times: int
+    mask: int | tuple[int, int] | None = None
+    block_strides: tuple[int, ...] | None = None
+    repeat_strides: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, list):
+                object.__setattr__(self, name, tuple(value))
+
+    def strides(self, packed: Sequence[Strides]) -> tuple[Strides, ...]:
+        for given in (self.block_strides, self.repeat_strides):
+            if given is not None and len(given) != len(packed):
+                raise illegal(f"this instruction takes {len(packed)} strides, destination first, not {given}")
+        blocks, repeats = zip(*packed, strict=True)
+        return tuple(map(Strides, self.block_strides or blocks, self.repeat_strides or repeats))
+
+
+# A count of elements or a Repeat; or a mask, if a number of repeats follows. None is a whole tensor.
+Extent = Mask | Repeat | None
+RepeatParams = UnaryRepeatParams | BinaryRepeatParams
+
+
+def overloads(name: str, operands: str, params: str, template: str = "typename T") -> list[str]:
+    """The three C++ forms of a call: with a bit mask, with a number of lanes, and with a count."""
+    head = f"template <{template}, bool is_set_mask = true> void {name}({operands}"
+    return [
+        f"{head}, const uint64_t mask[2], uint8_t repeat_times, {params})",
+        f"{head}, uint64_t mask, uint8_t repeat_times, {params})",
+        f"{head}, int32_t count)",
+    ]
+
+
+def as_scalar(value: Any, dtype: DType) -> Any:
+    if value is None or isinstance(value, Tensor):
+        raise illegal(f"a number is needed here, not {value!r}", "read one from a tensor with get_value")
+    return dtype.type(value)
+
+
+def whole(tensor: Tensor) -> int:
+    """The count of a call that gives none."""
+    if tensor.layout.span != tensor.size:
+        problem = f"the count form needs contiguous elements, and the layout is {tensor.layout}"
+        raise illegal(problem, "use Repeat")
+    return tensor.size
+
+
+def require_tensors(name: str, *tensors: Any) -> None:
+    for tensor in tensors:
+        if not isinstance(tensor, Tensor):
+            remedy = "for a number, use a scalar form such as adds or muls"
+            raise illegal(f"{name} takes a tensor here, not {type(tensor).__name__}", remedy)
+
+
+class VectorForms(MaskCalls):
+    """The base of the families of vector calls."""
+
+    def _lanewise(
+        self,
+        opcode: Opcode,
+        tensors: Sequence[Tensor],
+        count: Extent,
+        repeat_times: int | None = None,
+        strides: Sequence[Strides] | None = None,
+        is_set_mask: bool = True,
+        immediates: tuple[Any, ...] = (),
+    ) -> None:
+        dtypes = tuple([tensor.dtype for tensor in tensors])
+        per_repeat = REPEAT_BYTES // max([dtype.itemsize for dtype in dtypes])
+        packed = [Strides(1, blocks_in_repeat(dtype, per_repeat)) for dtype in dtypes]
+        if isinstance(count, Repeat):
+            strides = count.strides(packed)
+        count = whole(tensors[0]) if count is None and repeat_times is None else count
+        with self._masked(count, repeat_times, per_repeat, is_set_mask) as lanes:
+            instruction = Lanewise(opcode, dtypes, lanes, tuple(strides or packed))
+            self._issue(instruction, *tensors, immediates=immediates)
+        if immediates and immediates[0] == 0:
+            self._side_effects += 1  # as a key, 0.0 would stand for -0.0 too
+
+    @contextmanager
+    def _masked(
+        self, count: Extent, repeat_times: int | None, per_repeat: int, is_set_mask: bool = True
+    ) -> Iterator[Lanes]:
+        """Set the mask registers as the call's form does, around the instruction that the block issues."""
+        self._require_pipe(Pipe.V, "a vector call")
+        if isinstance(count, Repeat):
+            repeat_times, count = count.times, count.mask
+        if repeat_times is not None:
+            if is_set_mask:
+                self._write_register(MASK, mask_bits(per_repeat if count is None else count, per_repeat))
+            yield self._lanes(repeat_times)
+        elif not is_set_mask:
+            yield self._lanes(1)
+        else:
+            total = operator.index(count)  # type: ignore[arg-type]
+            require_field("the element count", total, 2**31)
+            self.set_mask_count()
+            self._write_register(MASK, total)
+            yield self._lanes(1)
+            self.set_mask_norm()
+            self.reset_mask()
+
+    def _lanes(self, repeat_times: int) -> Lanes:
+        return Lanes(repeat_times, self._read_register(MASK), self._read_register(COUNTER_MODE))

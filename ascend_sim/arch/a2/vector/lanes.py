@@ -1,0 +1,119 @@
+"""Which elements a vector instruction touches, from its mask, its repeats and its strides."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.hardware.units import BLOCK_BYTES
+from ascend_sim.instructions.footprint import Bytes, Span, span
+from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.layout import ceil_div
+
+REPEAT_BYTES = 256
+
+
+class Lanes(NamedTuple):
+    """An instruction's repeat field, with the mask registers as it finds them."""
+
+    repeat_times: int
+    mask: int
+    counts: bool  # in counter mode the mask is a number of elements, and the repeat field is ignored
+
+    def repeats(self, per_repeat: int) -> int:
+        return ceil_div(self.mask & (2**64 - 1), per_repeat) if self.counts else self.repeat_times
+
+    def active(self, per_repeat: int) -> np.ndarray:
+        """A (repeat, lane) table that is true where a lane takes part."""
+        shape = (self.repeats(per_repeat), per_repeat)
+        if self.counts:
+            return np.arange(shape[0] * per_repeat).reshape(shape) < self.mask & (2**64 - 1)
+        return np.broadcast_to([bool(self.mask >> lane & 1) for lane in range(per_repeat)], shape)
+
+
+class Strides(NamedTuple):
+    """One operand's, in 32 B blocks: from block to block of a repeat, and from repeat to repeat."""
+
+    block: int
+    repeat: int
+
+
+class Walk(NamedTuple):
+    """How an operand moves through UB, in blocks."""
+
+    start: int
+    blocks: int  # in one repeat
+    block_stride: int
+    repeat_stride: int
+
+
+class Elements(NamedTuple):
+    """One operand's active elements, in the order of repeats and lanes."""
+
+    dtype: DType
+    index: slice | np.ndarray
+    end: int  # in bytes: one past the last element
+    spans: tuple[Span, ...]
+
+    def get(self, data: Bytes) -> np.ndarray:
+        return data[: self.end].view(self.dtype)[self.index]
+
+    def put(self, data: Bytes, values: np.ndarray) -> None:
+        data[: self.end].view(self.dtype)[self.index] = values
+
+    def part(self, which: slice) -> "Elements":
+        index = np.arange(self.index.stop) if isinstance(self.index, slice) else self.index
+        return self._replace(index=index[which])
+
+
+def blocks_in_repeat(dtype: DType, per_repeat: int) -> int:
+    """Eight for the instruction's widest type, and fewer for a narrower one."""
+    return max(1, per_repeat * dtype.itemsize // BLOCK_BYTES)
+
+
+def consecutive(dtype: DType, count: int) -> Elements:
+    size = count * dtype.itemsize
+    return Elements(dtype, slice(count), size, (span(size),) if size else ())
+
+
+@lru_cache(maxsize=2048)
+def elements(lanes: Lanes, per_repeat: int, dtype: DType, strides: Strides) -> Elements:
+    """`per_repeat` is the number of lanes, which the widest operand's type decides."""
+    if lanes.counts and strides == (1, blocks_in_repeat(dtype, per_repeat)):
+        return consecutive(dtype, lanes.mask & (2**64 - 1))
+    active, width = lanes.active(per_repeat), dtype.itemsize
+    per_block, lane = BLOCK_BYTES // width, np.arange(per_repeat)
+    in_repeat = lane // per_block * strides.block * per_block + lane % per_block
+    index = np.add.outer(np.arange(len(active)) * strides.repeat * per_block, in_repeat)[active]
+    if np.array_equal(index, np.arange(len(index))):
+        return consecutive(dtype, len(index))
+    # Only the last repeat can differ from the others, in counter mode.
+    alike = len(active) - (not np.array_equal(active[0], active[-1]))
+    step = strides.repeat * BLOCK_BYTES
+    spans = spans_of(in_repeat[active[0]], width, (alike, step))
+    if alike < len(active):
+        spans += spans_of(in_repeat[active[-1]], width, start=alike * step)
+    return Elements(dtype, index, max(each.end for each in spans), spans)
+
+
+def spans_of(offsets: np.ndarray, width: int, *dims: tuple[int, int], start: int = 0) -> tuple[Span, ...]:
+    """Exactly the elements at `offsets`, repeated as `dims` says."""
+    return tuple(
+        span(run * width, (runs, step * width), *dims, start=start + first * width)
+        for first, run, runs, step in _strided_runs(offsets)
+    )
+
+
+def _strided_runs(offsets: np.ndarray) -> list[tuple[int, int, int, int]]:
+    """Cover offsets exactly with (first, run length, number of runs, step) groups."""
+    groups: list[tuple[int, int, int, int]] = []
+    unique = np.array(sorted(set(offsets.tolist())))
+    for piece in np.split(unique, np.flatnonzero(np.diff(unique) > 1) + 1):
+        start, length = int(piece[0]), len(piece)
+        if groups:
+            first, run, runs, step = groups[-1]
+            if run == length and (runs == 1 or start == first + runs * step):
+                groups[-1] = (first, run, runs + 1, (start - first) // runs)
+                continue
+        groups.append((start, length, 1, 0))
+    return groups

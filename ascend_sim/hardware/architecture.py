@@ -1,0 +1,53 @@
+"""What one generation of chips has, apart from the sizes and rates of its SoC files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.hardware.units import CoreKind, HardEvent, Pipe, Space
+
+Types = tuple[np.dtype, ...]
+
+
+class Path(NamedTuple):
+    """A way for data from one memory to another."""
+
+    pipe: Pipe
+    name: str  # of its plain copy, as the vendor's profiler prints it
+
+
+class LegalTypes(NamedTuple):
+    """The groups of element types that instructions take."""
+
+    reals: Types  # vector arithmetic with division and transcendentals
+    numbers: Types  # vector addition, multiplication and comparison
+    bits: Types  # bitwise logic
+    shiftable: Types
+    movable: Types  # what the vector unit moves without looking at it
+    cube_inputs: Types
+    accumulators: Types
+    atomic: Types
+
+
+@dataclass(frozen=True, eq=False)
+class Architecture:
+    """The engine and the checks learn of a generation only through this and through its instructions."""
+
+    name: str
+    number: int  # as in __NPU_ARCH__
+    pipes: Mapping[CoreKind, tuple[Pipe, ...]]
+    spaces: Mapping[CoreKind, tuple[Space, ...]]
+    alignment: Mapping[Space, int]
+    paths: Mapping[tuple[Space, Space], Path]  # by source and destination
+    events: frozenset[HardEvent]
+    event_ids: int
+    cross_core_ids: int
+    cross_core_count_limit: int
+    vectors_per_cube: int
+    data_cache_line: int
+    fractal_bytes: int  # of the cube's inputs
+    accumulator_fractal_bytes: int
+    ordered_mmad_fractals: int  # mmads with fewer result fractals need a barrier between them
+    types: LegalTypes

@@ -1,0 +1,140 @@
+"""The table of Ascend C's names. Python's calls, the C++ headers and the reference page all come from it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from functools import wraps
+from typing import Annotated, Any, NamedTuple, TypeVar, cast
+
+from ascend_sim.instructions.issuer import Issuer, Recording, remember
+
+# The fields of parameter structs, with their C++ types.
+U8 = Annotated[int, "uint8_t"]
+U16 = Annotated[int, "uint16_t"]
+U32 = Annotated[int, "uint32_t"]
+U64 = Annotated[int, "uint64_t"]
+I32 = Annotated[int, "int32_t"]
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+
+class Call(NamedTuple):
+    method: Callable[..., Any]
+    declarations: Sequence[str]
+
+
+class Struct(NamedTuple):
+    python: type
+    name: str
+    template: str
+    constructors: Sequence[str] | None
+    names: Mapping[str, str]
+    members: str
+
+
+class Enumeration(NamedTuple):
+    python: type[Enum]
+    name: str
+    is_scoped: bool
+    prefix: str
+    values: Mapping[str, int]
+
+
+# In the order of their definition, which is the order that C++ needs too. A string is C++ as it stands.
+TABLE: list[Call | Struct | Enumeration | str] = []
+
+
+def call(*declarations: str, replays: bool = True) -> Callable[[Method], Method]:
+    """Make a method a call of the core. Each declaration is one C++ overload that forwards to it.
+
+    C++ passes the parameters by position, and each template parameter whose name starts in lower
+    case by that name. `Local<T>` and `Global<T>` are tensors, and `Scalar<T>` is a T that takes no
+    part in deduction. A parameter that is a plain `&` reference is not passed: it takes a result.
+
+    A call is lowered once for each line, arguments and state of the registers, and then replayed.
+    Give `replays=False` if it does more than issue and write registers.
+    """
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def enter(self: Issuer, *args: Any, **options: Any) -> Any:
+            if self._calling is not None:
+                self._side_effects += not replays
+                return method(self, *args, **options)
+            site, batch = self._site(), self._batch
+            key: Any = (site, self._registers, method, args, *options.items())
+            try:
+                recording = self._calls.get(key)
+            except TypeError:  # a list or an array among the arguments
+                recording = key = None
+            if recording is not None:
+                batch.ops += recording[0]
+                batch.instructions += recording[1]
+                self._registers = recording[2]
+                return None
+
+            first, before = len(batch.ops), batch.instructions
+            particulars = self._side_effects + self._identity_reads
+            self._side_effects += not replays
+            self._calling = site
+            try:
+                result = method(self, *args, **options)
+            finally:
+                self._calling = None
+            if result is None and key and particulars == self._side_effects + self._identity_reads:
+                recording = Recording(batch.ops[first:], batch.instructions - before, self._registers)
+                remember(self._calls, key, recording)
+            return result
+
+        if declarations:
+            TABLE.append(Call(method, declarations))
+        return cast(Method, enter)
+
+    return decorate
+
+
+def struct(
+    name: str = "",
+    *,
+    template: str = "",
+    constructors: Sequence[str] | None = None,
+    names: Mapping[str, str] = {},
+    members: str = "",
+) -> Callable[[Class], Class]:
+    """Enter a NamedTuple as a parameter struct. Its fields are annotated as U16, bool, an enum and so on.
+
+    A field's C++ name is its own in camel case, or those in `names`, where several are aliases.
+    `constructors` lists the fields that each takes, beside the one that takes none; by default one
+    takes any number of leading fields, and with an empty list the struct is an aggregate.
+    """
+
+    def enter(python: Class) -> Class:
+        TABLE.append(Struct(python, name or python.__name__, template, constructors, names, members))
+        return python
+
+    return enter
+
+
+def enumeration(
+    name: str = "", *, is_scoped: bool = True, prefix: str = "", values: Mapping[str, int] = {}
+) -> Callable[[Class], Class]:
+    """Enter an Enum. Its C++ values are `values`, else its own if they are integers, else its order.
+
+    One that is not scoped is the compiler's own, and stands outside the AscendC namespace.
+    """
+
+    def enter(python: Class) -> Class:
+        members: Mapping[str, Enum] = python.__members__  # type: ignore[attr-defined]
+        numbers = values or {
+            key: member.value if isinstance(member.value, int) else place
+            for place, (key, member) in enumerate(members.items())
+        }
+        TABLE.append(Enumeration(python, name or python.__name__, is_scoped, prefix, numbers))
+        return python
+
+    return enter
+
+
+def cpp(text: str) -> None:
+    """Enter C++ that forwards nothing itself, such as a constant, or an old name for a call."""
+    TABLE.append(text)
