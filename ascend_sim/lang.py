@@ -1,15 +1,19 @@
 """Everything that a kernel is written with. The catlass-style building blocks are in `ascend_sim.blocks`."""
 
-from ascend_sim.arch.a2.legacy.cast import RoundMode
-from ascend_sim.arch.a2.legacy.data_copy import DataCopyParams
-from ascend_sim.arch.a2.legacy.selection import CmpMode
-from ascend_sim.arch.a2.vector.forms import Repeat
+# ruff: noqa: F405
+from ascend_sim.arch.a2.cube.calls import *  # noqa: F403
+from ascend_sim.arch.a2.loads.calls import *  # noqa: F403
+from ascend_sim.arch.a2.memory.calls import *  # noqa: F403
+from ascend_sim.arch.a2.selection.calls import *  # noqa: F403
+from ascend_sim.arch.a2.system.calls import *  # noqa: F403
+from ascend_sim.arch.a2.vector.calls import *  # noqa: F403
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import (
     bfloat16,
     float16,
     float32,
+    int4,
     int8,
     int16,
     int32,
@@ -41,7 +45,7 @@ from ascend_sim.runtime.verification import Comparison, Expected
 __all__ = [
     "CmpMode", "Comparison", "Core", "CubeCore", "DataCopyParams", "Expected", "Format", "HardEvent", "Host",
     "Kernel", "Layout", "Pipe", "Repeat", "RoundMode", "Tensor", "UsageError", "VectorCore",
-    "batched", "bfloat16", "ceil_div", "column_major", "float16", "float32", "int8", "int16", "int32",
+    "batched", "bfloat16", "ceil_div", "column_major", "float16", "float32", "int4", "int8", "int16", "int32",
     "int64", "l0c_layout", "matrix_layout", "nZ", "require_positive", "round_up", "row_major",
     "uint8", "uint16", "uint32", "uint64", "zN", "zZ",
 ]  # fmt: skip

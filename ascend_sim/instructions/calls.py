@@ -48,8 +48,9 @@ def call(*declarations: str, replays: bool = True) -> Callable[[Method], Method]
     """Make a method a call of the core. Each declaration is one C++ overload that forwards to it.
 
     C++ passes the parameters by position, and each template parameter whose name starts in lower
-    case by that name. `Local<T>` and `Global<T>` are tensors, and `Scalar<T>` is a T that takes no
-    part in deduction. A parameter that is a plain `&` reference is not passed: it takes a result.
+    case by that name; a type arrives as a dtype. `Local<T>` and `Global<T>` are tensors, and
+    `Scalar<T>` is a T that takes no part in deduction. An array arrives as a tuple, and its length
+    may be another parameter. A plain `&` reference is not passed: it takes a result.
 
     A call is lowered once for each line, arguments and state of the registers, and then replayed.
     Give `replays=False` if it does more than issue and write registers.

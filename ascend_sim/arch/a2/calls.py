@@ -1,21 +1,12 @@
 """The Ascend C basic API of Atlas A2 and A3: every family of calls, in one class."""
 
-from ascend_sim.arch.a2.memory.atomics import AtomicCalls
-from ascend_sim.arch.a2.system.scalar import ScalarCalls
-from ascend_sim.arch.a2.system.sync import SyncCalls
-from ascend_sim.arch.a2.vector.arithmetic import ArithmeticCalls
+from ascend_sim.arch.a2.cube.calls import CubeCalls
+from ascend_sim.arch.a2.loads.calls import LoadCalls
+from ascend_sim.arch.a2.memory.calls import MemoryCalls
+from ascend_sim.arch.a2.selection.calls import SelectionCalls
+from ascend_sim.arch.a2.system.calls import SystemCalls
+from ascend_sim.arch.a2.vector.calls import VectorCalls
 
 
-class AscendCCalls(
-    # memory
-    AtomicCalls,
-    # cube
-    # vector arithmetic
-    ArithmeticCalls,
-    # vector selection, reduction and rearrangement
-    # system
-    SyncCalls,
-    ScalarCalls,
-    # queues
-):
+class AscendCCalls(MemoryCalls, LoadCalls, CubeCalls, SelectionCalls, VectorCalls, SystemCalls):
     """What C++ programs call."""

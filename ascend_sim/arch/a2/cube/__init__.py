@@ -1,1 +1,1 @@
-"""The cube: loads into L0, the matrix multiply-add, and the fixpipe."""
+"""The matrix multiply-add, and the fixpipe that empties its accumulator."""

@@ -51,19 +51,19 @@ class Elements(NamedTuple):
     """One operand's active elements, in the order of repeats and lanes."""
 
     dtype: DType
-    index: slice | np.ndarray
+    which: slice | np.ndarray
     end: int  # in bytes: one past the last element
     spans: tuple[Span, ...]
 
     def get(self, data: Bytes) -> np.ndarray:
-        return data[: self.end].view(self.dtype)[self.index]
+        return data[: self.end].view(self.dtype)[self.which]
 
     def put(self, data: Bytes, values: np.ndarray) -> None:
-        data[: self.end].view(self.dtype)[self.index] = values
+        data[: self.end].view(self.dtype)[self.which] = values
 
-    def part(self, which: slice) -> "Elements":
-        index = np.arange(self.index.stop) if isinstance(self.index, slice) else self.index
-        return self._replace(index=index[which])
+    def part(self, some: slice) -> "Elements":
+        index = np.arange(self.which.stop) if isinstance(self.which, slice) else self.which
+        return self._replace(which=index[some])
 
 
 def blocks_in_repeat(dtype: DType, per_repeat: int) -> int:

@@ -1,0 +1,9 @@
+"""Mmad and the fixpipe, with the names that kernels import for them."""
+
+from ascend_sim.instructions.issuer import Issuer
+
+__all__: list[str] = []
+
+
+class CubeCalls(Issuer):
+    """The whole family."""

@@ -1,0 +1,1 @@
+"""Vector instructions that are not lane by lane: compare, select, reduce, gather, transpose and sort."""
