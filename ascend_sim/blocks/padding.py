@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ascend_sim.arch.a2.legacy.data_copy import rows_of
+from ascend_sim.arch.a2.tiles.rows import rows_of
 from ascend_sim.blocks.handover import aiv_barrier
 from ascend_sim.blocks.tile_copy import STRIDE_LIMIT
 from ascend_sim.blocks.tiles import GemmShape

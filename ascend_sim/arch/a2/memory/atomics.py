@@ -1,13 +1,43 @@
 """The mode in which stores combine with what GM holds."""
 
+from enum import Enum
+
 import numpy as np
 
-from ascend_sim.instructions.calls import call
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.instructions.calls import call, enumeration
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.registers import Register
+from ascend_sim.instructions.rules import require_type
+from ascend_sim.layout.dtypes import DType, dtype_name
 
 ATOMIC = Register("atomic", "", undo="set_atomic_none()")
+ATOMIC_TYPE: Register[str] = Register("atomic type", "")  # a dtype's name; without one, each store's own
 _COMBINE = {"add": np.add, "max": np.maximum, "min": np.minimum}
+_BY_NAME = {dtype_name(dtype): dtype for dtype in A2.types.atomic}
+
+
+@enumeration()
+class AtomicDtype(Enum):
+    """The type in which `set_store_atomic_config` adds."""
+
+    ATOMIC_NONE = 0
+    ATOMIC_F32 = 1
+    ATOMIC_F16 = 2
+    ATOMIC_S16 = 3
+    ATOMIC_S32 = 4
+    ATOMIC_S8 = 5
+    ATOMIC_BF16 = 6
+
+
+@enumeration()
+class AtomicOp(Enum):
+    """How `set_store_atomic_config` combines. The chip can only add."""
+
+    ATOMIC_SUM = 0
+
+
+_STORE_ATOMIC = Register("scalar store atomic", (AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM))
 
 
 def store(target: np.ndarray, values: np.ndarray, atomic: str) -> None:
@@ -16,22 +46,72 @@ def store(target: np.ndarray, values: np.ndarray, atomic: str) -> None:
 
 
 class AtomicCalls(Issuer):
-    @call()
-    def set_atomic_add(self) -> None:
-        """Make later stores to GM add to what is there, until `set_atomic_none`."""
-        self._write_register(ATOMIC, "add")
+    """Set the mode of later copies and fixpipes to GM."""
 
-    @call()
-    def set_atomic_max(self) -> None:
+    @call("template <typename dtype> void SetAtomicAdd()")
+    def set_atomic_add(self, dtype: DType | None = None) -> None:
+        """Make later stores to GM add to what is there, until `set_atomic_none`.
+
+        They add as `dtype`, whatever their tensors hold; without it, as the type of their tensors.
+        """
+        self._set_atomic("add", dtype)
+
+    @call("template <typename dtype> void SetAtomicMax()")
+    def set_atomic_max(self, dtype: DType | None = None) -> None:
         """Make later stores to GM keep the larger value, until `set_atomic_none`."""
-        self._write_register(ATOMIC, "max")
+        self._set_atomic("max", dtype)
 
-    @call()
-    def set_atomic_min(self) -> None:
+    @call("template <typename dtype> void SetAtomicMin()")
+    def set_atomic_min(self, dtype: DType | None = None) -> None:
         """Make later stores to GM keep the smaller value, until `set_atomic_none`."""
-        self._write_register(ATOMIC, "min")
+        self._set_atomic("min", dtype)
 
-    @call()
+    @call("template <typename dtype> void SetAtomicType()")
+    def set_atomic_type(self, dtype: DType) -> None:
+        """Change the type in which atomic stores combine, and leave the operation as it is."""
+        require_type("an atomic store", np.dtype(dtype), A2.types.atomic)
+        self._write_register(ATOMIC_TYPE, dtype_name(np.dtype(dtype)))
+
+    @call("void SetAtomicNone()")
     def set_atomic_none(self) -> None:
         """Make later stores to GM overwrite again."""
-        self._write_register(ATOMIC, "")
+        self._set_atomic("", None)
+
+    @call("void DisableDmaAtomic()")
+    def disable_dma_atomic(self) -> None:
+        """Ascend C's newer name for `set_atomic_none`."""
+        self.set_atomic_none()
+
+    @call("template <AtomicDtype dtype, AtomicOp op> void SetStoreAtomicConfig()")
+    def set_store_atomic_config(self, dtype: AtomicDtype, op: AtomicOp = AtomicOp.ATOMIC_SUM) -> None:
+        """Set the mode of the scalar unit's atomic store intrinsic. Copies and `set_value` do not read it."""
+        self._write_register(_STORE_ATOMIC, (AtomicDtype(dtype), AtomicOp(op)))
+
+    @call("void GetStoreAtomicConfig(uint16_t& atomic_type, uint16_t& atomic_op)")
+    def get_store_atomic_config(self) -> tuple[int, int]:
+        """The numbers of the AtomicDtype and the AtomicOp that `set_store_atomic_config` set."""
+        dtype, op = self._read_register(_STORE_ATOMIC)
+        return dtype.value, op.value
+
+    def _set_atomic(self, operation: str, dtype: DType | None) -> None:
+        self._write_register(ATOMIC, operation)
+        if dtype is not None:
+            self.set_atomic_type(dtype)
+        elif self._read_register(ATOMIC_TYPE):
+            self._write_register(ATOMIC_TYPE, "")
+
+    def _atomic_store(self, stored: DType) -> tuple[str, DType]:
+        """The operation ("" for none) and the type in which a store of `stored` elements meets GM."""
+        operation = self._registers[ATOMIC]
+        if not operation:
+            return "", stored
+        dtype = _BY_NAME.get(self._read_register(ATOMIC_TYPE), stored)
+        require_type("an atomic store", dtype, A2.types.atomic)
+        if dtype != stored:
+            self._warn(
+                "atomic_type",
+                f"the atomic mode is set for {dtype_name(dtype)}, so this store's {dtype_name(stored)} "
+                f"bits are combined as {dtype_name(dtype)}",
+                "give the atomic mode the type of the tensor",
+            )
+        return operation, dtype
