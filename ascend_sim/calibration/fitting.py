@@ -29,8 +29,8 @@ def calibrate(
 ) -> Calibration:
     """Fit to the tables, starting from `soc`. Tables in `also` are fitted to, but not scored."""
     chip = load_soc(soc)
-    scored = read_tables(tables, soc).rows
-    rows = scored + read_tables(also, soc).rows
+    read, further = read_tables(tables, soc), read_tables(also, soc)
+    scored, rows = read.rows, read.rows + further.rows
     start = {name: v for name, v in chip.constants().items() if chip.origins[name].origin == "fitted" and v}
     if not start:
         raise UsageError(f"{chip.name} marks no constant as fitted")
@@ -73,7 +73,8 @@ def calibrate(
             left_out[index] = path.time_us
 
     before, fitted = ([path.time_us for path in paths[: len(scored)]] for paths in (first, final))
-    stages = (Validation(scored, times) for times in (before, fitted, left_out, series_left_out))
+    omitted = (read.skipped + further.skipped, dict.fromkeys(read.unused_columns + further.unused_columns))
+    stages = (Validation(scored, times, *omitted) for times in (before, fitted, left_out, series_left_out))
     return Calibration(chip, model.constants(best), *stages)
 
 

@@ -85,6 +85,7 @@ class Calibration(Shown):
             [(n, f"{old[n]:g}", f"{v:g}") for n, v in self.constants.items()],
             "lrr",
         )
+        self.fitted.note_omissions(document)
         return document
 
 

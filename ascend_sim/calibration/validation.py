@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WORST_SHOWN = 5
+_SKIPPED_SHOWN = 10
 _LEAST_FOR_RANKS = 3
 
 
@@ -28,16 +29,21 @@ def validate(
     read = read_tables(tables, soc)
     with Simulator(read.rows, jobs, progress) as simulator:
         paths = simulator.paths([(index, {}) for index in range(len(read.rows))])
-    return Validation(read.rows, [path.time_us for path in paths], read.skipped)
+    return Validation(read.rows, [path.time_us for path in paths], read.skipped, read.unused_columns)
 
 
 class Validation(Shown):
     """`rows` and `series` are pandas tables. Errors are fractions, positive where the model is slow."""
 
     def __init__(
-        self, measured: Sequence[Measurement], predicted: Sequence[float], skipped: Sequence[str] = ()
+        self,
+        measured: Sequence[Measurement],
+        predicted: Sequence[float],
+        skipped: Iterable[str] = (),
+        unused_columns: Iterable[str] = (),
     ) -> None:
         self.skipped = list(skipped)
+        self.unused_columns = list(unused_columns)
         self.rows = pd.DataFrame(
             {
                 "series": [row.series for row in measured],
@@ -68,6 +74,7 @@ class Validation(Shown):
             "series": records(self.series),
             "rows": records(self.rows),
             "skipped": self.skipped,
+            "unused_columns": self.unused_columns,
         }
 
     def plot(self, path: PathLike | None = None) -> Figure:
@@ -99,9 +106,19 @@ class Validation(Shown):
         ]
         if errors:
             document.table(["Worst", "Measured µs", "Predicted µs", "Command"], errors, "rrrl")
-        if self.skipped:
-            document.paragraph(f"{len(self.skipped)} rows were skipped, the first at {self.skipped[0]}")
+        self.note_omissions(document)
         return document
+
+    def note_omissions(self, document: Document) -> None:
+        """Add to a report what the tables hold that was not used."""
+        if self.skipped:
+            more = ["... (--json has all)"] * (len(self.skipped) > _SKIPPED_SHOWN)
+            heading = (
+                "1 row was skipped:" if len(self.skipped) == 1 else f"{len(self.skipped)} rows were skipped:"
+            )
+            document.paragraph("\n  ".join([heading, *self.skipped[:_SKIPPED_SHOWN], *more]))
+        if self.unused_columns:
+            document.paragraph(f"Columns not used: {', '.join(self.unused_columns)}")
 
 
 def _summary(name: str, rows: pd.DataFrame) -> dict[str, Any]:
