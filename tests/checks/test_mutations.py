@@ -46,7 +46,7 @@ _CROSS_CORE = (Action.CROSS_SET, Action.CROSS_WAIT)
 
 def sites_of(op):
     """The statement that issued it, and the set/wait pairs that it belongs to."""
-    if not op.is_sync:
+    if not op.is_sync or op.action is Action.STATE:
         return ()
     # Blocks share the loops of free_events, and each block's use of them is a site of its own.
     line = next(frame for frame in op.site.location.stack if frame.file != free_events.__file__)

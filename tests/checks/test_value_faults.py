@@ -141,7 +141,10 @@ def test_checks_can_be_turned_off():
     assert not run_adhoc(aiv=aiv, checks=False).diagnostics
 
 
-def test_memory_does_not_grow_with_the_length_of_the_run():
+def test_memory_does_not_grow_with_the_length_of_the_run(monkeypatch):
+    # Each turn has a new scalar, so the issuer's caches fill. Both runs must be long enough for that.
+    monkeypatch.setattr("ascend_sim.instructions.issuer._MOST_REMEMBERED", 500)
+
     def peak(turns):
         async def aiv(core, gm):
             x = core.ub.alloc(256, float32)

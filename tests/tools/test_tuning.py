@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -132,7 +133,11 @@ def test_a_lost_worker_loses_nothing(moody):
 def test_an_interrupted_sweep_resumes(moody, ending, ascend_sim):
     words = "tune moody.py 64 64 64 --l0-tile 64x64x32,32x64x32,16x64x32 --swizzle 1,0 --jobs 2 --json"
     command = [sys.executable, "-m", "ascend_sim", *words.split()]
-    with subprocess.Popen(command, env=os.environ | {"STALL": "1"}, start_new_session=True) as process:
+    # A shell starts a background job with SIGINT ignored, and children inherit that.
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, env=os.environ | {"STALL": "1"}, start_new_session=True, preexec_fn=as_in_a_terminal
+    ) as process:
         while len(workers := list(Path().glob("stalled.*"))) < 2 and process.poll() is None:
             time.sleep(0.05)
         os.killpg(process.pid, ending)
