@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ascend_sim.analysis.comparison import compare as compare
     from ascend_sim.analysis.result import Result as Result
-    from ascend_sim.analysis.result import run as run
     from ascend_sim.analysis.timeline_plot import plot_timeline as plot_timeline
     from ascend_sim.analysis.trace_json import save_trace as save_trace
     from ascend_sim.calibration.fitting import calibrate as calibrate
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from ascend_sim.hardware.catalog import load_soc as load_soc
     from ascend_sim.hardware.catalog import soc_names as soc_names
     from ascend_sim.jobs.catalog import kernel_names as kernel_names
+    from ascend_sim.runner import run as run
     from ascend_sim.runtime.device import Device as Device
     from ascend_sim.tracing.timeline import Timeline as Timeline
     from ascend_sim.tuning.hints import hints as hints
@@ -39,7 +39,7 @@ _HOMES = {
     "kernel_names": "jobs.catalog",
     "load_soc": "hardware.catalog",
     "plot_timeline": "analysis.timeline_plot",
-    "run": "analysis.result",
+    "run": "runner",
     "save_trace": "analysis.trace_json",
     "soc_names": "hardware.catalog",
     "tune": "tuning.tuner",

@@ -56,7 +56,7 @@ def _basic_row(launch: Launch, soc: Soc) -> dict[str, object]:
         "Op Type": "mix" if is_mixed else "cube" if CoreKind.AIC in launch.kinds else "vector",
         "Task Duration(us)": launch.time_us,
         "Block Dim": launch.block_num,
-        "Mix Block Dim": 2 * launch.block_num if is_mixed else "NA",
+        "Mix Block Dim": sum(use.core.kind is CoreKind.AIV for use in launch.cores) if is_mixed else "NA",
         "Device Id": 0,
         **dict.fromkeys(("Current Freq", "Rated Freq"), round(soc.chip.clock_mhz)),
     }

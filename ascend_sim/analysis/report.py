@@ -1,27 +1,23 @@
 """The report of one run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ascend_sim.analysis.document import Document
 from ascend_sim.analysis.explanation import PART_NAMES, Explanation, tasks_on_cores
+from ascend_sim.analysis.summary import Summary
 from ascend_sim.jobs.arguments import positional_names
-
-if TYPE_CHECKING:
-    from ascend_sim.analysis.result import Result
 
 _LINES_SHOWN = 4
 
 
-def title_of(result: Result) -> str:
+def title_of(result: Summary) -> str:
     job = result._job
     args = [str(job.arguments[name]) for name in positional_names(job.kernel) if name in job.arguments]
     return " ".join([result.kernel, *args]) + f" on {result.soc.name}, {job.l2} L2"
 
 
-def report_of(result: Result) -> Document:
+def report_of(result: Summary) -> Document:
     document, why, time = Document(title_of(result)), result.explanation, result.time_us
     facts = [("Verdict", _verdict(result)), *(_facts(result, why) if why else [])]
     document.table([], facts, "ll")
@@ -40,7 +36,7 @@ def report_of(result: Result) -> Document:
     return document
 
 
-def _verdict(result: Result) -> str:
+def _verdict(result: Summary) -> str:
     if result.time_us is None:
         return "FAILED: the kernel did not run to its end, so there is no time"
     comparisons = result._outcome.comparisons
@@ -54,7 +50,7 @@ def _verdict(result: Result) -> str:
     return "not checked (timing only)" if result._timing_only else "not compared: the kernel has no reference"
 
 
-def _facts(result: Result, why: Explanation) -> Iterator[tuple[str, str]]:
+def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
     yield "Time", f"{result.time_us:.2f} µs ({result.cycles:,} cycles, {result.instructions:,} instructions)"
     yield "Trust", result.trust
     yield "Bound", why.summary

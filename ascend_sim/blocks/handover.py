@@ -3,11 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from ascend_sim.arch import architecture_of
 from ascend_sim.blocks.block_mmad import BlockMmad
 from ascend_sim.blocks.swizzle import TileGrid
 from ascend_sim.blocks.tiles import GemmShape, MmadConfig
 from ascend_sim.common.errors import UsageError
-from ascend_sim.hardware.units import CROSS_CORE_COUNT_LIMIT, Pipe
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
@@ -41,7 +42,7 @@ class ThrottledFlag:
 
     def _is_due(self) -> bool:
         self._count += 1
-        return self._count % CROSS_CORE_COUNT_LIMIT == 0
+        return self._count % architecture_of(self._core.soc).cross_core_count_limit == 0
 
 
 async def multiply_for_epilogue(

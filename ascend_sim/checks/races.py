@@ -11,7 +11,7 @@ from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, Clock
 from ascend_sim.checks.history import NEVER, Access, CoreHistory, SharedHistory
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
-from ascend_sim.hardware.units import DATA_CACHE_LINE, Pipe, Space
+from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation, Region
 
@@ -29,7 +29,8 @@ class _Cache:
 
 
 class RaceCheck:
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, line_bytes: int) -> None:
+        self._line_bytes = line_bytes  # of the data cache
         self.causes = RaceCauses()
         self._findings = findings
         self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
@@ -61,7 +62,7 @@ class RaceCheck:
             is_write = bool(op.writes)
             visible = NEVER if is_write else count
             access = Access(core, op, touched, is_write, issued, PROGRAM, count, visible, clock)
-            lines = touched.line_list(DATA_CACHE_LINE)
+            lines = touched.line_list(self._line_bytes)
             cache.known_at_fill.update({(touched.allocation, line): clock for line in traffic.filled})
             self._check_cached(access, cache, lines)
             self._shared[touched.allocation].add(access)
@@ -91,7 +92,7 @@ class RaceCheck:
             return own
         history = self._shared[region.allocation]
         if access.is_write or history.has_writes:
-            margin = DATA_CACHE_LINE if self._caches else 0
+            margin = self._line_bytes if self._caches else 0
             for earlier in history.unordered(region, access.is_write, clock.seen_from(core), margin):
                 self._judge(earlier, access)
         return history
@@ -105,14 +106,14 @@ class RaceCheck:
         fills = {line: cache.known_at_fill[region.allocation, line] for line in lines}
         oldest = min(fills.values(), key=_age).seen_from(core)
         oldest[core.number * LANES + PROGRAM] = NEVER  # its own scalar accesses go through the same cache
-        for earlier in history.unordered(region, access.is_write, oldest, DATA_CACHE_LINE):
+        for earlier in history.unordered(region, access.is_write, oldest, self._line_bytes):
             if self._judge(earlier, access) or not earlier.is_write:
                 continue
-            for line in fills.keys() & earlier.region.line_list(DATA_CACHE_LINE):
+            for line in fills.keys() & earlier.region.line_list(self._line_bytes):
                 if earlier.visible <= fills[line].knows(core, earlier.core, earlier.lane):
                     continue
                 if access.is_write:
-                    self._findings.add(wording.false_sharing(earlier, access, line))
+                    self._findings.add(wording.false_sharing(earlier, access, line, self._line_bytes))
                 elif shared := region.shared_with(earlier.region):
                     self._findings.add(wording.stale_copy(earlier, access, shared))
                 break
@@ -130,10 +131,10 @@ class RaceCheck:
             return True
         if earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane):
             lines = np.intersect1d(
-                earlier.region.lines(DATA_CACHE_LINE), access.region.lines(DATA_CACHE_LINE)
+                earlier.region.lines(self._line_bytes), access.region.lines(self._line_bytes)
             )
             if len(lines):
-                self._findings.add(wording.false_sharing(earlier, access, int(lines[0])))
+                self._findings.add(wording.false_sharing(earlier, access, int(lines[0]), self._line_bytes))
                 return True
         return False
 

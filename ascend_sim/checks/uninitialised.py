@@ -46,8 +46,8 @@ class Source(NamedTuple):
 class Marks:
     """GM's marks, which last from launch to launch."""
 
-    def __init__(self) -> None:
-        self.gm = GlobalMemory()
+    def __init__(self, line_bytes: int) -> None:
+        self.gm = GlobalMemory(line_bytes)
         self.sources: list[Source] = []
         self._numbers: dict[tuple[Site, str], int] = {}
 

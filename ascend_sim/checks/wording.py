@@ -2,7 +2,7 @@
 
 from ascend_sim.checks.history import Access
 from ascend_sim.common.diagnostics import Diagnostic
-from ascend_sim.hardware.units import DATA_CACHE_LINE, HardEvent, Pipe
+from ascend_sim.hardware.units import HardEvent, Pipe
 
 Bytes = tuple[int, int]
 
@@ -39,10 +39,10 @@ def stale_copy(writer: Access, reader: Access, shared: Bytes) -> Diagnostic:
     return _about("stale_scalar", message, remedy, writer, reader, shared)
 
 
-def false_sharing(first: Access, second: Access, line: int) -> Diagnostic:
-    whole = (line * DATA_CACHE_LINE, (line + 1) * DATA_CACHE_LINE)
+def false_sharing(first: Access, second: Access, line: int, line_bytes: int) -> Diagnostic:
+    whole = (line * line_bytes, (line + 1) * line_bytes)
     message = (
-        f"{_who(first)} and {_who(second)} in one {DATA_CACHE_LINE} B cache line, {_bytes(first, whole)}; "
+        f"{_who(first)} and {_who(second)} in one {line_bytes} B cache line, {_bytes(first, whole)}; "
         "even where their bytes are disjoint, writing the line back undoes the other's write"
     )
     remedy = "give each writer a line of its own, or store from UB with data_copy_pad"

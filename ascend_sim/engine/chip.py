@@ -4,15 +4,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import reduce
 from typing import Any
 
-import simpy
-
-from ascend_sim.engine.clock import Alarm, rank_of
+from ascend_sim.engine.clock import Clock, rank_of
 from ascend_sim.engine.core import CoreModel
 from ascend_sim.engine.ffts import Ffts
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.observer import CoreId, Hooks, Observer
 from ascend_sim.engine.stamps import Stamp, after, later, zero
+from ascend_sim.engine.state import Uncore
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe
@@ -63,17 +62,18 @@ class Chip:
         is_cold: bool = True,
         keeps_path: bool = False,
     ) -> None:
-        self.architecture = architecture
         self.soc = tariff.soc
         self.tariff = tariff
         self.blocks = blocks
         self.cores = [core for block in blocks for core in block]
         self.is_cold = is_cold
-        self.folds = not keeps_path
-        self.env = simpy.Environment()
+        self.clock = Clock()
         self.hooks = Hooks(observers)
-        self.memory = MemorySystem(l2, tariff)
-        self.ffts = Ffts(self)
+        self.memory = MemorySystem(l2, tariff, architecture)
+        self.ffts = Ffts(self.clock, self.hooks, blocks, self._wake)
+        self._uncore = Uncore(
+            architecture, tariff, self.clock, self.hooks, self.memory, self.ffts, is_cold, not keeps_path
+        )
         self.started: dict[CoreId, CoreModel] = {}
         self._programs = programs
         self._kinds = {core.kind for core in blocks[0]}
@@ -82,12 +82,12 @@ class Chip:
     def run(self) -> Stamp:
         """Run until nothing can move, and return the last stamp. Unfinished cores are deadlocked."""
         for observer in self.hooks.all:
-            observer.launch_started(self.cores, lambda: self.env.now)
+            observer.launch_started(self.cores, lambda: self.clock.now)
         args = (CoreKind.AIC in self._kinds, self.is_cold)
         start = after(zero(), self.tariff(Cost(Part.LAUNCH, launch_cycles, args)))
         for block in range(min(self._slots, len(self.blocks))):
             self._start_block(block, start)
-        self.env.run()
+        self.clock.run()
         cores = self.started.values()
         return reduce(later, (core.end or pipe.done for core in cores for pipe in core.pipes.values()))
 
@@ -97,7 +97,11 @@ class Chip:
             vars(core).clear()
         vars(self).clear()
 
-    def core_finished(self, core: CoreModel) -> None:
+    def _wake(self, core: CoreId) -> None:
+        if core in self.started:
+            self.started[core].advance()
+
+    def _core_finished(self, core: CoreModel) -> None:
         block = core.id.block
         ends = [self.started[member].end for member in self.blocks[block]]
         if block + self._slots < len(self.blocks) and all(ends):
@@ -106,8 +110,10 @@ class Chip:
     def _start_block(self, block: int, start: Stamp) -> None:
         def begin(_: Any) -> None:
             for core in self.blocks[block]:
-                self.started[core] = CoreModel(self, core, self._programs(core), start)
+                self.started[core] = CoreModel(
+                    self._uncore, core, self._programs(core), start, self._core_finished
+                )
             for core in self.blocks[block]:
                 self.started[core].advance()
 
-        Alarm(self.env, start[0], rank_of(self.blocks[block][0].number, Pipe.S), begin)
+        self.clock.call_at(start[0], rank_of(self.blocks[block][0].number, Pipe.S), begin)

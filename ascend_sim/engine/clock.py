@@ -4,24 +4,24 @@ from collections.abc import Callable
 from typing import Any
 
 import simpy
-from simpy.events import EventPriority
+from simpy.events import NORMAL, EventPriority
 
 from ascend_sim.hardware.units import Pipe
 
 
-class Alarm(simpy.Event):
-    """Calls back at an absolute time. Ties go by `rank`, so that no result depends on Python's order."""
+class Clock(simpy.Environment):
+    """Events at one time go by rank, so that no result depends on the order in which Python made them."""
 
-    def __init__(
-        self, env: simpy.Environment, time: float, rank: EventPriority, callback: Callable[[Any], None]
-    ) -> None:
-        # As simpy.Timeout does, but with a priority.
-        self.env = env
-        self.callbacks = [callback]
-        self._ok = True
-        self._value = None
-        env.schedule(self, rank, time - env.now)
+    def call_at(self, time: float, rank: int, callback: Callable[[Any], None]) -> None:
+        """The callback gets SimPy's event."""
+        simpy.Timeout(self, time - self.now, rank).callbacks.append(callback)
+
+    def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0) -> None:
+        """A timeout cannot be given a priority, so it carries its rank as its value."""
+        is_ranked = type(event) is simpy.Timeout and event.value is not None
+        super().schedule(event, event.value if is_ranked else priority, delay)
 
 
-def rank_of(core_number: int, pipe: Pipe) -> EventPriority:
-    return EventPriority(core_number * len(Pipe) + pipe)
+def rank_of(core_number: int, pipe: Pipe) -> int:
+    """A rank for each unit of the chip."""
+    return core_number * len(Pipe) + pipe

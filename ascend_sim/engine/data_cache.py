@@ -3,20 +3,20 @@
 from collections import OrderedDict
 
 from ascend_sim.engine.observer import CacheTraffic
-from ascend_sim.hardware.units import DATA_CACHE_LINE
 from ascend_sim.layout.region import Allocation, Region
 
 Line = tuple[Allocation, int]
 
 
 class DataCache:
-    def __init__(self, capacity_bytes: int) -> None:
-        self._capacity = capacity_bytes // DATA_CACHE_LINE
+    def __init__(self, capacity_bytes: int, line_bytes: int) -> None:
+        self._line_bytes = line_bytes
+        self._capacity = capacity_bytes // line_bytes
         self._is_dirty: OrderedDict[Line, bool] = OrderedDict()
 
     def access(self, region: Region, is_store: bool) -> CacheTraffic:
         held, traffic, allocation = self._is_dirty, CacheTraffic(), region.allocation
-        for number in region.line_list(DATA_CACHE_LINE):
+        for number in region.line_list(self._line_bytes):
             line = (allocation, number)
             if line in held:
                 held.move_to_end(line)
@@ -34,7 +34,7 @@ class DataCache:
         if region is None:
             lines = list(self._is_dirty)
         else:
-            lines = [(region.allocation, number) for number in region.line_list(DATA_CACHE_LINE)]
+            lines = [(region.allocation, number) for number in region.line_list(self._line_bytes)]
         for line in lines:
             self._drop(line, traffic)
         return traffic

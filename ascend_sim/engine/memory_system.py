@@ -7,6 +7,7 @@ from ascend_sim.common.sites import Site
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.engine.stamps import Stamp, after, later, zero
+from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.costs import Charge, Cost, Part, Tariff, constant
@@ -96,8 +97,9 @@ class SharedLines:
 class MemorySystem:
     """Call it in time order. A transfer takes as long as the slowest of its port, L2 and HBM."""
 
-    def __init__(self, l2: L2Cache, tariff: Tariff) -> None:
+    def __init__(self, l2: L2Cache, tariff: Tariff, architecture: Architecture) -> None:
         l2.forget_times()
+        self._vectors_per_port = architecture.vectors_per_cube
         self.traffic = Traffic()
         self._l2 = l2
         self._tariff = tariff
@@ -141,7 +143,7 @@ class MemorySystem:
             self._hbm.serve(start, tariff(_HBM_RUN, site), min(missed, transfer.size / region.run))
             shared = later(shared, self._hbm.serve(start, tariff(_HBM_READ, site), fetched))
         if core.kind is _AIV:
-            pair = self._vector_ports[core.physical // 2]
+            pair = self._vector_ports[core.physical // self._vectors_per_port]
             shared = later(shared, pair.serve(start, tariff(_PAIR_PORT, site), transfer.bus_bytes))
         until = max(port[0], shared[0])
         if collisions := self._shared_lines.collisions(core.number, region, transfer.requests, now, until):

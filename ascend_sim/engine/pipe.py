@@ -1,26 +1,20 @@
 """One in-order pipe with its bounded queue."""
 
 from collections import deque
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ascend_sim.engine.clock import Alarm, rank_of
+from ascend_sim.engine.clock import rank_of
 from ascend_sim.engine.stamps import Stamp, after, later
+from ascend_sim.engine.state import CoreState, Steps
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.template import Op
-
-if TYPE_CHECKING:
-    from ascend_sim.engine.core import CoreModel
-
-# A unit runs as a generator. It yields when it is blocked, saying whether it got anywhere first.
-Steps = Iterator[bool]
 
 
 class Unit:
     """What a pipe and the scalar unit have in common: they can sleep until a global time."""
 
-    def __init__(self, core: "CoreModel", pipe: Pipe) -> None:
+    def __init__(self, core: CoreState, pipe: Pipe) -> None:
         self.core = core
         self.busy = 0.0
         self.blocked_at: Op | None = None
@@ -30,7 +24,7 @@ class Unit:
     def sleep_until(self, time: float) -> None:
         """Set `asleep` until global time gets there."""
         self.asleep = True
-        Alarm(self.core.chip.env, time, self._rank, self._wake)
+        self.core.uncore.clock.call_at(time, self._rank, self._wake)
 
     def _wake(self, _: Any) -> None:
         self.asleep = False
@@ -38,11 +32,11 @@ class Unit:
 
 
 class PipeModel(Unit):
-    def __init__(self, core: "CoreModel", pipe: Pipe, start: Stamp) -> None:
+    def __init__(self, core: CoreState, pipe: Pipe, start: Stamp) -> None:
         super().__init__(core, pipe)
         self.queue: deque[tuple[Op, Stamp]] = deque()
         # Places in the queue that have come free, and since when.
-        self.room: deque[tuple[int, Stamp]] = deque([(core.chip.soc.sync.queue_depth, start)])
+        self.room: deque[tuple[int, Stamp]] = deque([(core.uncore.tariff.soc.sync.queue_depth, start)])
         self.free = self.done = start  # up to date whenever the pipe is idle
 
     @property
@@ -52,7 +46,7 @@ class PipeModel(Unit):
     def run(self) -> Steps:
         """The inner loop of the simulator: it keeps to local names and builds its stamps in place."""
         core, queue, room = self.core, self.queue, self.room
-        flags, on_ran = core.flags, core.chip.hooks.ran
+        flags, on_ran = core.flags, core.uncore.hooks.ran
         set_flag, wait_flag, work, transfer = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER
         cross_set = Action.CROSS_SET
         free = done = self.free
@@ -100,7 +94,7 @@ class PipeModel(Unit):
                     yield True
                     while self.asleep:
                         yield False
-                    free, end = core.chip.memory.transfer(core.id, op, start)
+                    free, end = core.uncore.memory.transfer(core.id, op, start)
                 begin = start[0]
                 if least[0] > free[0]:
                     # Time spent trailing the other pipe is a stall, not work.
@@ -121,4 +115,4 @@ class PipeModel(Unit):
                 for hook in on_ran:
                     hook(core.id, op, issued[0], begin, end)
             if action is cross_set:
-                core.chip.ffts.send(core.id, op, end)
+                core.uncore.ffts.send(core.id, op, end)

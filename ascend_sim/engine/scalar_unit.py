@@ -1,22 +1,19 @@
 """The scalar unit: it runs the program and drops every other instruction into its pipe's queue."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Generator, Iterator, Mapping
 
 from ascend_sim.engine.data_cache import DataCache
 from ascend_sim.engine.observer import CacheTraffic
-from ascend_sim.engine.pipe import Steps, Unit
+from ascend_sim.engine.pipe import PipeModel, Unit
 from ascend_sim.engine.stamps import Stamp, after, fold, later
+from ascend_sim.engine.state import CoreState, Steps
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.scalar import CacheFlush
 from ascend_sim.instructions.template import Op
-
-if TYPE_CHECKING:
-    from ascend_sim.engine.core import CoreModel
 
 _WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
 _OPS_BETWEEN_FOLDS = 4096
@@ -32,16 +29,18 @@ def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
 
 
 class ScalarUnit(Unit):
-    def __init__(self, core: "CoreModel") -> None:
+    def __init__(self, core: CoreState, pipes: Mapping[Pipe, PipeModel]) -> None:
         super().__init__(core, Pipe.S)
-        self.cache = DataCache(core.chip.soc.buffers.data_cache_kib * 1024)
+        self._pipes = pipes
+        capacity = core.uncore.tariff.soc.buffers.data_cache_kib * 1024
+        self.cache = DataCache(capacity, core.uncore.architecture.data_cache_line)
         self.waited_for_others = 0.0
 
-    def run(self, program: Iterator[list[Op]], now: Stamp) -> Steps:
-        core, chip = self.core, self.core.chip
-        on_issued = chip.hooks.issued
-        rooms = [core.pipes[pipe].room if pipe in core.pipes else deque() for pipe in _LANES]
-        queues = [core.pipes[pipe].queue if pipe in core.pipes else deque() for pipe in _LANES]
+    def run(self, program: Iterator[list[Op]], now: Stamp, finish: Callable[[Stamp], None]) -> Steps:
+        core, uncore, pipes = self.core, self.core.uncore, self._pipes
+        on_issued = uncore.hooks.issued
+        rooms = [pipes[pipe].room if pipe in pipes else deque() for pipe in _LANES]
+        queues = [pipes[pipe].queue if pipe in pipes else deque() for pipe in _LANES]
         places = [0] * len(_LANES)  # that it has taken out of each queue's room, and not filled yet
         fetched: set[str] = set()
         unfolded, busy = 0, 0.0
@@ -49,10 +48,10 @@ class ScalarUnit(Unit):
             for op in batch:
                 if op.name not in fetched:
                     fetched.add(op.name)
-                    if chip.is_cold and op.slots and op.action is not _STATE:
+                    if uncore.is_cold and op.slots and op.action is not _STATE:
                         # The first use of each kind of instruction misses the instruction cache.
                         now = after(
-                            now, chip.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
+                            now, uncore.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
                         )
                 if on_issued:
                     for hook in on_issued:
@@ -81,14 +80,14 @@ class ScalarUnit(Unit):
                 now = [now[0] + issue.cycles, now, issue]
                 queues[lane].append((op, now))
             unfolded += len(batch)
-            if unfolded > _OPS_BETWEEN_FOLDS and chip.folds:
+            if unfolded > _OPS_BETWEEN_FOLDS and uncore.folds:
                 unfolded = 0
-                for stamp in (now, *(pipe.done for pipe in core.pipes.values())):
+                for stamp in (now, *(pipe.done for pipe in pipes.values())):
                     fold(stamp)
         self.blocked_at = None
         self.busy += busy
         core.has_left = True
-        core.finish((yield from self._drained(now)))
+        finish((yield from self._drained(now)))
         while True:
             yield False
 
@@ -118,13 +117,13 @@ class ScalarUnit(Unit):
                 now = self._access(op, now)
             self.busy += now[0] - start[0]
             end = now
-        for hook in core.chip.hooks.ran:
+        for hook in core.uncore.hooks.ran:
             hook(core.id, op, start[0], start[0], end)
         return now
 
     def _drained(self, now: Stamp) -> Generator[bool, None, Stamp]:
         moved = True
-        for pipe in self.core.pipes.values():
+        for pipe in self._pipes.values():
             while not pipe.is_idle:
                 yield moved
                 moved = False
@@ -132,7 +131,7 @@ class ScalarUnit(Unit):
         return now
 
     def _access(self, op: Op, now: Stamp) -> Stamp:
-        chip = self.core.chip
+        uncore = self.core.uncore
         touched = op.reads + op.writes
         if isinstance(op.instruction, CacheFlush):
             traffic = self.cache.flush(*(tensor.footprint() for tensor in op.tensors))
@@ -141,9 +140,11 @@ class ScalarUnit(Unit):
         else:
             traffic = CacheTraffic()
         if traffic.filled:
-            now = chip.memory.fill_scalar_lines(now, op.site, touched[0], len(traffic.filled))
+            now = uncore.memory.fill_scalar_lines(now, op.site, touched[0], len(traffic.filled))
         if traffic.written_back:
-            now = after(now, chip.tariff(_WRITE_BACK, op.site), sum(map(len, traffic.written_back.values())))
-        for observer in chip.hooks.all:
+            now = after(
+                now, uncore.tariff(_WRITE_BACK, op.site), sum(map(len, traffic.written_back.values()))
+            )
+        for observer in uncore.hooks.all:
             observer.accessed(self.core.id, op, traffic)
         return now

@@ -34,9 +34,7 @@ class Space(StrEnum):
     SPR = "SPR"  # registers that instructions fill with results, such as the compare mask
 
 
-BLOCK_BYTES = 32
-CROSS_CORE_COUNT_LIMIT = 15
-DATA_CACHE_LINE = 64
+BLOCK_BYTES = 32  # Ascend C's data block, the unit of its strides on every generation
 
 
 class HardEvent(StrEnum):

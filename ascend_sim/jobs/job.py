@@ -9,7 +9,6 @@ import numpy as np
 
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import UsageError
-from ascend_sim.engine.values import Dumps
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.issuer import ValuesNeededError
@@ -23,6 +22,7 @@ from ascend_sim.runtime.launch import Launch
 from ascend_sim.runtime.program import Progress
 from ascend_sim.runtime.verification import Comparison
 from ascend_sim.tracing.timeline import Timeline
+from ascend_sim.values.effects import Dumps
 
 _SETTINGS = ("soc", "cores", "l2", "seed")
 

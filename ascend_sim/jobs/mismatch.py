@@ -3,13 +3,13 @@
 import numpy as np
 
 from ascend_sim.common.diagnostics import Diagnostic, name_cores
-from ascend_sim.engine.values import Writers
 from ascend_sim.instructions.marks import as_elements
 from ascend_sim.layout.layout import Format, round_up
 from ascend_sim.layout.region import Region
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Arrays, Declared
 from ascend_sim.runtime.verification import Comparison
+from ascend_sim.values.effects import Writers
 
 
 def describe_mismatch(

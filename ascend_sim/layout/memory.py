@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import DATA_CACHE_LINE, Space
+from ascend_sim.hardware.units import Space
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.region import Allocation
 
@@ -12,8 +12,13 @@ POISON = 0xFF
 
 
 class GlobalMemory(dict[Allocation, np.ndarray]):
+    """Each allocation's array is whole lines of the scalar data cache."""
+
+    def __init__(self, line_bytes: int) -> None:
+        self.line_bytes = line_bytes
+
     def __missing__(self, allocation: Allocation) -> np.ndarray:
-        data = self[allocation] = np.full(round_up(allocation.size, DATA_CACHE_LINE), POISON, np.uint8)
+        data = self[allocation] = np.full(round_up(allocation.size, self.line_bytes), POISON, np.uint8)
         return data
 
 
@@ -42,13 +47,12 @@ class Memory(dict[Allocation, np.ndarray]):
         return self._cached[allocation]
 
     def fill_lines(self, allocation: Allocation, lines: list[int]) -> None:
-        _copy_lines(self.seen_by_scalar(allocation), self[allocation], lines)
+        self._copy_lines(self.seen_by_scalar(allocation), self[allocation], lines)
 
     def write_back(self, dirty: dict[Allocation, list[int]]) -> None:
         for allocation, lines in dirty.items():
-            _copy_lines(self[allocation], self.seen_by_scalar(allocation), lines)
+            self._copy_lines(self[allocation], self.seen_by_scalar(allocation), lines)
 
-
-def _copy_lines(dst: np.ndarray, src: np.ndarray, lines: list[int]) -> None:
-    which = lines[0] if len(lines) == 1 else lines
-    dst.reshape(-1, DATA_CACHE_LINE)[which] = src.reshape(-1, DATA_CACHE_LINE)[which]
+    def _copy_lines(self, dst: np.ndarray, src: np.ndarray, lines: list[int]) -> None:
+        which, line_bytes = lines[0] if len(lines) == 1 else lines, self._gm.line_bytes
+        dst.reshape(-1, line_bytes)[which] = src.reshape(-1, line_bytes)[which]

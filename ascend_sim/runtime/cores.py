@@ -28,9 +28,10 @@ class Core(TileCalls):
         super().__init__(context, core_id.kind, core_id.name)
         self._index = core_id.index
         self.block_num = block_num
-        self.sub_block_num = 2 if context.is_mixed and core_id.kind is CoreKind.AIV else 1
-        self._tasks = tasks
         architecture = context.architecture
+        shares_block = context.is_mixed and core_id.kind is CoreKind.AIV
+        self.sub_block_num = architecture.vectors_per_cube if shares_block else 1
+        self._tasks = tasks
         alignment = {**architecture.alignment, Space.L0C: architecture.accumulator_fractal_bytes}
         self._buffers = {
             space: Buffer(space, self.soc.capacity(space), alignment[space], footprints, self._allocating)

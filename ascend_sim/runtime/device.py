@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ascend_sim.arch import architecture_of
 from ascend_sim.checks.launch_order import LaunchOrder
 from ascend_sim.checks.layouts import LayoutCheck
 from ascend_sim.checks.ordering import OrderingChecks
@@ -16,7 +17,6 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.engine.chip import physical_blocks
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.observer import Observer
-from ascend_sim.engine.values import Dumps, Values, Writers
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype
@@ -30,6 +30,7 @@ from ascend_sim.runtime.launch import Launch, simulate
 from ascend_sim.runtime.program import Programs, Progress
 from ascend_sim.runtime.stream import Stream
 from ascend_sim.tracing.timeline import Timeline
+from ascend_sim.values.effects import Dumps, Values, Writers
 
 MOST_BLOCKS = 65535
 
@@ -50,8 +51,9 @@ class Device:
         self.timeline = timeline
         self.launches: list[Launch] = []
         self.dumps: Dumps = {}
-        self._gm = None if timing_only else GlobalMemory()
-        self._marks = Marks() if checks and not timing_only else None
+        line_bytes = architecture_of(self.soc).data_cache_line
+        self._gm = None if timing_only else GlobalMemory(line_bytes)
+        self._marks = Marks(line_bytes) if checks and not timing_only else None
         self._progress = progress
         self._findings = Findings()
         self._order = LaunchOrder(self._findings)

@@ -10,7 +10,7 @@ import simpy
 from ascend_sim import Device
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.engine.chip import launch_cycles, lay_out_blocks
-from ascend_sim.engine.clock import Alarm, rank_of
+from ascend_sim.engine.clock import Clock, rank_of
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.scalar_unit import code_fetch_cycles
@@ -25,8 +25,8 @@ def plain_cycles(job):
     """When each core ends, by name. For kernels without scalar accesses, on at most one round of blocks."""
     kernel, host = Device(job.soc, timing_only=True)._set_up(job.build(), job.cores, {})
     kinds, programs = core_kinds(kernel), Programs(kernel, job.soc, host.block_num, False, None)
-    env = simpy.Environment(on_tick(launch_cycles(job.soc, CoreKind.AIC in kinds, True)))
-    memory = MemorySystem(L2Cache(job.soc), programs.context.tariff)
+    env = Clock(on_tick(launch_cycles(job.soc, CoreKind.AIC in kinds, True)))
+    memory = MemorySystem(L2Cache(job.soc), programs.context.tariff, A2)
     cores = []
     for block in lay_out_blocks(job.soc, kinds, host.block_num):
         for core in block:
@@ -120,7 +120,7 @@ class _Core:
                     least = max(least, ended + lag)
         if op.action is Action.TRANSFER:
             # After everything else that happens now, and in the order of the cores.
-            yield Alarm(env, env.now, 10 + rank_of(self.id.number, op.pipe), lambda _: None)
+            yield env.timeout(0, 10 + rank_of(self.id.number, op.pipe))
             (free, *_), (end, *_) = self.memory.transfer(self.id, op, [env.now, None, {}])
         else:
             free, end = env.now + op.work.cycles, env.now + op.work.cycles + op.latency.cycles

@@ -1,0 +1,39 @@
+"""`run`: from a kernel and its arguments to a result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ascend_sim.analysis.result import Result
+from ascend_sim.common.files import PathLike
+from ascend_sim.hardware.catalog import SocLike
+from ascend_sim.jobs.catalog import KernelLike
+from ascend_sim.jobs.job import Job
+from ascend_sim.runtime.program import Progress
+from ascend_sim.tracing.timeline import Timeline
+
+
+def run(
+    kernel: KernelLike,
+    /,
+    *args: Any,
+    inputs: Mapping[str, np.ndarray | PathLike] | None = None,
+    soc: SocLike = None,
+    cores: int | None = None,
+    l2: str = "cold",
+    seed: int = 0,
+    timing_only: bool = False,
+    checks: bool = True,
+    timeline: Timeline | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result:
+    """Simulate one kernel: a built-in name, a .py file, or a Kernel class or object.
+
+    `args` and `options` are the kernel's own. Inputs that are not given are random, from `seed`.
+    Bad input raises UsageError; a faulty kernel gives a result with diagnostics.
+    """
+    job = Job.make(kernel, args, {**options, "soc": soc, "cores": cores, "l2": l2, "seed": seed}, inputs)
+    outcome = job.execute(timing_only=timing_only, checks=checks, timeline=timeline, progress=progress)
+    return Result(job, outcome, timing_only, timeline)

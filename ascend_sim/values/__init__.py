@@ -1,0 +1,1 @@
+"""The observer that gives a run its values: it moves real bytes, at the times that the engine reports."""
