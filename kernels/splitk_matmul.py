@@ -14,6 +14,7 @@ class SplitkMatmul(MatmulKernel):
 
     def setup(self, host: Host) -> None:
         super().setup(host)
+        host.require_one_round("the sum of split-K's planes")
         self.factor = splitk_factor(len(self.grid), self.k, self.config.l1_tile.k, host.block_num)
         self.grid = replace(self.grid, layers=self.factor)
         self.gm_planes = host.workspace("planes", (self.factor, self.m, self.n), float32)

@@ -28,6 +28,7 @@ class BlockedInverse:
     def __init__(self, host: Host, a: Tensor, pivots: Tensor) -> None:
         n = a.shape[0]
         _GEMM.require_fit(host.soc)
+        host.require_one_round("the blocked inverse")
         limits.ISSUES.require(2 * n * n, f"inverting a matrix of order {n}")
         workspace = host.workspace("workspace", 2 * n * (n + PANEL), float32)
         self.a, self.pivots = a, pivots

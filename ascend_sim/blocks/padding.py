@@ -47,6 +47,7 @@ class PaddedOperands:
         if not is_need_padding(operand):
             return operand
         layout = padding_column_major if operand.layout.format.by_columns else padding_row_major
+        host.require_one_round("the padding pass")
         rows, cols = operand.shape
         padded = host.workspace(name, layout(rows, cols, block), operand.dtype)
         self._jobs.append((padded, operand))

@@ -1,7 +1,8 @@
 """Turns instructions into ops, and refuses those that this core could not run."""
 
 import sys
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Generator, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any, NamedTuple
@@ -144,6 +145,18 @@ class Issuer:
                 remember(shared if identity_reads == self._identity_reads else own, key, recording)
 
         return call
+
+    @contextmanager
+    def raw_pointers(self) -> Iterator[None]:
+        """Calls in this block stand for intrinsics on raw pointers: they get no automatic synchronisation.
+
+        The mark stays with their source lines. Do not await inside the block.
+        """
+        ops = self._batch.ops
+        first = len(ops)
+        yield
+        for op in ops[first:]:
+            op.template.on_raw_pointers = True
 
     def _site(self) -> Site:
         """Where the kernel is. Every call comes through here once."""

@@ -28,6 +28,8 @@ class Extent(NamedTuple):
 class Template:
     """An instruction as issued from one source line: checked, measured and priced."""
 
+    on_raw_pointers = False  # the line calls an intrinsic, which automatic synchronisation does not see
+
     def __init__(
         self,
         instruction: Instruction,

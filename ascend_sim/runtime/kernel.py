@@ -6,21 +6,19 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.sites import Location
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.layout.dtypes import DType, dtype_name, float16
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.buffer import Shape
 from ascend_sim.runtime.verification import Comparison, Expected, compare
-
-if TYPE_CHECKING:
-    from ascend_sim.runtime.device import Device
 
 Arrays = Mapping[str, np.ndarray]
 Draw = Callable[["np.random.Generator", tuple[int, ...]], np.ndarray]
@@ -97,11 +95,20 @@ def uniform(low: float, high: float, dtype: DType) -> Draw:
     return draw
 
 
+class Allocator(Protocol):
+    """What a Host needs of its device."""
+
+    soc: Soc
+
+    def malloc(self, shape: Shape, dtype: DType, name: str = "") -> Tensor: ...
+    def require_live(self, tensor: Tensor) -> None: ...
+
+
 class Host:
     """What `Kernel.setup` declares its GM tensors with."""
 
     def __init__(
-        self, device: Device, cores: int | None, all_cores: int, given: Mapping[str, Tensor]
+        self, device: Allocator, cores: int | None, all_cores: int, given: Mapping[str, Tensor]
     ) -> None:
         self.soc = device.soc
         self.block_num = cores or all_cores
@@ -109,6 +116,7 @@ class Host:
         self.outputs: dict[str, Declared] = {}
         self.allocated: list[Tensor] = []
         self._cores = cores
+        self._all_cores = all_cores
         self._device = device
         self._given = given
 
@@ -136,6 +144,15 @@ class Host:
 
     def workspace(self, name: str, shape: Shape, dtype: DType) -> Tensor:
         return self._tensor(name, shape, dtype)
+
+    def require_one_round(self, step: str) -> None:
+        """Refuse more blocks than the chip runs at once. Call it if `step` has a barrier of all cores."""
+        if self.block_num > self._all_cores:
+            raise UsageError(
+                f"{step} has a barrier of all cores, so it takes at most the {self._all_cores} blocks that "
+                f"{self.soc.name} runs at once, not {self.block_num}: the others would start only after "
+                "those had ended, and the barrier would wait for ever"
+            )
 
     def _tensor(self, name: str, shape: Shape, dtype: DType) -> Tensor:
         if name not in self._given:

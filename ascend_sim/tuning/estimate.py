@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ascend_sim.engine.memory_system import hbm_byte_cycles
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.requests import (
     LINE,
+    Requests,
     cut,
     l2_byte_cycles,
     load_cycles,
@@ -23,7 +25,11 @@ from ascend_sim.layout.dtypes import float32
 from ascend_sim.layout.layout import Format
 
 _SAMPLE_ROWS = 64
+# What BlockMmad issues for each L0 step, and for each L1 tile along K.
 _OPS_A_STEP = 9
+_FLAGS_A_STEP = 6
+_OPS_A_K_TILE = 12
+_TIE_BREAK = 0.05  # the weight of the cores' own time where shared bandwidth is the bound
 
 
 def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -38,7 +44,7 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     steps = k // k1 * np.ceil(k1 / k0) + np.ceil(k % k1 / k0)
 
     def each_row(
-        lengths: np.ndarray, leading: int, formula: Callable[..., float], *args: object
+        lengths: np.ndarray, leading: int, price: Callable[[Requests], float], *, converts: bool
     ) -> np.ndarray:
         """Cycles for one row of each length, averaged over the alignments that tiles will have."""
         unique, places = np.unique(lengths * width, return_inverse=True)
@@ -46,17 +52,21 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             size if kernel.pads_operands and leading % 256 else leading * width for size in unique.tolist()
         )
         cuts = (
-            cut(0, _SAMPLE_ROWS, size, math.gcd(size, pitch, LINE), args[-1] is True)
+            cut(0, _SAMPLE_ROWS, size, math.gcd(size, pitch, LINE), converts)
             for size, pitch in zip(unique.tolist(), pitches, strict=True)
         )
-        return np.array([formula(soc, requests, *args) for requests in cuts])[places] / _SAMPLE_ROWS
+        return np.array([price(requests) for requests in cuts])[places] / _SAMPLE_ROWS
 
     def loading(formula: Callable[..., float]) -> np.ndarray:
-        a = k * each_row(rows, m, formula, Space.L1, True) if kernel.layout_a is Format.COL else None
-        b = k * each_row(cols, n, formula, Space.L1, True) if kernel.layout_b is Format.ROW else None
-        along_k = k / k1 * each_row(k1, k, formula, Space.L1, True)
+        def into_l1(lengths: np.ndarray, leading: int, converts: bool = True) -> np.ndarray:
+            price = partial(formula, soc, into=Space.L1, converts=converts)
+            return each_row(lengths, leading, price, converts=converts)
+
+        a = k * into_l1(rows, m) if kernel.layout_a is Format.COL else None
+        b = k * into_l1(cols, n) if kernel.layout_b is Format.ROW else None
+        along_k = k / k1 * into_l1(k1, k)
         if kernel.layout_b is Format.ZN:
-            b = cols * k / k1 / 16 * each_row(16 * k1, LINE, formula, Space.L1, False)
+            b = cols * k / k1 / 16 * into_l1(16 * k1, LINE, converts=False)
         return (rows * along_k if a is None else a) + (cols * along_k if b is None else b)
 
     down, across, depth = np.ceil(rows / 16), np.ceil(cols / 16), k * width / 32
@@ -65,14 +75,16 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     to_l0 = to_l0 + load_data_cycles(soc, 512 * across * depth, steps * np.ceil(k0 / 16), Space.L0B, False)
     scalar = soc.scalar
     issue = steps * (
-        scalar.tile_issue_cycles + 6 * scalar.flag_issue_cycles + (down + 1) * scalar.load_issue_cycles
+        scalar.tile_issue_cycles
+        + _FLAGS_A_STEP * scalar.flag_issue_cycles
+        + (down + 1) * scalar.load_issue_cycles
     )
     # Two slots hide one hand-over's latency behind the other's work, if that is long enough.
     handing = (
         cube + to_l0 + steps * (soc.mte1.latency_cycles + soc.cube.latency_cycles + 2 * soc.sync.flag_cycles)
     ) / 2
     computing = np.maximum.reduce([cube, to_l0, issue, handing])
-    storing = rows * each_row(cols, n, store_cycles, 1)
+    storing = rows * each_row(cols, n, partial(store_cycles, soc, elements=1), converts=False)
 
     def task(load: np.ndarray, latency: float) -> np.ndarray:
         return np.maximum.reduce([computing, load, (computing + load + k_tiles * latency) / 2]) + storing
@@ -89,5 +101,5 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     through_l2 = tasks * (rows + cols) * k * width * l2_byte_cycles(soc)
     through_hbm = kernel.batches * (m + n) * k * width * hbm_byte_cycles(soc) * (job.l2 == "cold")
     floor = np.maximum(through_l2, through_hbm)
-    # Where shared bandwidth is the bound, the cores' own time still breaks the tie.
-    return np.maximum(cycles, floor) + 0.05 * cycles, tasks * (_OPS_A_STEP * steps + 12 * k_tiles)
+    operations = tasks * (_OPS_A_STEP * steps + _OPS_A_K_TILE * k_tiles)
+    return np.maximum(cycles, floor) + _TIE_BREAK * cycles, operations

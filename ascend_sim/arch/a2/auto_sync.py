@@ -1,0 +1,180 @@
+"""The synchronisation that the vendor's compiler adds under `--cce-auto-sync`.
+
+On a vector core it puts a barrier between dependent vector instructions, and an event between the
+scalar unit and V, MTE2 or MTE3, in either direction. It adds nothing else, and nothing on a cube core.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.common.sites import Site
+from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent, Pipe, Space
+from ascend_sim.instructions.base import Action, Instruction
+from ascend_sim.instructions.costs import Tariff
+from ascend_sim.instructions.issuer import remember
+from ascend_sim.instructions.sync import PipeBarrier, SetFlag, WaitFlag
+from ascend_sim.instructions.template import Op, Template
+from ascend_sim.layout.region import Allocation, Region
+
+
+class _Link(NamedTuple):
+    """Two pipes that the compiler keeps in order."""
+
+    earlier: Pipe
+    later: Pipe
+
+
+_PIPES = (Pipe.V, Pipe.MTE2, Pipe.MTE3)
+_VECTOR_LINK = _Link(Pipe.V, Pipe.V)
+_LINKS = (_VECTOR_LINK, *(_Link(Pipe.S, pipe) for pipe in _PIPES), *(_Link(pipe, Pipe.S) for pipe in _PIPES))
+# One past the ids that a kernel can name, so that an added event never pairs with one of the kernel's.
+_OWN_EVENT_ID = A2.event_ids
+_STATE = Action.STATE  # looking it up on the enum for every instruction is slow
+
+
+@dataclass
+class AddedSync:
+    """How much was added, over all cores. An event is a set with its wait."""
+
+    barriers: int = 0
+    events: int = 0
+
+    @property
+    def instructions(self) -> int:
+        return self.barriers + 2 * self.events
+
+
+class _Touched:
+    """Memory that was read and written, as bit sets."""
+
+    __slots__ = ("read", "written")
+
+    def __init__(self, read: int = 0, written: int = 0) -> None:
+        self.read = read
+        self.written = written
+
+
+class _Unordered(_Touched):
+    """What a link's earlier pipe has touched, and its later pipe is not yet ordered after."""
+
+    __slots__ = ("link", "since_set")
+
+    def __init__(self, link: _Link) -> None:
+        super().__init__()
+        self.link = link
+        self.since_set: dict[int, _Touched] = {}  # for each of the kernel's own events that is under way
+
+    def keep_only(self, touched: _Touched) -> None:
+        self.read &= touched.read
+        self.written &= touched.written
+
+
+class AutoSync:
+    """Filters the programs of one launch, and counts what it adds to them."""
+
+    def __init__(self, tariff: Tariff) -> None:
+        self.added = AddedSync()
+        self._tariff = tariff
+        self._touched: dict[Op, _Touched] = {}
+        self._remedies: dict[tuple[_Link, Site], list[Op]] = {}
+        self._first_bits: dict[Allocation | Space, int] = {}
+        self._bits_taken = 0
+
+    def filter(self, kind: CoreKind, batches: Iterator[list[Op]]) -> Iterator[list[Op]]:
+        """One core's program, with the missing barriers and events before the ops that need them."""
+        return batches if kind is CoreKind.AIC else self._synchronised(batches)
+
+    def _synchronised(self, batches: Iterator[list[Op]]) -> Iterator[list[Op]]:
+        links = {link: _Unordered(link) for link in _LINKS}
+        into = [[links[link] for link in _LINKS if link.later is pipe] for pipe in Pipe]
+        out_of = [[links[link] for link in _LINKS if link.earlier is pipe] for pipe in Pipe]
+        for batch in batches:
+            ops: list[Op] = []
+            for op in batch:
+                if not op.is_sync:
+                    touched = self._touched.get(op) or self._measure(op)
+                    read, written = touched.read, touched.written
+                    for before in into[op.lane]:
+                        if read & before.written or written & before.written or written & before.read:
+                            ops += self._remedy(before.link, op.site)
+                            before.read = before.written = 0
+                    for behind in out_of[op.lane]:
+                        behind.read |= read
+                        behind.written |= written
+                        for recent in behind.since_set.values():
+                            recent.read |= read
+                            recent.written |= written
+                elif op.action is not _STATE:
+                    _follow(op, links)
+                ops.append(op)
+            yield ops
+
+    def _measure(self, op: Op) -> _Touched:
+        # The manual excepts the scalar unit's atomic operations.
+        is_unseen = op.template.on_raw_pointers or (op.pipe is Pipe.S and op.template.atomic)
+        touched = _Touched() if is_unseen else _Touched(self._bits(op.reads), self._bits(op.writes))
+        remember(self._touched, op, touched)
+        return touched
+
+    def _bits(self, regions: tuple[Region, ...]) -> int:
+        """As coarse as a compiler: on the core every block from first to last, and in GM the allocation."""
+        bits = 0
+        for region in regions:
+            memory = region.allocation.memory
+            if memory not in self._first_bits:
+                self._first_bits[memory] = self._bits_taken
+                is_on_core = isinstance(memory, Space)
+                blocks = (
+                    self._tariff.soc.capacity(region.allocation.space) // BLOCK_BYTES if is_on_core else 0
+                )
+                self._bits_taken += blocks + 1
+            first = last = 0
+            if isinstance(memory, Space):
+                first, last = region.start // BLOCK_BYTES, (region.end - 1) // BLOCK_BYTES
+            bits |= ((1 << last + 1) - (1 << first)) << self._first_bits[memory]
+        return bits
+
+    def _remedy(self, link: _Link, site: Site) -> list[Op]:
+        """What orders the link, charged to the line that needs it."""
+        if link is _VECTOR_LINK:
+            self.added.barriers += 1
+        else:
+            self.added.events += 1
+        if (link, site) not in self._remedies:
+            templates = (Template(each, None, site, self._tariff, A2) for each in _instructions_for(link))
+            self._remedies[link, site] = [Op(template, (), ()) for template in templates]
+        return self._remedies[link, site]
+
+
+def _instructions_for(link: _Link) -> list[Instruction]:
+    if link is _VECTOR_LINK:
+        return [PipeBarrier(Pipe.V)]
+    event = HardEvent(f"{link.earlier}_{link.later}")
+    return [SetFlag(event, _OWN_EVENT_ID), WaitFlag(event, _OWN_EVENT_ID)]
+
+
+_LINK_OF_EVENT = {
+    event: _Link(event.source, event.destination)
+    for event in HardEvent
+    if (event.source, event.destination) in _LINKS
+}
+_NOTHING = _Touched()
+
+
+def _follow(op: Op, links: dict[_Link, _Unordered]) -> None:
+    """Take account of the kernel's own synchronisation."""
+    instruction = op.instruction
+    if isinstance(instruction, PipeBarrier):
+        if instruction.held is Pipe.ALL:
+            for unordered in links.values():
+                unordered.keep_only(_NOTHING)
+        elif instruction.held is Pipe.V:
+            links[_VECTOR_LINK].keep_only(_NOTHING)
+    elif isinstance(instruction, (SetFlag, WaitFlag)) and instruction.event in _LINK_OF_EVENT:
+        unordered = links[_LINK_OF_EVENT[instruction.event]]
+        if isinstance(instruction, SetFlag):
+            unordered.since_set.setdefault(op.flag, _Touched())
+        elif op.flag in unordered.since_set:
+            unordered.keep_only(unordered.since_set.pop(op.flag))
