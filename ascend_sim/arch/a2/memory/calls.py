@@ -1,10 +1,26 @@
 """The copies and the atomic modes, with the names that kernels import for them."""
 
-from ascend_sim.arch.a2.legacy.data_copy import DataCopyParams
-from ascend_sim.arch.a2.memory.atomics import AtomicCalls
+from ascend_sim.arch.a2.memory.atomics import AtomicDtype, AtomicOp
+from ascend_sim.arch.a2.memory.data_copy import DataCopyCalls
+from ascend_sim.arch.a2.memory.params import (
+    BlockMode,
+    DataCopyEnhancedParams,
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    DeqScale,
+    Nd2NzParams,
+    Nz2NdParamsFull,
+    SliceInfo,
+)
 
-__all__: list[str] = ["DataCopyParams"]
+__all__ = [
+    "AtomicDtype", "AtomicOp", "BlockMode", "DataCopyEnhancedParams", "DataCopyExtParams",
+    "DataCopyPadExtParams", "DataCopyPadParams", "DataCopyParams", "DeqScale", "Nd2NzParams",
+    "Nz2NdParamsFull", "SliceInfo",
+]  # fmt: skip
 
 
-class MemoryCalls(AtomicCalls):
+class MemoryCalls(DataCopyCalls):
     """The whole family."""

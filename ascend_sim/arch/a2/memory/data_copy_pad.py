@@ -1,0 +1,156 @@
+"""DataCopyPad with its pad register, and the single copies that the other forms lower to."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ascend_sim.arch.a2.memory.atomics import AtomicCalls
+from ascend_sim.arch.a2.memory.bursts import BlockCopy, Combine, PaddedLoad, UnalignedStore, check_blocks, check_bytes
+from ascend_sim.arch.a2.memory.params import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    Nd2NzParams,
+)
+from ascend_sim.common.errors import KernelError
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascend_sim.instructions.calls import call
+from ascend_sim.instructions.registers import Register
+from ascend_sim.instructions.rules import illegal, require_field, require_same_type
+from ascend_sim.layout.dtypes import DType, dtype_name
+from ascend_sim.layout.memory import POISON
+from ascend_sim.layout.tensor import Tensor
+
+Padding = DataCopyPadParams | DataCopyPadExtParams
+NO_PADDING = DataCopyPadExtParams()
+
+
+class PadValue(NamedTuple):
+    """The pad register. A plain Python number is kept as a float64, and takes the type of each copy."""
+
+    bits: int
+    is_typed: bool = True
+
+    def as_bits_of(self, dtype: DType) -> int:
+        bits = self.bits if self.is_typed else _bits_of(np.uint64(self.bits).view(np.float64).item(), dtype)
+        return bits % 256**dtype.itemsize
+
+
+# Until it is set it holds anything, so it starts as fresh memory does.
+PAD_VALUE = Register("pad value", PadValue(int.from_bytes(bytes([POISON] * 8))), Pipe.V)
+
+
+def _bits_of(value: Any, dtype: DType) -> int:
+    try:
+        return int.from_bytes(np.array(value, dtype).tobytes(), "little")
+    except (OverflowError, TypeError, ValueError):
+        raise illegal(f"the pad value {value!r} does not fit {dtype_name(dtype)}") from None
+
+
+def through_matmul_server(source: Space) -> KernelError:
+    """For a vector core's copy into L1, which Ascend C builds on its high-level Matmul API."""
+    return illegal(
+        f"no copy leads from {source} to L1 on a vector core: Ascend C sends it through GM to the Matmul "
+        "server of REGISTER_MATMUL, which is not simulated",
+        "go through GM: store the data, set a cross-core flag, and let the cube core load it",
+    )
+
+
+_LOAD, _STORE = "Local<T> dst, Global<T> src", "Global<T> dst, Local<T> src"
+
+
+class DataCopyPadCalls(AtomicCalls):
+    """Copies of any length between GM and UB."""
+
+    @call(
+        *(
+            f"template <typename T> void DataCopyPad({parameters})"
+            for parameters in (
+                f"{_LOAD}, const DataCopyParams& params, const DataCopyPadParams& padding",
+                f"{_LOAD}, const DataCopyExtParams& params, const DataCopyPadExtParams<T>& padding",
+                f"{_STORE}, const DataCopyParams& params",
+                f"{_STORE}, const DataCopyExtParams& params",
+                "Local<T> dst, Local<T> src, const DataCopyParams& params, const Nd2NzParams& nd2nz",
+                "Local<T> dst, Local<T> src, const DataCopyExtParams& params, const Nd2NzParams& nd2nz",
+            )
+        )
+    )
+    def data_copy_pad(
+        self,
+        dst: Tensor,
+        src: Tensor,
+        params: DataCopyParams | DataCopyExtParams,
+        padding: Padding | Nd2NzParams | None = None,
+        /,
+    ) -> None:
+        """Copy bursts of any length between GM and UB, where each starts on a 32 B boundary.
+
+        A loaded burst is padded and then filled up to a whole block with the pad value. Without left
+        or right padding it is filled with its own first element. A stored burst is exact.
+        """
+        self._require_unaligned_path(dst, src)
+        if not isinstance(params, DataCopyParams | DataCopyExtParams):
+            raise illegal(f"data_copy_pad takes DataCopyExtParams or DataCopyParams, not {params!r}")
+        bursts = DataCopyExtParams(*params[:4])
+        if padding is not None and (dst.space is Space.GM or not isinstance(padding, Padding)):
+            raise illegal(f"data_copy_pad from {src.space} to {dst.space} takes no {type(padding).__name__}")
+        if dst.space is Space.GM:
+            self._store_unaligned(dst, src, bursts)
+        else:
+            self._load_padded(dst, src, bursts, padding or NO_PADDING)
+
+    @call("template <typename dtype, TPosition Position = TPosition::MAX> void SetPadValue(dtype value)")
+    def set_pad_value(self, value: Any, dtype: DType | None = None) -> None:
+        """Set what `data_copy_pad` pads with when its `is_pad` is false.
+
+        The register holds the bits of `value` as a `dtype`; without one, as the type of each copy.
+        """
+        held = np.dtype(np.float64 if dtype is None else dtype)
+        self._write_register(PAD_VALUE, PadValue(_bits_of(value, held), dtype is not None))
+        self._side_effects += held.kind not in "iu" and value == 0  # as a key, 0.0 would stand for -0.0 too
+
+    def _require_unaligned_path(self, dst: Tensor, src: Tensor) -> None:
+        if (src.space, dst.space) == (Space.UB, Space.L1):
+            raise through_matmul_server(src.space)
+        self._require_reachable(dst, src)
+        if {dst.space, src.space} != {Space.GM, Space.UB}:
+            raise illegal(f"data_copy_pad runs between GM and UB, not from {src.space} to {dst.space}")
+        require_same_type("data_copy_pad", dst, src)
+
+    def _combine_into(self, dst: Tensor) -> Combine | None:
+        operation, dtype = self._atomic_store(dst.dtype) if dst.space is Space.GM else ("", dst.dtype)
+        return Combine(operation, dtype) if operation else None
+
+    def _copy_blocks(self, dst: Tensor, src: Tensor, bursts: DataCopyParams) -> None:
+        check_blocks(bursts)
+        if bursts.block_count and bursts.block_len:
+            self._issue(BlockCopy(src.space, dst.space, self._combine_into(dst), bursts), dst, src)
+
+    def _store_unaligned(self, dst: Tensor, src: Tensor, bursts: DataCopyExtParams) -> None:
+        check_bytes(bursts, src.dtype.itemsize)
+        if bursts.block_count and bursts.block_len:
+            self._issue(UnalignedStore(Space.UB, Space.GM, self._combine_into(dst), bursts), dst, src)
+
+    def _load_padded(self, dst: Tensor, src: Tensor, bursts: DataCopyExtParams, padding: Padding) -> None:
+        dtype, width = src.dtype, min(src.dtype.itemsize, 4)
+        left, right = padding.left_padding * dtype.itemsize, padding.right_padding * dtype.itemsize
+        check_bytes(bursts, dtype.itemsize)
+        require_field("the left padding in bytes", left, BLOCK_BYTES)
+        require_field("the right padding in bytes", right, BLOCK_BYTES)
+        if padding.is_pad:
+            if dtype.itemsize == 8 and padding.padding_value:
+                raise illegal(f"a 64-bit type can be padded only with 0, not {padding.padding_value}")
+            is_bits = isinstance(padding, DataCopyPadParams)
+            self.set_pad_value(padding.padding_value, np.dtype(np.uint64) if is_bits else dtype)
+        if not (bursts.block_count and bursts.block_len):
+            return
+        bits = self._read_register(PAD_VALUE).as_bits_of(dtype) % 256**width if left or right else None
+        if padding.is_pad and bits is None and bursts.block_len % BLOCK_BYTES:
+            self._warn(
+                "ignored_parameter",
+                "with no left or right padding the chip ignores the pad value, and fills the last "
+                f"{-bursts.block_len % BLOCK_BYTES} bytes of each row with the row's first element",
+                "ask for at least one element of right padding",
+            )
+        self._issue(PaddedLoad(Space.GM, Space.UB, None, bursts, width, left, right, bits), dst, src)
