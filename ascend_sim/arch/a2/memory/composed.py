@@ -85,7 +85,9 @@ class ComposedCopies(DataCopyPadCalls):
     def _copy_slices(
         self, dst: Tensor, src: Tensor, into: Sequence[SliceInfo], taken: Sequence[SliceInfo], axes: int
     ) -> None:
-        require_field("dimValue", axes, min(_MOST_AXES, len(into), len(taken)), 1, "give a slice for each axis")
+        require_field(
+            "dimValue", axes, min(_MOST_AXES, len(into), len(taken)), 1, "give a slice for each axis"
+        )
         into, taken, width = into[:axes], taken[:axes], src.dtype.itemsize
         targets, sources = _row_starts(dst, into), _row_starts(src, taken)
         count, blocks = _bursts_in(taken[0], width), taken[0].burst_len

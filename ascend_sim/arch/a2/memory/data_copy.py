@@ -24,12 +24,22 @@ _GM, _UB, _L1 = Space.GM, Space.UB, Space.L1
 _BLOCK_PATHS = ((_GM, _UB), (_UB, _GM), (_GM, _L1), (_L1, _GM), (_UB, _UB), (_L1, Space.BT), (_L1, Space.FB))
 _PLAIN = DataCopyEnhancedParams()
 
-_LOAD, _STORE, _LOCAL = "Local<T> dst, Global<T> src", "Global<T> dst, Local<T> src", "Local<T> dst, Local<T> src"
+_LOAD, _STORE, _LOCAL = (
+    "Local<T> dst, Global<T> src",
+    "Global<T> dst, Local<T> src",
+    "Local<T> dst, Local<T> src",
+)
 _BURSTS = "const DataCopyParams& params"
 _ENHANCED = f"{_BURSTS}, const DataCopyEnhancedParams& enhanced"
-_SLICES = "const SliceInfo dst_slices[dim_value], const SliceInfo src_slices[dim_value], uint32_t dim_value = 1"
+_SLICES = (
+    "const SliceInfo dst_slices[dim_value], const SliceInfo src_slices[dim_value], uint32_t dim_value = 1"
+)
 _OVERLOADS = [
-    *(f"{tensors}, {how}" for tensors in (_LOAD, _STORE, _LOCAL) for how in ("uint32_t count", _BURSTS, _ENHANCED)),
+    *(
+        f"{tensors}, {how}"
+        for tensors in (_LOAD, _STORE, _LOCAL)
+        for how in ("uint32_t count", _BURSTS, _ENHANCED)
+    ),
     *(f"{tensors}, const Nd2NzParams& params" for tensors in (_LOAD, _LOCAL)),
     f"{_STORE}, const Nz2NdParamsFull& params",
     *(f"{tensors}, {_SLICES}" for tensors in (_LOAD, _STORE)),

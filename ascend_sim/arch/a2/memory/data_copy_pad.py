@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascend_sim.arch.a2.memory.atomics import AtomicCalls
-from ascend_sim.arch.a2.memory.bursts import BlockCopy, Combine, PaddedLoad, UnalignedStore, check_blocks, check_bytes
+from ascend_sim.arch.a2.memory.bursts import (
+    BlockCopy,
+    Combine,
+    PaddedLoad,
+    UnalignedStore,
+    check_blocks,
+    check_bytes,
+)
 from ascend_sim.arch.a2.memory.params import (
     DataCopyExtParams,
     DataCopyPadExtParams,

@@ -129,7 +129,9 @@ def _block_bursts(dst: Tensor, src: Tensor, count: int | None) -> DataCopyParams
         if pitch % BLOCK_BYTES:
             problem = f"the {side} rows are {pitch} bytes apart, and data_copy counts gaps in 32 B"
             raise KernelError("alignment", problem, "use data_copy_pad")
-    return DataCopyParams(rows.count, blocks, rows.pitch // BLOCK_BYTES - blocks, dst_pitch // BLOCK_BYTES - blocks)
+    return DataCopyParams(
+        rows.count, blocks, rows.pitch // BLOCK_BYTES - blocks, dst_pitch // BLOCK_BYTES - blocks
+    )
 
 
 def _require_whole_blocks(rows: Rows) -> None:
