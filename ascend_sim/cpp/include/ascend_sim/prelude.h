@@ -1,0 +1,48 @@
+// What the vendor's compiler knows without any header. Every file is compiled with this one first.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#define __CCE__ 1
+#define __CCE_AICORE__ 220
+#define __NPU_ARCH__ 2201
+#define __NPU_DEVICE__ 1
+#if ASCEND_SIM_CUBE_BUILD
+#define __DAV_CUBE__ 1
+#define __DAV_C220_CUBE__ 1
+#else
+#define __DAV_VEC__ 1
+#define __DAV_C220_VEC__ 1
+#endif
+
+// A tensor knows its memory, so the words for address spaces and sides have nothing to say.
+#define __gm__
+#define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
+#define __aicore__
+#define __host__
+#define __host_aicore__
+#define __kfc_workspace__
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define __schedmode__(mode)
+#define __forceinline__ inline
+#define __BLOCK_LOCAL__ thread_local  // each core runs on a thread of its own
+#define __block_local__ thread_local
+#define GM_ADDR __gm__ uint8_t*
+
+// `__global__`, `__vector__`, `__cube__`, `__mix__` and `<<<>>>` pass through the preprocessor as they
+// are, and building/rewriting.py then turns them into calls of launch.h.
+
+extern thread_local int64_t block_idx;
+extern thread_local int64_t block_num;
+
+#include "ascend_sim/numbers.h"
+#include "ascend_sim/wire.h"
+#include "ascend_sim/launch.h"

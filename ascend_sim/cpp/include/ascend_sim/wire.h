@@ -1,0 +1,147 @@
+// How a call reaches the simulator: as JSON, in which {"Name": [fields]} is an object of that name.
+// The runner defines the functions that are only declared here, and running/wire.py reads what they write.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "ascend_sim/numbers.h"
+
+// With these a call's location is its caller's line, and two calls never share one return address.
+#define ASCEND_SIM_INLINE __attribute__((always_inline, nodebug)) inline
+#define ASCEND_SIM_OUTLINE __attribute__((noinline, nomerge, nodebug))
+
+namespace ascend_sim {
+
+// One result of a call, in both of the forms that it may be wanted in.
+struct Value {
+    int64_t integer;
+    double real;
+
+    template <typename T>
+    ASCEND_SIM_INLINE T As() const
+    {
+        if constexpr (std::is_pointer_v<T>) {
+            return reinterpret_cast<T>(integer);
+        } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T> || std::is_same_v<T, int4b_t>) {
+            return static_cast<T>(integer);
+        } else {
+            return static_cast<T>(real);
+        }
+    }
+};
+
+namespace wire {
+void Begin(const char* name);
+void Open(const char* name);
+void Close();
+void Signed(int64_t number);
+void Unsigned(uint64_t number);
+void Truth(bool truth);
+void Text(const char* text);
+void Send();
+const Value* SendAndWait();
+const char* RepliedText();
+bool IsOnCore();
+}  // namespace wire
+
+template <typename T>
+constexpr const char* TypeName()
+{
+    constexpr const char* signedNames[] = {"", "int8", "int16", "", "int32", "", "", "", "int64"};
+    constexpr const char* unsignedNames[] = {"", "uint8", "uint16", "", "uint32", "", "", "", "uint64"};
+    using Plain = std::remove_cv_t<T>;
+    if constexpr (std::is_same_v<Plain, half>) return "float16";
+    else if constexpr (std::is_same_v<Plain, bfloat16_t>) return "bfloat16";
+    else if constexpr (std::is_same_v<Plain, float>) return "float32";
+    else if constexpr (std::is_same_v<Plain, double>) return "float64";
+    else if constexpr (std::is_same_v<Plain, int4b_t>) return "int4";
+    else if constexpr (std::is_integral_v<Plain>) return (std::is_signed_v<T> ? signedNames : unsignedNames)[sizeof(T)];
+    else static_assert(sizeof(T) == 0, "Atlas A2 has no tensors of this element type");
+}
+
+template <typename T>
+struct Type {};
+
+template <typename T>
+struct Keyword {
+    const char* name;
+    T value;
+};
+template <typename T>
+Keyword(const char*, T) -> Keyword<T>;
+
+template <typename T>
+struct Array {
+    const T* items;
+    size_t count;
+};
+template <typename T>
+Array(const T*, size_t) -> Array<T>;
+
+template <typename T>
+void Put(const T& value);
+
+template <typename... Fields>
+void PutObject(const char* name, const Fields&... fields)
+{
+    wire::Open(name);
+    (Put(fields), ...);
+    wire::Close();
+}
+
+template <typename T>
+void PutForSimulator(Type<T>) { PutObject("Type", TypeName<T>()); }
+
+template <typename T>
+void PutForSimulator(const Keyword<T>& keyword) { PutObject("Keyword", keyword.name, keyword.value); }
+
+template <typename T>
+void PutForSimulator(const Array<T>& array)
+{
+    wire::Open("Array");
+    for (size_t i = 0; array.items != nullptr && i < array.count; ++i) Put(array.items[i]);
+    wire::Close();
+}
+
+// A class or an enum is written by the PutForSimulator in its own namespace.
+template <typename T>
+void Put(const T& value)
+{
+    constexpr bool isReal = std::is_floating_point_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
+    if constexpr (std::is_same_v<T, bool>) wire::Truth(value);
+    else if constexpr (std::is_same_v<T, int4b_t>) wire::Signed(value);
+    else if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) wire::Signed(value);
+    else if constexpr (std::is_integral_v<T>) wire::Unsigned(value);
+    else if constexpr (isReal) PutObject("Real", __builtin_bit_cast(uint64_t, static_cast<double>(value)));
+    else if constexpr (std::is_convertible_v<T, const char*>) wire::Text(value);
+    else if constexpr (std::is_array_v<T>) PutForSimulator(Array{value, std::extent_v<T>});
+    else if constexpr (std::is_pointer_v<T>) wire::Unsigned(reinterpret_cast<uintptr_t>(value));
+    else PutForSimulator(value);
+}
+
+// The build looks for these among the functions that a kernel reaches, to tell which cores it needs.
+struct AnyWork;
+struct CubeWork;
+struct VectorWork;
+
+// For a call without a result. The core goes on at once, and the simulator hears of it with the next batch.
+template <typename Work = AnyWork, typename... Arguments>
+ASCEND_SIM_OUTLINE void Tell(const char* name, const Arguments&... arguments)
+{
+    wire::Begin(name);
+    (Put(arguments), ...);
+    wire::Send();
+}
+
+// For a call with results, which stay valid until the next.
+template <typename Work = AnyWork, typename... Arguments>
+ASCEND_SIM_OUTLINE const Value* Ask(const char* name, const Arguments&... arguments)
+{
+    wire::Begin(name);
+    (Put(arguments), ...);
+    return wire::SendAndWait();
+}
+
+}  // namespace ascend_sim
