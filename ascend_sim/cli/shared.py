@@ -39,7 +39,7 @@ class Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:
-            from ascend_sim.runtime.program import where_raised
+            from ascend_sim.common.sites import where_raised
 
             at = where_raised(error)
             if not at.is_users:

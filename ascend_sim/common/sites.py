@@ -2,15 +2,18 @@
 
 import linecache
 import os
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from types import CodeType, FrameType
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 # In a checkout the built-in kernels lie beside the package, not in it.
-_KERNEL_CODE = (_PACKAGE + "blocks" + os.sep, import_module("ascend_sim.kernels").__path__[0] + os.sep)
+_CHECKOUTS_KERNELS = "../kernels" if os.path.exists(_PACKAGE + "../pyproject.toml") else "kernels"
+_KERNEL_CODE = tuple(
+    os.path.normpath(_PACKAGE + folder) + os.sep for folder in ("blocks", "kernels", _CHECKOUTS_KERNELS)
+)
 _NOT_THE_USERS = (_PACKAGE, *_KERNEL_CODE, os.path.dirname(os.__file__) + os.sep, "<frozen", "<string>")
 
 
@@ -55,30 +58,35 @@ def locate(frames: Iterable[Location]) -> Location:
     return Location(shown.file, shown.line, shown.function, stack)
 
 
-class Site:
-    """A call stack, kept as bytecode positions because turning those into lines is slow."""
+def where_raised(error: BaseException) -> Location:
+    frames = traceback.extract_tb(error.__traceback__)
+    return locate(Location(frame.filename, frame.lineno or 0, frame.name) for frame in reversed(frames))
 
-    def __init__(self, calls: list[tuple[CodeType, int]]) -> None:
-        self._calls = calls
+
+class Site:
+    """A call stack, innermost first. A front end may give a generator, to find lines only if asked."""
+
+    def __init__(self, frames: Iterable[Location]) -> None:
+        self._frames = frames
 
     @cached_property
     def location(self) -> Location:
-        return locate(Location(c.co_filename, _line_at(c, offset), c.co_name) for c, offset in self._calls)
+        return locate(self._frames)
 
-
-def _line_at(code: CodeType, offset: int) -> int:
-    return next((line for start, end, line in code.co_lines() if start <= offset < end and line), 0)
+    def __reduce__(self) -> tuple[type, tuple[Iterable[Location]]]:
+        return Site, (self.location.stack,)
 
 
 NO_SITE = Site([])
 
 
 class SiteTable:
-    """Gives one Site object for each distinct call stack below `entry`, so sites compare by identity."""
+    """Gives one Site object for each distinct Python call stack below `entry`, so sites compare by identity."""
 
-    def __init__(self, entry: CodeType) -> None:
+    def __init__(self, entry: CodeType | None = None) -> None:
         self._entry = entry
         self._sites: dict[tuple[int, ...], Site] = {}
+        self._codes: list[CodeType] = []  # kept alive, so that no other code takes their addresses
 
     def at(self, innermost: FrameType) -> Site:
         calls = []
@@ -91,9 +99,10 @@ class SiteTable:
         return self._sites.get(key) or self._add(key, innermost)
 
     def _add(self, key: tuple[int, ...], frame: FrameType | None) -> Site:
-        calls = []
-        while frame is not None and frame.f_code is not self._entry:
-            calls.append((frame.f_code, frame.f_lasti))
+        frames = []
+        while frame is not None and (code := frame.f_code) is not self._entry:
+            frames.append(Location(code.co_filename, frame.f_lineno or 0, code.co_name))
+            self._codes.append(code)
             frame = frame.f_back
-        site = self._sites[key] = Site(calls)
+        site = self._sites[key] = Site(frames)
         return site

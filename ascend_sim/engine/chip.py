@@ -30,18 +30,22 @@ def physical_blocks(soc: Soc, kinds: Collection[CoreKind]) -> int:
     return soc.chip.cube_cores if CoreKind.AIC in kinds else soc.vector_cores
 
 
-def lay_out_blocks(soc: Soc, kinds: Collection[CoreKind], block_num: int) -> list[list[CoreId]]:
-    """The cores of each block: a cube core with two vector cores in a mixed launch, else one core."""
-    members = [(CoreKind.AIC, 1, 0), (CoreKind.AIV, 2, 0), (CoreKind.AIV, 2, 1)]
-    if len(kinds) == 1:
-        members = [(kind, 1, 0) for kind in kinds]
+def lay_out_blocks(soc: Soc, kinds: Collection[CoreKind], block_num: int, vectors: int) -> list[list[CoreId]]:
+    """The cores of each block: a cube core with `vectors` vector cores in a mixed launch, else one core."""
+    counts = {CoreKind.AIC: 1, CoreKind.AIV: vectors}
+    members = [(kind, sub) for kind in kinds for sub in range(counts[kind])]
     slots = physical_blocks(soc, kinds)
+    in_slot = {CoreKind.AIC: 1, CoreKind.AIV: soc.vector_cores // slots}
     return [
         [
             CoreId(
-                kind, block * ratio + sub, block, block * len(members) + place, block % slots * ratio + sub
+                kind,
+                index=block * counts[kind] + sub,
+                block=block,
+                number=block * len(members) + place,
+                physical=block % slots * in_slot[kind] + sub,
             )
-            for place, (kind, ratio, sub) in enumerate(members)
+            for place, (kind, sub) in enumerate(members)
         ]
         for block in range(block_num)
     ]

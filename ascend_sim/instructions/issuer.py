@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from types import CodeType
 from typing import Any, NamedTuple
 
 from ascend_sim.common import limits
@@ -43,13 +42,19 @@ class IssueContext:
     """What the cores of one launch share while they issue."""
 
     def __init__(
-        self, soc: Soc, architecture: Architecture, entry: CodeType, is_mixed: bool, has_values: bool
+        self,
+        soc: Soc,
+        architecture: Architecture,
+        is_mixed: bool,
+        has_values: bool,
+        vectors_per_block: int | None,
     ) -> None:
         self.soc = soc
         self.architecture = architecture
         self.is_mixed = is_mixed
+        self.vectors_per_block = (vectors_per_block or architecture.vectors_per_cube) if is_mixed else 1
         self.has_values = has_values
-        self.sites = SiteTable(entry)
+        self.sites = SiteTable()
         self.tariff = Tariff(soc)
         self.findings = Findings()
         self.first_registers = Registers()

@@ -10,8 +10,8 @@ from types import ModuleType
 
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.common.files import PathLike, read_text
+from ascend_sim.common.sites import where_raised
 from ascend_sim.runtime.kernel import Kernel
-from ascend_sim.runtime.program import where_raised
 
 BUILT_IN = (
     "optimized_matmul",

@@ -100,7 +100,7 @@ class Job:
 
     def output_names(self) -> list[str]:
         """Runs only the host part, which also finds bad arguments."""
-        return list(Device(self.soc, timing_only=True)._set_up(self.build(), self.cores, {})[1].outputs)
+        return list(Device(self.soc, timing_only=True).set_up(self.build(), self.cores, {})[1].outputs)
 
     def execute(
         self,
@@ -122,15 +122,16 @@ class Job:
             return self._execute_on(Device(self.soc, checks=False, progress=progress), timeline)
 
     def _execute_on(self, device: Device, timeline: Timeline | None, verifies: bool = False) -> Outcome:
-        kernel, host = device._set_up(self.build(), self.cores, {})
-        inputs = self._gather_inputs(host, draws=device._gm is not None)
+        kernel, host = device.set_up(self.build(), self.cores, {})
+        inputs = self._gather_inputs(host, draws=device.has_values)
         stream = device.create_stream()
         for is_measured in [False, True] if self.l2 == "warm" else [True]:
-            device._forget_all_but_caches()
+            device.forget_all_but_caches()
+            device.is_rehearsal = not is_measured
             device.timeline = timeline if is_measured else None
             for name, values in inputs.items():
                 device.copy_to_device(host.inputs[name].tensor, values)
-            stream._enqueue(kernel, host)
+            stream.enqueue(kernel, host)
         declared = [entry.tensor for entry in (*host.inputs.values(), *host.outputs.values())]
         least_bytes = sum(tensor.size * tensor.dtype.itemsize for tensor in declared)
         outcome = Outcome(kernel, device.launches, device.diagnostics, least_bytes, device.dumps)
@@ -143,7 +144,7 @@ class Job:
                 outcome.comparisons = kernel.verify(inputs, outcome.outputs)
         for failed in (comparison for comparison in outcome.comparisons if not comparison.passed):
             outcome.diagnostics.append(
-                describe_mismatch(failed, host.outputs.get(failed.name), device._writers, inputs)
+                describe_mismatch(failed, host.outputs.get(failed.name), device.writers, inputs)
             )
         return outcome
 

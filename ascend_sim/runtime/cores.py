@@ -29,8 +29,7 @@ class Core(TileCalls):
         self._index = core_id.index
         self.block_num = block_num
         architecture = context.architecture
-        shares_block = context.is_mixed and core_id.kind is CoreKind.AIV
-        self.sub_block_num = architecture.vectors_per_cube if shares_block else 1
+        self.sub_block_num = context.vectors_per_block if core_id.kind is CoreKind.AIV else 1
         self._tasks = tasks
         alignment = {**architecture.alignment, Space.L0C: architecture.accumulator_fractal_bytes}
         self._buffers = {

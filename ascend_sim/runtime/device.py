@@ -1,6 +1,6 @@
 """A simulated chip with its global memory. L2 and GM carry over from launch to launch."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from copy import copy
 from typing import Any
 
@@ -52,19 +52,24 @@ class Device:
         self.launches: list[Launch] = []
         self.dumps: Dumps = {}
         line_bytes = architecture_of(self.soc).data_cache_line
-        self._gm = None if timing_only else GlobalMemory(line_bytes)
-        self._marks = Marks(line_bytes) if checks and not timing_only else None
-        self._progress = progress
-        self._findings = Findings()
-        self._order = LaunchOrder(self._findings)
-        self._writers: Writers = {}
+        self.gm = None if timing_only else GlobalMemory(line_bytes)
+        self.marks = Marks(line_bytes) if checks and not timing_only else None
+        self.progress = progress
+        self.findings = Findings()
+        self.order = LaunchOrder(self.findings)
+        self.writers: Writers = {}
         self._l2 = L2Cache(self.soc)
         self._live: set[Allocation] = set()
-        self._seen_kernels: set[type[Kernel]] = set()
+        self._cached_code: set[Hashable] = set()
+        self.is_rehearsal = False  # its launches only warm the caches for those that count
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return list(self._findings)
+        return list(self.findings)
+
+    @property
+    def has_values(self) -> bool:
+        return self.gm is not None
 
     @property
     def time_us(self) -> float:
@@ -87,7 +92,7 @@ class Device:
                 f"and {self.soc.name} has {capacity / 2**30:g} GiB "
                 "of HBM (a SoC file can raise hbm.capacity_gib)"
             )
-        if self._gm is not None and total > limits.HOST_BYTES.value:
+        if self.gm is not None and total > limits.HOST_BYTES.value:
             raise UsageError(
                 f"'{name}' takes GM to {total:,} bytes, past {limits.HOST_BYTES}; timing-only needs none"
             )
@@ -97,7 +102,7 @@ class Device:
     def free(self, tensor: Tensor) -> None:
         self.require_live(tensor)
         self._live.remove(tensor.allocation)
-        for store in (self._gm, self._marks and self._marks.gm, self._writers):
+        for store in (self.gm, self.marks and self.marks.gm, self.writers):
             if store:
                 store.pop(tensor.allocation, None)
 
@@ -122,32 +127,32 @@ class Device:
         """Write a logical array, whatever the tensor's layout."""
         self.require_live(tensor)
         values = conform(tensor.allocation.name, tensor, values)
-        if self._gm is not None:
-            tensor.write(self._gm[tensor.allocation], values)
-        if self._marks:
-            self._marks.define(tensor)
+        if self.gm is not None:
+            tensor.write(self.gm[tensor.allocation], values)
+        if self.marks:
+            self.marks.define(tensor)
 
     def copy_to_host(self, tensor: Tensor) -> np.ndarray:
         self.require_live(tensor)
-        if self._gm is None:
+        if self.gm is None:
             raise UsageError("a timing-only device holds no values")
-        return tensor.read(self._gm[tensor.allocation])
+        return tensor.read(self.gm[tensor.allocation])
 
     def copy(self, dst: Tensor, src: Tensor) -> None:
         """Device to device, between tensors of one shape and type."""
-        if self._gm is not None:
+        if self.gm is not None:
             self.copy_to_device(dst, self.copy_to_host(src))
-        if self._marks:
-            dst.write(self._marks.gm[dst.allocation], src.read(self._marks.gm[src.allocation]))
+        if self.marks:
+            dst.write(self.marks.gm[dst.allocation], src.read(self.marks.gm[src.allocation]))
 
-    def _forget_all_but_caches(self) -> None:
+    def forget_all_but_caches(self) -> None:
         """After a launch that was made only to warm them."""
-        marks = self._marks.gm if self._marks else None
-        for store in (self.launches, self.dumps, self._findings, self._gm, marks):
+        marks = self.marks.gm if self.marks else None
+        for store in (self.launches, self.dumps, self.findings, self.gm, marks):
             if store is not None:
                 store.clear()
 
-    def _set_up(self, kernel: Kernel, cores: int | None, given: Mapping[str, Tensor]) -> tuple[Kernel, Host]:
+    def set_up(self, kernel: Kernel, cores: int | None, given: Mapping[str, Tensor]) -> tuple[Kernel, Host]:
         """Run the host part on a copy, so that one kernel object can be launched many times."""
         kinds = core_kinds(kernel)
         if not kinds and not hasattr(kernel, "launch"):
@@ -159,37 +164,35 @@ class Device:
         kernel.setup(host)
         return kernel, host
 
-    def _run(self, kernel: Kernel, host: Host) -> Launch:
-        programs = Programs(kernel, self.soc, host.block_num, self._gm is not None, self._progress)
+    def run(self, programs: Programs) -> Launch:
+        """Simulate one launch of any front end. `Stream.launch` does this for a Python kernel."""
         observers: list[Observer] = []
-        if self._gm is not None:
-            followers = [UninitialisedCheck(self.soc, self._marks, self._findings)] if self._marks else []
-            observers.append(Values(self.soc, self._gm, self.dumps, self._writers, self._findings, followers))
-        if self._marks:
+        if self.gm is not None:
+            followers = [UninitialisedCheck(self.soc, self.marks, self.findings)] if self.marks else []
+            observers.append(Values(self.soc, self.gm, self.dumps, self.writers, self.findings, followers))
+        if self.marks:
             observers += [
-                OrderingChecks(programs.context.architecture, self._findings),
-                LayoutCheck(self._findings),
+                OrderingChecks(programs.context.architecture, self.findings),
+                LayoutCheck(self.findings),
             ]
         if self.timeline:
-            observers.append(self.timeline.recorder(kernel.name, self.soc))
+            observers.append(self.timeline.recorder(programs.plan.name, self.soc))
         launch = simulate(
-            kernel,
             programs,
-            host.block_num,
             self._l2,
             observers,
-            self._findings,
-            is_cold=type(kernel) not in self._seen_kernels,
+            self.findings,
+            is_cold=programs.plan.code not in self._cached_code,
             keeps_path=bool(self.timeline and self.timeline.marks_path),
         )
-        self._seen_kernels.add(type(kernel))
+        self._cached_code.add(programs.plan.code)
         self.launches.append(launch)
         return launch
 
-    def _check_outputs(self, host: Host) -> None:
-        if self._marks and all(launch.completed for launch in self.launches):
+    def check_outputs(self, host: Host) -> None:
+        if self.marks and all(launch.completed for launch in self.launches):
             for name, declared in host.outputs.items():
-                self._marks.check_output(name, declared.tensor, declared.location, self._findings)
+                self.marks.check_output(name, declared.tensor, declared.location, self.findings)
 
 
 def conform(name: str, tensor: Tensor, values: Any) -> np.ndarray:

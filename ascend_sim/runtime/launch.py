@@ -18,7 +18,6 @@ from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.engine.stamps import Totals, totals
 from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.layout.region import Allocation
-from ascend_sim.runtime.kernel import Kernel, core_kinds
 from ascend_sim.runtime.program import Programs
 
 # A launch changes the process's warning filters, so threads, such as Dask's, take turns.
@@ -71,9 +70,7 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def simulate(
-    kernel: Kernel,
     programs: Programs,
-    block_num: int,
     l2: L2Cache,
     observers: Sequence[Observer],
     findings: Findings,
@@ -81,8 +78,8 @@ def simulate(
     is_cold: bool,
     keeps_path: bool,
 ) -> Launch:
-    context, kinds = programs.context, core_kinds(kernel)
-    blocks = lay_out_blocks(context.soc, kinds, block_num)
+    context, plan = programs.context, programs.plan
+    blocks = lay_out_blocks(context.soc, plan.kinds, plan.block_num, context.vectors_per_block)
     chip = Chip(
         context.architecture,
         context.tariff,
@@ -94,7 +91,7 @@ def simulate(
         keeps_path=keeps_path,
     )
     # Poison and junk lanes are NaN by design, so NumPy's warnings about them say nothing.
-    with _ONE_AT_A_TIME, programs.watching_awaits(), np.errstate(all="ignore"):
+    with _ONE_AT_A_TIME, programs.running(), np.errstate(all="ignore"):
         end = chip.run()
         # Cores that wait for one that a fault has stopped are no news.
         deadlock = None if programs.faulted else find_deadlock(chip)
@@ -116,13 +113,13 @@ def simulate(
     traffic = chip.memory.traffic
     chip.release()
     return Launch(
-        kernel.name,
+        plan.name,
         context.soc.microseconds(end[0]),
         end[0],
         completed,
         programs.instructions,
-        block_num,
-        kinds,
+        plan.block_num,
+        plan.kinds,
         programs.tasks.total,
         cores,
         traffic,

@@ -17,18 +17,18 @@ from ascend_sim.engine.scalar_unit import code_fetch_cycles
 from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import on_tick
+from ascend_sim.runtime.coroutines import Coroutines
 from ascend_sim.runtime.kernel import core_kinds
-from ascend_sim.runtime.program import Programs
 
 
 def plain_cycles(job):
     """When each core ends, by name. For kernels without scalar accesses, on at most one round of blocks."""
-    kernel, host = Device(job.soc, timing_only=True)._set_up(job.build(), job.cores, {})
-    kinds, programs = core_kinds(kernel), Programs(kernel, job.soc, host.block_num, False, None)
+    kernel, host = Device(job.soc, timing_only=True).set_up(job.build(), job.cores, {})
+    kinds, programs = core_kinds(kernel), Coroutines(kernel, job.soc, host.block_num, False, None)
     env = Clock(on_tick(launch_cycles(job.soc, CoreKind.AIC in kinds, True)))
     memory = MemorySystem(L2Cache(job.soc), programs.context.tariff, A2)
     cores = []
-    for block in lay_out_blocks(job.soc, kinds, host.block_num):
+    for block in lay_out_blocks(job.soc, kinds, host.block_num, programs.context.vectors_per_block):
         for core in block:
             cores.append(
                 _Core(env, job.soc, memory, cores, core, [op for ops in programs(core) for op in ops])

@@ -13,9 +13,9 @@ def observing(make_observer):
     """Give each launch one more observer, and yield the list of them."""
     made, simulate = [], device.simulate
 
-    def with_observer(kernel, programs, blocks, l2, observers, *args, **options):
+    def with_observer(programs, l2, observers, *args, **options):
         made.append(make_observer())
-        return simulate(kernel, programs, blocks, l2, [*observers, made[-1]], *args, **options)
+        return simulate(programs, l2, [*observers, made[-1]], *args, **options)
 
     with patch.object(device, "simulate", with_observer):
         yield made

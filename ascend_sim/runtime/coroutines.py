@@ -1,0 +1,95 @@
+"""The Python front end: drives a kernel's coroutines, and turns their faults into diagnostics."""
+
+import inspect
+import sys
+import warnings
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from ascend_sim.common.diagnostics import Diagnostic
+from ascend_sim.common.errors import KernelError, UsageError
+from ascend_sim.common.sites import Location, SiteTable, where_raised
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.instructions.issuer import MissingAwaitError, Pending, ValuesNeededError
+from ascend_sim.runtime.cores import Core
+from ascend_sim.runtime.kernel import Kernel, core_kinds
+from ascend_sim.runtime.program import Plan, Programs, Progress, Step
+
+
+def _resume(coroutine: Coroutine[Any, Any, None]) -> bool:
+    """Run to the next await, and say whether there is more. Source locations stop at this frame."""
+    try:
+        awaited = coroutine.send(None)
+    except StopIteration:
+        return False
+    if not isinstance(awaited, Pending):
+        coroutine.throw(TypeError("a kernel can await only its core's calls and its own async functions"))
+    return True
+
+
+class Coroutines(Programs):
+    """The programs of one launch of a Python kernel."""
+
+    def __init__(
+        self, kernel: Kernel, soc: Soc, block_num: int, has_values: bool, progress: Progress | None
+    ) -> None:
+        kinds = core_kinds(kernel)
+        for kind in kinds:
+            if not inspect.iscoroutinefunction(getattr(kernel, kind)):
+                raise UsageError(f"{type(kernel).__name__}.{kind} must be an `async def`")
+        super().__init__(Plan(kernel.name, type(kernel), kinds, block_num), soc, has_values, progress)
+        self.context.sites = SiteTable(_resume.__code__)
+        self._kernel = kernel
+        self._warnings: list[warnings.WarningMessage] = []
+        self._coroutines: list[Coroutine[Any, Any, None]] = []
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Python warns of a coroutine that is dropped unawaited, and can say which line made it."""
+        depth = sys.get_coroutine_origin_tracking_depth()
+        try:
+            with warnings.catch_warnings(record=True) as self._warnings:
+                warnings.simplefilter("always", RuntimeWarning)
+                sys.set_coroutine_origin_tracking_depth(1)
+                yield
+        finally:
+            sys.set_coroutine_origin_tracking_depth(depth)
+            for coroutine in self._coroutines:
+                coroutine.close()
+
+    def _start(self, core: Core, core_id: CoreId) -> Step:
+        coroutine = getattr(self._kernel, core_id.kind)(core)
+        self._coroutines.append(coroutine)
+        return partial(self._step, core, core_id, coroutine)
+
+    def _step(self, core: Core, core_id: CoreId, coroutine: Coroutine[Any, Any, None]) -> bool:
+        try:
+            more = _resume(coroutine)
+            if core._unawaited is not None:
+                raise MissingAwaitError(core._unawaited.site)
+        except (UsageError, ValuesNeededError, MemoryError):
+            raise
+        except Exception as error:
+            self._stop(_diagnose(error, core_id))
+            more = False
+        while self._warnings:
+            caught = self._warnings.pop(0)
+            if inspect.iscoroutine(caught.source) and caught.source.cr_origin:
+                message = f"{caught.source.__qualname__} is called but never awaited"
+                where = (Location(*caught.source.cr_origin[0]),)
+                self._stop(
+                    Diagnostic("missing_await", message, where, "put `await` before it", cores=[core_id.name])
+                )
+                more = False
+        return more
+
+
+def _diagnose(error: Exception, core: CoreId) -> Diagnostic:
+    where = error.site.location if isinstance(error, MissingAwaitError) else where_raised(error)
+    if isinstance(error, KernelError):
+        return error.diagnostic(core.name, where)
+    message = f"on {core.name}: {type(error).__name__}: {error}"
+    return Diagnostic("exception", message, (where,), cores=[core.name])
