@@ -1,0 +1,81 @@
+"""A program written against release 0.1.0 keeps working: its names, flags, JSON keys and values."""
+
+import inspect
+import json
+from pathlib import Path
+
+import pytest
+from support import release
+
+
+def stored(name):
+    return json.loads((Path(__file__).parent / "stored" / f"{name}.json").read_text())
+
+
+def signature_of(parameters):
+    """From the listing's form, in which an optional parameter ends in `=`."""
+    spelled = ", ".join(word + "None" * word.endswith("=") for word in parameters.split(", "))
+    return inspect.signature(eval(f"lambda {spelled}: None"))
+
+
+def accepts_every_call(old, new):
+    """Each argument is its parameter's name, so that one which lands in another parameter shows."""
+    old, new = signature_of(old), signature_of(new)
+    named = [p for p in old.parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    for given in (named, [p for p in named if p.default is p.empty]):
+        for prefers_position in (True, False):
+            args = [
+                p.name
+                for p in given
+                if p.kind is p.POSITIONAL_ONLY or (prefers_position and p.kind is p.POSITIONAL_OR_KEYWORD)
+            ]
+            try:
+                bound = new.bind(*args, **{p.name: p.name for p in given if p.name not in args})
+            except TypeError:
+                return False
+            if any(isinstance(value, str) and value != name for name, value in bound.arguments.items()):
+                return False
+    old_kinds, new_kinds = ({p.kind for p in each.parameters.values()} for each in (old, new))
+    return old_kinds & {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD} <= new_kinds
+
+
+@pytest.mark.parametrize(
+    ("new", "accepts"),
+    [
+        ("a, b=, c=, *, d=", True),
+        ("a, *args, **options", True),
+        ("a, b", False),
+        ("a, c=, b=", False),
+        ("a, *, b=", False),
+        ("a, /, b=", False),
+        ("x, b=", False),
+    ],
+)
+def test_which_changes_break_a_call(new, accepts):
+    assert accepts_every_call("a, b=", new) == accepts
+
+
+def test_every_name_is_there_and_takes_what_it_took():
+    old, new = stored("names"), release.public_names()
+    assert not old.keys() - new.keys()
+    callables = {name: (old[name], new[name]) for name in old if old[name] is not None}
+    assert not {
+        name: both for name, both in callables.items() if both[1] is None or not accepts_every_call(*both)
+    }
+
+
+def test_every_command_and_kernel_has_its_flags():
+    new = release.command_flags()
+    assert not [
+        (name, flag) for name, flags in stored("flags").items() for flag in flags if flag not in new[name]
+    ]
+
+
+@pytest.mark.parametrize("command", release.JSON_COMMANDS)
+def test_every_json_key_is_there(command):
+    assert not set(stored("json_keys")[command]) - set(release.json_keys(command))
+
+
+@pytest.mark.parametrize("kernel", release.KERNELS)
+def test_outputs_are_the_same_to_the_bit(kernel):
+    assert release.output_digest(kernel) == stored("digests")[kernel]
