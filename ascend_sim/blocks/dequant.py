@@ -5,8 +5,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ascend_sim.arch.a2.legacy.cast import RoundMode
 from ascend_sim.arch.a2.vector.forms import Repeat
+from ascend_sim.arch.a2.vector.rounding import RoundMode
 from ascend_sim.blocks.block_mmad import BlockMmad
 from ascend_sim.blocks.free_events import set_all, wait_for_all
 from ascend_sim.blocks.handover import StagedWorkspace

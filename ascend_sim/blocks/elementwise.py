@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ascend_sim.arch.a2.architecture import A2
-from ascend_sim.arch.a2.legacy.cast import RoundMode
+from ascend_sim.arch.a2.vector.rounding import RoundMode
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space

@@ -1,6 +1,6 @@
 """Splitting K over idle cores, and summing the slices on the vector cores."""
 
-from ascend_sim.arch.a2.legacy.cast import RoundMode
+from ascend_sim.arch.a2.vector.rounding import RoundMode
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import float32
 from ascend_sim.layout.layout import ceil_div, round_up

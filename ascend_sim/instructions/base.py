@@ -36,6 +36,13 @@ class Transfer(NamedTuple):
     l2_work: Cost
 
 
+class BankConflict(NamedTuple):
+    """The part of an instruction's `work` that operands in other UB banks would save."""
+
+    operands: tuple[int, ...]  # those that conflict, by their place among the instruction's
+    lost: Cost
+
+
 NOTHING = constant(Part.SCALAR, "scalar.operation_cycles", 0)
 
 
@@ -47,6 +54,7 @@ class Timing(NamedTuple):
     latency: Cost = NOTHING  # from then until a flag or barrier sees it done
     transfer: Transfer | None = None
     unit_fractals: int = 0  # a bit for each L0C fractal that the unit flag covers
+    bank_conflict: BankConflict | None = None
 
 
 @dataclass_transform()

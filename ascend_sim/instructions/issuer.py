@@ -248,6 +248,8 @@ class Issuer:
         touched = region(allocation, address + extent.start, extent.end - extent.start)
         in_gm = allocation.space is Space.GM
         require_inside(touched, allocation.size if in_gm else self.soc.capacity(allocation.space))
+        if not any(operand.read or operand.written for operand in instruction.footprint()):
+            return  # its mask is empty, so its address need only exist
         self._context.findings.add(
             Diagnostic(
                 "out_of_bounds",

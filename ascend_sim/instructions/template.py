@@ -43,6 +43,7 @@ class Template:
         self.count = instruction.count
         self.atomic = instruction.atomic_mode()
         self.unit_fractals = timing.unit_fractals
+        self.bank_conflict = timing.bank_conflict
         self.operands = tuple(instruction.footprint())
         self.extents = tuple(_extent(operand, architecture) for operand in self.operands)
         self.transfer = transfer = timing.transfer

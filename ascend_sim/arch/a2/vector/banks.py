@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import lru_cache
+from itertools import combinations
 
 from ascend_sim.arch.a2.vector.lanes import Walk
 
@@ -35,3 +36,20 @@ def _blocks(walk: Walk, repeat: int) -> set[int]:
 
 def _bank(block: int) -> tuple[int, int]:
     return block % _GROUPS, block // _BLOCKS_PER_BANK_ROW
+
+
+@lru_cache(maxsize=4096)
+def culprits(dst: Walk | None, sources: tuple[Walk, ...], repeats: int) -> tuple[int, ...]:
+    """The operands that conflict, with themselves or with another. The destination is 0."""
+    walks = (dst, *sources)
+    distinct = [walks.index(walk) for walk in dict.fromkeys(walks) if walk]
+
+    def passes(*places: int) -> float:
+        chosen = [walks[place] for place in places]
+        return extra_passes(dst if 0 in places else None, tuple(s for s in sources if s in chosen), repeats)
+
+    found = {place for place in distinct if passes(place)}
+    for pair in combinations(distinct, 2):
+        if passes(*pair) > max(map(passes, pair)):
+            found.update(pair)
+    return tuple(sorted(found))

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Lanes, Strides, blocks_in_repeat
+import numpy as np
+
+from ascend_sim.arch.a2.vector.lanes import Lanes, Strides, blocks_in_repeat, lanes_in_repeat
 from ascend_sim.arch.a2.vector.lanewise import Lanewise, Opcode
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK, Mask, MaskCalls, mask_bits
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.calls import U8, U16, struct
 from ascend_sim.instructions.rules import illegal, require_field
-from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.dtypes import DType, bfloat16
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -78,16 +80,24 @@ RepeatParams = UnaryRepeatParams | BinaryRepeatParams
 def overloads(name: str, operands: str, params: str, template: str = "typename T") -> list[str]:
     """The three C++ forms of a call: with a bit mask, with a number of lanes, and with a count."""
     head = f"template <{template}, bool is_set_mask = true> void {name}({operands}"
+    return [*repeat_overloads(head, params), f"{head}, int32_t count)"]
+
+
+def repeat_overloads(head: str, params: str) -> list[str]:
+    """The two forms with a mask. `head` is a declaration up to its last operand."""
     return [
-        f"{head}, const uint64_t mask[2], uint8_t repeat_times, {params})",
-        f"{head}, uint64_t mask, uint8_t repeat_times, {params})",
-        f"{head}, int32_t count)",
+        f"{head}, {mask}, uint8_t repeat_times, {params})"
+        for mask in ("const uint64_t mask[2]", "uint64_t mask")
     ]
 
 
 def as_scalar(value: Any, dtype: DType) -> Any:
+    """A call's scalar operand, in the type that the instruction holds it in."""
     if value is None or isinstance(value, Tensor):
         raise illegal(f"a number is needed here, not {value!r}", "read one from a tensor with get_value")
+    if dtype.kind in "iu" and not isinstance(value, np.integer):
+        bounds = np.iinfo(dtype)
+        require_field(f"the {dtype} scalar", value, bounds.max, bounds.min, "use a wider type")
     return dtype.type(value)
 
 
@@ -100,10 +110,26 @@ def whole(tensor: Tensor) -> int:
 
 
 def require_tensors(name: str, *tensors: Any) -> None:
+    """Refuse a number where a tensor belongs."""
     for tensor in tensors:
         if not isinstance(tensor, Tensor):
             remedy = "for a number, use a scalar form such as adds or muls"
             raise illegal(f"{name} takes a tensor here, not {type(tensor).__name__}", remedy)
+
+
+def chosen_strides(
+    count: Extent, repeat_times: int | None, given: Sequence[Strides] | None, packed: Sequence[Strides]
+) -> tuple[Strides, ...]:
+    """The strides of a call in any form. `packed` are those of operands without gaps."""
+    if given and repeat_times is None:
+        raise illegal("strides go with a mask and a number of repeats, not with a count or a Repeat")
+    return count.strides(packed) if isinstance(count, Repeat) else tuple(given or packed)
+
+
+def packed_strides(dtypes: Sequence[DType]) -> list[Strides]:
+    """The strides of operands without gaps. The widest type fills a repeat."""
+    per_repeat = lanes_in_repeat(dtypes)
+    return [Strides(1, blocks_in_repeat(dtype, per_repeat)) for dtype in dtypes]
 
 
 class VectorForms(MaskCalls):
@@ -118,18 +144,26 @@ class VectorForms(MaskCalls):
         strides: Sequence[Strides] | None = None,
         is_set_mask: bool = True,
         immediates: tuple[Any, ...] = (),
+        kind: type[Lanewise] = Lanewise,
     ) -> None:
         dtypes = tuple([tensor.dtype for tensor in tensors])
-        per_repeat = REPEAT_BYTES // max([dtype.itemsize for dtype in dtypes])
-        packed = [Strides(1, blocks_in_repeat(dtype, per_repeat)) for dtype in dtypes]
-        if isinstance(count, Repeat):
-            strides = count.strides(packed)
+        strides = chosen_strides(count, repeat_times, strides, packed_strides(dtypes))
         count = whole(tensors[0]) if count is None and repeat_times is None else count
-        with self._masked(count, repeat_times, per_repeat, is_set_mask) as lanes:
-            instruction = Lanewise(opcode, dtypes, lanes, tuple(strides or packed))
+        with self._masked(count, repeat_times, lanes_in_repeat(dtypes), is_set_mask) as lanes:
+            instruction = kind(opcode, dtypes, lanes, strides)
             self._issue(instruction, *tensors, immediates=immediates)
-        if immediates and immediates[0] == 0:
+        self._warn_of_feedback(instruction, tensors)
+        if immediates and isinstance(immediates[0], np.inexact | bfloat16.type) and immediates[0] == 0:
             self._side_effects += 1  # as a key, 0.0 would stand for -0.0 too
+
+    def _warn_of_feedback(self, instruction: Lanewise, tensors: Sequence[Tensor]) -> None:
+        if instruction.feeds_back([tensor.address for tensor in tensors]):
+            self._warn(
+                "race",
+                "a repeat reads what an earlier repeat of this same vector instruction wrote; the chip "
+                "promises that only for src1 of add, sub, mul, max and min, with a repeat stride of 0",
+                "accumulate through src1, or keep the repeats apart",
+            )
 
     @contextmanager
     def _masked(
@@ -138,10 +172,14 @@ class VectorForms(MaskCalls):
         """Set the mask registers as the call's form does, around the instruction that the block issues."""
         self._require_pipe(Pipe.V, "a vector call")
         if isinstance(count, Repeat):
-            repeat_times, count = count.times, count.mask
-        if repeat_times is not None:
             if is_set_mask:
-                self._write_register(MASK, mask_bits(per_repeat if count is None else count, per_repeat))
+                mask = per_repeat if count.mask is None else count.mask
+                self._write_register(MASK, mask_bits(mask, per_repeat))
+            yield self._lanes(count.times)
+        elif repeat_times is not None:
+            if is_set_mask:
+                mask = per_repeat if count is None else count
+                self._write_register(MASK, self._clipped_mask(mask, per_repeat))
             yield self._lanes(repeat_times)
         elif not is_set_mask:
             yield self._lanes(1)

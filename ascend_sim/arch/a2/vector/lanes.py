@@ -1,16 +1,19 @@
 """Which elements a vector instruction touches, from its mask, its repeats and its strides."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES
 from ascend_sim.instructions.footprint import Bytes, Span, span
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.layout import ceil_div
 
 REPEAT_BYTES = 256
+_MOST_REPEATS = 2**16  # far more than fit in UB
 
 
 class Lanes(NamedTuple):
@@ -26,6 +29,9 @@ class Lanes(NamedTuple):
     def active(self, per_repeat: int) -> np.ndarray:
         """A (repeat, lane) table that is true where a lane takes part."""
         shape = (self.repeats(per_repeat), per_repeat)
+        if shape[0] > _MOST_REPEATS:
+            problem = f"in counter mode the mask is a count, and UB cannot hold {self.mask % 2**64} elements"
+            raise KernelError("out_of_bounds", problem, "set the count, or call set_mask_norm first")
         if self.counts:
             return np.arange(shape[0] * per_repeat).reshape(shape) < self.mask & (2**64 - 1)
         return np.broadcast_to([bool(self.mask >> lane & 1) for lane in range(per_repeat)], shape)
@@ -61,9 +67,16 @@ class Elements(NamedTuple):
     def put(self, data: Bytes, values: np.ndarray) -> None:
         data[: self.end].view(self.dtype)[self.which] = values
 
+    def indices(self) -> np.ndarray:
+        return np.arange(self.which.stop) if isinstance(self.which, slice) else self.which
+
     def part(self, some: slice) -> "Elements":
-        index = np.arange(self.which.stop) if isinstance(self.which, slice) else self.which
-        return self._replace(which=index[some])
+        return self._replace(which=self.indices()[some])
+
+
+def lanes_in_repeat(dtypes: Sequence[DType]) -> int:
+    """The widest of an instruction's types decides."""
+    return REPEAT_BYTES // max([dtype.itemsize for dtype in dtypes])
 
 
 def blocks_in_repeat(dtype: DType, per_repeat: int) -> int:
@@ -81,15 +94,25 @@ def elements(lanes: Lanes, per_repeat: int, dtype: DType, strides: Strides) -> E
     """`per_repeat` is the number of lanes, which the widest operand's type decides."""
     if lanes.counts and strides == (1, blocks_in_repeat(dtype, per_repeat)):
         return consecutive(dtype, lanes.mask & (2**64 - 1))
-    active, width = lanes.active(per_repeat), dtype.itemsize
-    per_block, lane = BLOCK_BYTES // width, np.arange(per_repeat)
-    in_repeat = lane // per_block * strides.block * per_block + lane % per_block
-    index = np.add.outer(np.arange(len(active)) * strides.repeat * per_block, in_repeat)[active]
+    in_repeat = lane_offsets(per_repeat, dtype, strides.block)
+    return placed(lanes.active(per_repeat), in_repeat, dtype, strides.repeat)
+
+
+def lane_offsets(lanes: int, dtype: DType, block_stride: int) -> np.ndarray:
+    """Where each lane of a repeat lies, in elements from the first."""
+    per_block = BLOCK_BYTES // dtype.itemsize
+    block, place = np.divmod(np.arange(lanes), per_block)
+    return block * block_stride * per_block + place
+
+
+def placed(active: np.ndarray, in_repeat: np.ndarray, dtype: DType, repeat_stride: int) -> Elements:
+    """The elements of a (repeat, lane) table of active lanes, where lane i lies at `in_repeat[i]`."""
+    width, step = dtype.itemsize, repeat_stride * BLOCK_BYTES
+    index = np.add.outer(np.arange(len(active)) * (step // width), in_repeat)[active]
     if np.array_equal(index, np.arange(len(index))):
         return consecutive(dtype, len(index))
     # Only the last repeat can differ from the others, in counter mode.
     alike = len(active) - (not np.array_equal(active[0], active[-1]))
-    step = strides.repeat * BLOCK_BYTES
     spans = spans_of(in_repeat[active[0]], width, (alike, step))
     if alike < len(active):
         spans += spans_of(in_repeat[active[-1]], width, start=alike * step)

@@ -7,42 +7,58 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim.arch.a2.vector.banks import extra_passes
+from ascend_sim.arch.a2.vector.banks import culprits, extra_passes
 from ascend_sim.arch.a2.vector.lanes import (
-    REPEAT_BYTES,
     Elements,
     Lanes,
     Strides,
     Walk,
     blocks_in_repeat,
     elements,
+    lanes_in_repeat,
 )
+from ascend_sim.arch.a2.vector.overlap import Overlap, overlap
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.base import Instruction, Timing
+from ascend_sim.instructions.base import BankConflict, Instruction, Timing
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, updates, writes
 from ascend_sim.instructions.marks import as_elements, element_marks, worst_mark
 from ascend_sim.instructions.rules import require_field
-from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.dtypes import DType, int16
+from ascend_sim.layout.layout import ceil_div
+
+_READS_PER_BEAT = 2  # the manual's FusedMulAdd: three operands at different addresses halve the rate
 
 
-def vector_cycles(soc: Soc, rate: str, repeats: int, conflicts: float) -> float:
+def vector_cycles(soc: Soc, rate: str, repeats: int, conflicts: float, beats: int = 1) -> float:
+    """A repeat needs 1 + `conflicts` passes over the banks, each of `beats` cycles, or its rate if slower."""
     vector = soc.vector
     each = getattr(vector.repeat_cycles, rate)
-    if conflicts:
-        each = max(each, 1 + conflicts * vector.bank_conflict_cycles)
+    if conflicts or beats > 1:
+        each = max(each, beats * (1 + conflicts * vector.bank_conflict_cycles))
     return max(vector.least_cycles, repeats * each)
+
+
+def _cycles_lost(soc: Soc, rate: str, repeats: int, conflicts: float, beats: int) -> float:
+    return vector_cycles(soc, rate, repeats, conflicts, beats) - vector_cycles(soc, rate, repeats, 0, beats)
 
 
 def vector_timing(rate: str, repeats: int, dst: Walk | None = None, sources: Sequence[Walk] = ()) -> Timing:
     """`rate` names one of the SoC's `vector.repeat_cycles`. The walks decide the bank conflicts."""
-    conflicts = extra_passes(dst, tuple(sources), repeats) if repeats else 0
+    sources = tuple(sources)
+    conflicts = extra_passes(dst, sources, repeats) if repeats else 0
+    beats = ceil_div(len(set(sources)), _READS_PER_BEAT) or 1
+    args = (rate, repeats, conflicts, beats)
+    conflict = None
+    if conflicts:
+        conflict = BankConflict(culprits(dst, sources, repeats), Cost(Part.VECTOR, _cycles_lost, args))
     return Timing(
         constant(Part.SCALAR, "scalar.vector_issue_cycles"),
-        Cost(Part.VECTOR, vector_cycles, (rate, repeats, conflicts)),
+        Cost(Part.VECTOR, vector_cycles, args),
         constant(Part.VECTOR, "vector.latency_cycles"),
+        bank_conflict=conflict,
     )
 
 
@@ -54,6 +70,7 @@ class Opcode:
     compute: Callable[..., np.ndarray]
     rate: str = "simple"
     reads_dst: bool = False
+    accumulates: bool = False  # a repeat may read an earlier one's result through src1
 
 
 class Lanewise(Instruction):
@@ -72,7 +89,15 @@ class Lanewise(Instruction):
 
     @cached_property
     def per_repeat(self) -> int:
-        return REPEAT_BYTES // max(dtype.itemsize for dtype in self.dtypes)
+        return lanes_in_repeat(self.dtypes)
+
+    @property
+    def repeats(self) -> int:
+        return self.lanes.repeats(self.per_repeat)
+
+    @cached_property
+    def active(self) -> np.ndarray:
+        return self.lanes.active(self.per_repeat)
 
     @cached_property
     def operands(self) -> list[Elements]:
@@ -84,45 +109,91 @@ class Lanewise(Instruction):
 
     def check(self, placement: tuple[int, ...]) -> None:
         require_field("repeatTimes", self.lanes.repeat_times, 255)
-        most_block_stride = 255 if len(self.strides) > 2 else 65535
-        for position, strides in enumerate(self.strides):
-            require_field("a block stride", strides.block, most_block_stride, least=int(position == 0))
-            require_field("a repeat stride", strides.repeat, 255)
+        self._check_strides()
         target, *sources = self._walks(placement)
         for position, source in enumerate(sources, 1):
             if source != target and self._shares_bytes_with_dst(position, placement):
-                require_safe_overlap(target, source, self.lanes.repeats(self.per_repeat))
+                self._check_overlap(position, placement[position] - placement[0])
+
+    def feeds_back(self, addresses: Sequence[int]) -> bool:
+        """Whether it works in place on repeats that overlap, other than as the manual allows."""
+        strides = self.strides[0]
+        if strides.repeat >= strides.block * blocks_in_repeat(self.dtypes[0], self.per_repeat):
+            return False
+        return any(
+            addresses[position] == addresses[0]
+            and not self._accumulates_through(position)
+            and self._overlap(position, 0) is Overlap.EARLIER_REPEAT
+            for position in range(1, len(self.dtypes))
+        )
 
     def footprint(self) -> Sequence[Operand]:
         target, *sources = self.operands
         use = updates if self.opcode.reads_dst else writes
-        return [use(Space.UB, *target.spans), *(reads(Space.UB, *source.spans) for source in sources)]
+        reach = BLOCK_BYTES if self.repeats and not target.spans else 0  # an empty mask spares no address
+        return [
+            use(Space.UB, *target.spans, reach=reach),
+            *(reads(Space.UB, *source.spans, reach=reach) for source in sources),
+        ]
 
     def timing(self, placement: tuple[int, ...]) -> Timing:
         target, *sources = self._walks(placement)
         sources += [target] * self.opcode.reads_dst
-        return vector_timing(self.opcode.rate, self.lanes.repeats(self.per_repeat), target, sources)
+        return vector_timing(self.opcode.rate, self.repeats, target, sources)
 
     def execute(self, *operands: Any) -> None:
         immediates = operands[len(self.dtypes) :]
-        for step in self._steps:
+        for step in self._steps(operands):
             step[0].put(operands[0], self.opcode.compute(*self._inputs(step, operands), *immediates))
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
-        for step in self._steps:
+        for step in self._steps(marks):
             carried = worst_mark(*map(element_marks, self._inputs(step, marks)))
             step[0].put(marks[0], as_elements(carried, self.dtypes[0]))
+
+    def _check_strides(self) -> None:
+        most_block_stride = 255 if len(self.strides) > 2 else 65535
+        for position, strides in enumerate(self.strides):
+            require_field("a block stride", strides.block, most_block_stride, least=int(position == 0))
+            require_field("a repeat stride", strides.repeat, 255)
+
+    def _check_overlap(self, position: int, shift: int) -> None:
+        found = self._overlap(position, shift)
+        same_width = self.dtypes[position].itemsize == self.dtypes[0].itemsize
+        if found is Overlap.EARLIER_REPEAT and not self._accumulates_through(position):
+            problem = "a repeat reads UB bytes that an earlier repeat of this same vector instruction writes"
+        elif found is Overlap.OTHER_LANE and same_width:
+            problem = "a lane reads UB bytes that another lane of this same vector instruction writes"
+        elif self.opcode.reads_dst and not same_width:
+            problem = "this same vector instruction reads its destination as a source of a narrower type"
+        else:
+            return
+        raise KernelError(
+            "race", problem, "make the destination coincide with the source, or keep them apart", "UB"
+        )
+
+    def _overlap(self, position: int, shift: int) -> Overlap:
+        return overlap(self.operands[0], self.operands[position], shift, self.active.nonzero()[0])
+
+    def _accumulates_through(self, position: int) -> bool:
+        is_src1 = position == 2 and self.opcode.accumulates and self.dtypes[0] != int16
+        return is_src1 and 0 in (self.strides[0].repeat, self.strides[2].repeat)
 
     def _inputs(self, step: list[Elements], data: Sequence[Bytes]) -> list[np.ndarray]:
         sources = [step[position].get(data[position]) for position in range(1, len(step))]
         return [*sources, step[0].get(data[0])] if self.opcode.reads_dst else sources
 
+    def _steps(self, data: Sequence[Bytes]) -> list[list[Elements]]:
+        """Repeats that build on each other's results must run one after another."""
+        chained = self.strides[0].repeat == 0 or (
+            self._accumulates_through(len(self.dtypes) - 1)
+            and np.may_share_memory(data[0][: self.operands[0].end], data[2][: self.operands[2].end])
+        )
+        return self._turns if chained else [self.operands]
+
     @cached_property
-    def _steps(self) -> list[list[Elements]]:
-        """Repeats that all land on one place accumulate, so they must run one after another."""
-        if self.strides[0].repeat:
-            return [self.operands]
-        ends = np.cumsum(self.lanes.active(self.per_repeat).sum(axis=1)).tolist()
+    def _turns(self) -> list[list[Elements]]:
+        ends = np.cumsum(self.active.sum(axis=1)).tolist()
         turns = map(slice, [0, *ends], ends)
         return [[operand.part(turn) for operand in self.operands] for turn in turns]
 
@@ -136,22 +207,3 @@ class Lanewise(Instruction):
         shift = addresses[position] - addresses[0]
         written, read = self.operands[0].spans, self.operands[position].spans
         return any(one.meets(other, shift) for one in written for other in read)
-
-
-def require_safe_overlap(dst: Walk, source: Walk, repeats: int) -> None:
-    """Within a repeat the two must coincide or be disjoint, and no repeat may read an earlier result."""
-    written: set[int] = set()
-    for repeat in range(repeats):
-        new, read = (
-            [walk.start + repeat * walk.repeat_stride + i * walk.block_stride for i in range(walk.blocks)]
-            for walk in (dst, source)
-        )
-        narrows_in_place = dst.blocks < source.blocks and dst.start == source.start
-        if written.intersection(read) or (new != read and not narrows_in_place and set(new) & set(read)):
-            raise KernelError(
-                "race",
-                f"repeat {repeat} reads UB bytes that this same vector instruction writes",
-                "make the destination coincide with the source, or keep them apart",
-                "UB",
-            )
-        written.update(new)
