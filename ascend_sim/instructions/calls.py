@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
 from ascend_sim.instructions.issuer import Issuer, Recording, remember
+from ascend_sim.instructions.requests import LINE
 
 # The fields of parameter structs, with their C++ types.
 U8 = Annotated[int, "uint8_t"]
@@ -44,7 +45,7 @@ class Enumeration(NamedTuple):
 TABLE: list[Call | Struct | Enumeration | str] = []
 
 
-def call(*declarations: str, replays: bool = True) -> Callable[[Method], Method]:
+def call(*declarations: str, replays: bool = True, streams: bool = False) -> Callable[[Method], Method]:
     """Make a method a call of the core. Each declaration is one C++ overload that forwards to it.
 
     C++ passes the parameters by position, and each template parameter whose name starts in lower
@@ -53,7 +54,8 @@ def call(*declarations: str, replays: bool = True) -> Callable[[Method], Method]
     may be another parameter. A plain `&` reference is not passed: it takes a result.
 
     A call is lowered once for each line, arguments and state of the registers, and then replayed.
-    Give `replays=False` if it does more than issue and write registers.
+    Give `replays=False` if it does more than issue and write registers. Give `streams=True` to a
+    copy `(dst, src, extent, ...)`, as a loop gives it new addresses each time: see `_streamed`.
     """
 
     def decorate(method: Method) -> Method:
@@ -63,7 +65,9 @@ def call(*declarations: str, replays: bool = True) -> Callable[[Method], Method]
                 self._side_effects += not replays
                 return method(self, *args, **options)
             site, batch = self._site(), self._batch
-            key: Any = (site, self._registers, method, args, *options.items())
+            key: Any = (site, self._registers, method, args)
+            if options:
+                key += tuple(options.items())
             try:
                 recording = self._calls.get(key)
             except TypeError:  # a list or an array among the arguments
@@ -89,9 +93,52 @@ def call(*declarations: str, replays: bool = True) -> Callable[[Method], Method]
 
         if declarations:
             TABLE.append(Call(method, declarations))
-        return cast(Method, enter)
+        return cast(Method, _streamed(method, enter) if streams else enter)
 
     return decorate
+
+
+def _streamed(method: Callable[..., None], replayed: Callable[..., None]) -> Callable[..., None]:
+    """A copy that is told its extent reads no layout, so one lowering serves all addresses that are alike.
+
+    If that lowering is one instruction, perhaps after register writes, later calls only place its template.
+    """
+
+    @wraps(method)
+    def enter(self: Issuer, dst: Any, src: Any, *rest: Any, **options: Any) -> None:
+        if options or not rest or rest[0] is None or self._calling is not None or dst.coord or src.coord:
+            return replayed(self, dst, src, *rest, **options)
+        site, batch = self._site(), self._batch
+        key: Any = (
+            site, self._registers, method, rest,
+            dst.allocation.space, dst.dtype, dst.base % LINE,
+            src.allocation.space, src.dtype, src.base % LINE,
+        )  # fmt: skip
+        try:
+            recording = self._calls.get(key)
+        except TypeError:  # a list among the arguments
+            recording = key = None
+        self._calling = site
+        try:
+            if recording is not None:
+                ops, instructions, self._registers = recording
+                batch.ops += ops[:-1]
+                batch.instructions += instructions
+                self._issue_at(ops[-1].template, (dst, src), ())
+                return None
+            first, side_effects = len(batch.ops), self._side_effects
+            method(self, dst, src, *rest)
+        finally:
+            self._calling = None
+        ops = batch.ops[first:]
+        operands = [[*map(id, op.tensors)] for op in ops]
+        is_single = operands[-1:] == [[id(dst), id(src)]] and not any(operands[:-1])
+        if key and is_single and side_effects == self._side_effects:
+            writes = sum(op.template.count for op in ops[:-1])
+            remember(self._calls, key, Recording(ops, writes, self._registers))
+        return None
+
+    return enter
 
 
 def struct(

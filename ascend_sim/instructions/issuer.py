@@ -188,15 +188,21 @@ class Issuer:
             self._require_pipe(instruction.pipe, instruction.name)
             template = Template(instruction, key[1], site, self._context.tariff, self._context.architecture)
             remember(self._templates, key, template)
-        for tensor, address, extent in zip(tensors, addresses, template.extents, strict=True):
+        return self._issue_at(template, tensors, immediates)
+
+    def _issue_at(self, template: Template, tensors: tuple[Tensor, ...], immediates: tuple[Any, ...]) -> Op:
+        """Issue a template at the addresses of these tensors."""
+        for tensor, extent in zip(tensors, template.extents, strict=True):
             allocation, (space, alignment, start, end) = tensor.allocation, extent
+            address = tensor.address if tensor.coord else tensor.base
+            offset = address - allocation.start
             if (
                 allocation.space is not space
                 or address % alignment
-                or address + start < allocation.start
-                or address + end > allocation.start + allocation.size
+                or offset + start < 0
+                or offset + end > allocation.size
             ):
-                self._refuse_or_warn(instruction, tensor, extent)
+                self._refuse_or_warn(template.for_engine[0], tensor, extent)
         op = Op(template, tensors, immediates)
         batch = self._batch
         batch.ops.append(op)

@@ -69,8 +69,9 @@ class Tensor:
             # Most slices are of plain vectors, and these need none of what follows.
             first, end = index.start or 0, origin[0] if index.stop is None else index.stop
             if type(first) is type(end) is int and 0 <= first <= end:
-                base = self.base + self._bytes_to(first)
-                return Tensor(self.allocation, self.dtype, packed(end - first), base, (), self.l2_bypass)
+                dtype = self.dtype
+                base = self.base + (self._bytes_to(first) if dtype.num == _INT4 else first * dtype.itemsize)
+                return Tensor(self.allocation, dtype, packed(end - first), base, (), self.l2_bypass)
         keys = index if type(index) is tuple else (index if len(origin) > 1 else _from(index),)
         if len(keys) > len(origin):
             raise IndexError(f"{len(keys)} indices for a tensor of shape {origin}")

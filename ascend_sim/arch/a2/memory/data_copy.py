@@ -63,6 +63,7 @@ class DataCopyCalls(ComposedCopies):
         *(f"template <typename T> void DataCopy({parameters})" for parameters in _OVERLOADS),
         f"template <typename T, typename U> void DataCopy(Local<T> dst, Local<U> src, {_BURSTS})",
         f"template <typename T, typename U> void DataCopy(Local<T> dst, Local<U> src, {_ENHANCED})",
+        streams=True,
     )
     def data_copy(self, dst: Tensor, src: Tensor, params: Any, /, *more: Any) -> None:
         """Copy whole 32 B blocks: between GM and UB or L1, within UB, or from L1 to the cube's tables.

@@ -81,7 +81,8 @@ class DataCopyPadCalls(AtomicCalls):
                 "Local<T> dst, Local<T> src, const DataCopyParams& params, const Nd2NzParams& nd2nz",
                 "Local<T> dst, Local<T> src, const DataCopyExtParams& params, const Nd2NzParams& nd2nz",
             )
-        )
+        ),
+        streams=True,
     )
     def data_copy_pad(
         self,
