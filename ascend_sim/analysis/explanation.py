@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ascend_sim.arch.a2.legacy.mmad import peak_flops_per_cycle
+from ascend_sim.arch.a2.cube.mmad import peak_flops_per_cycle
 from ascend_sim.engine.memory_system import hbm_byte_cycles
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.costs import Part

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ascend_sim.arch.a2.legacy.mmad import SMALL_TILE_FRACTALS, accumulator_type
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.cube.mmad import accumulator_type
 from ascend_sim.blocks.free_events import Events
 from ascend_sim.blocks.tile_copy import copy_gm_to_l1
 from ascend_sim.blocks.tiles import MmadConfig
@@ -106,7 +107,7 @@ def step(
     core.signal(HardEvent.MTE1_M, l0c.event_id)
     unit_flag = (3 if ends_task else 2) if config.policy.unit_flag else 0
     core.mmad(l0c.tensor, a, b, init=init, unit_flag=unit_flag)
-    if (m // 16) * (n // 16) < SMALL_TILE_FRACTALS:
+    if (m // 16) * (n // 16) < A2.ordered_mmad_fractals:
         core.pipe_barrier(Pipe.M)
     core.set_flag(HardEvent.M_MTE1, l0b.event_id)
     core.set_flag(HardEvent.M_MTE1, l0a.event_id)

@@ -10,6 +10,7 @@ from ascend_sim.checks import wording
 from ascend_sim.checks.history import Access
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Site
+from ascend_sim.hardware.architecture import Architecture
 
 _EXAMPLES_KEPT = 16
 
@@ -63,7 +64,8 @@ class _Race:
 class RaceCauses:
     """For races inside one core, where program order says which access was meant to come first."""
 
-    def __init__(self) -> None:
+    def __init__(self, architecture: Architecture) -> None:
+        self._architecture = architecture
         self._races: dict[tuple[Site, Site], _Race] = {}
         # A pipe that runs ahead pushes a loop's first turns out of the history, so they are kept here.
         self._earliest: dict[tuple[int, Site], list[Access]] = defaultdict(list)
@@ -78,7 +80,7 @@ class RaceCauses:
         pair = _Pair(earlier, later) if earlier.issued <= later.issued else _Pair(later, earlier)
         sites = (pair.first.op.site, pair.second.op.site)
         if (race := self._races.get(sites)) is None:
-            race = self._races[sites] = _Race(wording.race(earlier, later, shared))
+            race = self._races[sites] = _Race(wording.race(earlier, later, shared, self._architecture))
         else:
             race.report.count += 1
         if later.core.name not in race.report.cores:

@@ -25,7 +25,7 @@ class OrderingChecks(Observer):
 
     def __init__(self, architecture: Architecture, findings: Findings) -> None:
         self._architecture = architecture
-        self._races = RaceCheck(findings, architecture.data_cache_line)
+        self._races = RaceCheck(findings, architecture)
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
         self._traffic = CacheTraffic()

@@ -11,6 +11,7 @@ from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, Clock
 from ascend_sim.checks.history import NEVER, Access, CoreHistory, SharedHistory
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
+from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation, Region
@@ -29,9 +30,10 @@ class _Cache:
 
 
 class RaceCheck:
-    def __init__(self, findings: Findings, line_bytes: int) -> None:
-        self._line_bytes = line_bytes  # of the data cache
-        self.causes = RaceCauses()
+    def __init__(self, findings: Findings, architecture: Architecture) -> None:
+        self._architecture = architecture
+        self._line_bytes = architecture.data_cache_line
+        self.causes = RaceCauses(architecture)
         self._findings = findings
         self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
         self._shared: dict[Allocation, SharedHistory] = defaultdict(SharedHistory)
@@ -126,8 +128,11 @@ class RaceCheck:
         if shared := access.region.shared_with(earlier.region):
             if _commute(earlier, access):
                 return False
-            describe = wording.unflushed if earlier.count <= known else wording.race
-            self._findings.add(describe(earlier, access, shared), variant=earlier.core is access.core)
+            if earlier.count <= known:
+                found = wording.unflushed(earlier, access, shared)
+            else:
+                found = wording.race(earlier, access, shared, self._architecture)
+            self._findings.add(found, variant=earlier.core is access.core)
             return True
         if earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane):
             lines = np.intersect1d(

@@ -2,12 +2,13 @@
 
 from ascend_sim.checks.history import Access
 from ascend_sim.common.diagnostics import Diagnostic
+from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import HardEvent, Pipe
 
 Bytes = tuple[int, int]
 
 
-def race(earlier: Access, later: Access, shared: Bytes) -> Diagnostic:
+def race(earlier: Access, later: Access, shared: Bytes, architecture: Architecture) -> Diagnostic:
     first, second = earlier, later
     if first.core is second.core:
         first, second = sorted((earlier, later), key=lambda access: access.issued)
@@ -19,7 +20,7 @@ def race(earlier: Access, later: Access, shared: Bytes) -> Diagnostic:
     if first.core is not second.core:  # no program order says which is meant to come first
         hazard = "two writes" if second.is_write else "a write and a read"
     message = f"{hazard} on {_bytes(first, shared)}: {_who(first)} and {_who(second)}, in no fixed order"
-    return _about("race", message, _missing_order(first, second), first, second, shared)
+    return _about("race", message, _missing_order(first, second, architecture), first, second, shared)
 
 
 def unflushed(writer: Access, other: Access, shared: Bytes) -> Diagnostic:
@@ -49,7 +50,7 @@ def false_sharing(first: Access, second: Access, line: int, line_bytes: int) -> 
     return _about("false_sharing", message, remedy, first, second, whole)
 
 
-def _missing_order(first: Access, second: Access) -> str:
+def _missing_order(first: Access, second: Access, architecture: Architecture) -> str:
     source, target = first.op.pipe, second.op.pipe
     if first.core is not second.core:
         pipes = source if source is target else f"{source} if the first comes first, else on {target},"
@@ -58,7 +59,8 @@ def _missing_order(first: Access, second: Access) -> str:
             "check that no other phase shares its id"
         )
     if source is target is Pipe.M:
-        return "mmads into a small tile, under 10 fractals, need pipe_barrier(Pipe.M) between them"
+        least = architecture.ordered_mmad_fractals
+        return f"mmads into a small tile, under {least} fractals, need pipe_barrier(Pipe.M) between them"
     if source is target:
         return f"no pipe_barrier(Pipe.{source}) orders these"
     event = f"{source}_{target}"

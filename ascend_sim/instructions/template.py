@@ -52,7 +52,7 @@ class Template:
             self.miss_work, self.l2_work = tariff(transfer.miss_work, site), tariff(transfer.l2_work, site)
             self.gm_operand = [operand.space for operand in self.operands].index(Space.GM)
             in_gm = self.operands[self.gm_operand]
-            (self.gm_span,) = in_gm.written or in_gm.read
+            self.gm_span = (in_gm.written or in_gm.read)[0]  # L2 follows the main part alone
         self.for_engine = (
             instruction,
             site,

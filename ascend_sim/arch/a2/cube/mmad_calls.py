@@ -1,0 +1,160 @@
+"""Mmad, and the modes that it reads."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.cube.mmad import HF32TransMode, Mmad, Start, accumulator_type
+from ascend_sim.arch.a2.cube.tables import table_at
+from ascend_sim.arch.a2.cube.unit_flag import UnitFlagTracking
+from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.instructions.calls import I32, U8, U16, call, enumeration, struct
+from ascend_sim.instructions.registers import Register
+from ascend_sim.instructions.rules import illegal, require_same_type, require_space, require_type
+from ascend_sim.layout.dtypes import float32, int4
+from ascend_sim.layout.tensor import Tensor
+
+_HF32 = Register("HF32", False, Pipe.M, "set_hf32_mode(False)")
+_HF32_TIES = Register("HF32 rounding", HF32TransMode.NEAREST_EVEN, Pipe.M)
+_ROW_MAJOR = Register("row-major mmad", False, Pipe.M)
+_OF_OLDER_CHIPS = ("fm_offset", "en_ssparse", "en_winograd_a", "en_winograd_b")
+
+
+@enumeration()
+class HF32Mode(Enum):
+    """The argument of `set_hf32_mode`."""
+
+    ENABLE = 0
+    DISABLE = 1
+
+
+@struct(
+    constructors=[
+        "m n k is_bias fm_offset en_ssparse en_winograd_a en_winograd_b",
+        "m n k unit_flag cmatrix_source cmatrix_init_val",
+    ]
+)
+class MmadParams(NamedTuple):
+    """The sizes of an mmad, and what C starts from.
+
+    That is zero with `cmatrix_init_val`, else the bias table with `cmatrix_source`, else C itself.
+    `is_bias` is an old way to turn `cmatrix_init_val` off. With `k_direction_align` an fp32 A is
+    laid out for k rounded up to 16, as a transposing load leaves it.
+    """
+
+    m: U16 = 0
+    n: U16 = 0
+    k: U16 = 0
+    is_bias: bool = False
+    fm_offset: I32 = 0
+    en_ssparse: bool = False
+    en_winograd_a: bool = False
+    en_winograd_b: bool = False
+    unit_flag: U8 = 0
+    k_direction_align: bool = False
+    cmatrix_source: bool = False
+    cmatrix_init_val: bool = True
+
+
+class MmadCalls(UnitFlagTracking):
+    """Multiply tiles in L0A and L0B into L0C."""
+
+    @call(
+        "template <typename T, typename U, typename S> "
+        "void Mmad(Local<T> dst, Local<U> fm, Local<S> filter, const MmadParams& params)",
+        "template <typename T, typename U, typename S, typename V> "
+        "void Mmad(Local<T> dst, Local<U> fm, Local<S> filter, Local<V> bias, const MmadParams& params)",
+    )
+    def mmad(self, c: Tensor, a: Tensor, b: Tensor, *rest: Tensor | MmadParams) -> None:
+        """`mmad(c, a, b, params)` or `mmad(c, a, b, bias, params)`: add A·B to zero, to C or to a bias row.
+
+        A is zZ and B is nZ, packed to the sizes in `params`. With m = 1, A is a plain vector.
+        """
+        self._require_operands(c, a, b)
+        match rest:
+            case (MmadParams() as params,):
+                start = _start(params.cmatrix_init_val and not params.is_bias, params.cmatrix_source)
+                bias = self._first_bias(c, params, start)
+            case (Tensor() as given, MmadParams() as params):
+                start = self._start_with_bias(c, a, given, params)
+                bias = [given] if start is Start.BIAS else []
+            case _:
+                raise illegal("after C, A and B, mmad takes MmadParams, or a bias and MmadParams")
+        is_fp32 = a.dtype == float32
+        pads_k = is_fp32 and params.k_direction_align
+        hf32 = self._read_register(_HF32_TIES) if is_fp32 and self._read_register(_HF32) else None
+        order = self._read_register(_ROW_MAJOR)
+        mmad = Mmad(a.dtype, params.m, params.n, params.k, start, params.unit_flag, pads_k, hf32, order)
+        self._multiply(mmad, params, c, a, b, *bias)
+
+    @call("void SetHF32Mode(HF32Mode mode)", "void SetHF32Mode(bool on)")
+    def set_hf32_mode(self, on: bool | HF32Mode) -> None:
+        """Make fp32 mmads twice as fast by rounding their inputs to 11 fraction bits."""
+        self._write_register(_HF32, on is HF32Mode.ENABLE if isinstance(on, HF32Mode) else bool(on))
+
+    @call("void SetHF32TransMode(HF32TransMode mode)", "void SetHF32TransMode(bool mode)")
+    def set_hf32_trans_mode(self, mode: bool | HF32TransMode) -> None:
+        """Choose how HF32 rounds ties. True is NEAREST_ZERO; a core starts with NEAREST_EVEN."""
+        if not isinstance(mode, HF32TransMode):
+            mode = HF32TransMode.NEAREST_ZERO if mode else HF32TransMode.NEAREST_EVEN
+        self._write_register(_HF32_TIES, mode)
+
+    @call("void SetMMLayoutTransform(bool row_major)")
+    def set_mm_layout_transform(self, row_major: bool) -> None:
+        """Make later mmads finish their result fractals along N first, or else along M first.
+
+        The order shows in the trace and changes no value. On a chip it decides how closely a fixpipe
+        with the unit flag can follow; no measurement of that exists, so both orders take the same time.
+        """
+        self._write_register(_ROW_MAJOR, bool(row_major))
+
+    @call("void SetMMRowMajor()")
+    def set_mm_row_major(self) -> None:
+        """`set_mm_layout_transform(True)`, which suits a fixpipe that writes plain rows."""
+        self.set_mm_layout_transform(True)
+
+    @call("void SetMMColumnMajor()")
+    def set_mm_column_major(self) -> None:
+        """`set_mm_layout_transform(False)`, which suits a fixpipe that writes fractals."""
+        self.set_mm_layout_transform(False)
+
+    def _require_operands(self, c: Tensor, a: Tensor, b: Tensor) -> None:
+        self._require_pipe(Pipe.M, "mmad")
+        require_space("mmad's A", a, Space.L0A)
+        require_space("mmad's B", b, Space.L0B)
+        require_space("mmad's C", c, Space.L0C)
+        require_type("mmad", a.dtype, A2.types.cube_inputs)
+        require_same_type("mmad", a, b)
+        require_type("the accumulator", c.dtype, (accumulator_type(a.dtype),))
+
+    def _first_bias(self, c: Tensor, params: MmadParams, start: Start) -> list[Tensor]:
+        """Without a tensor for it, the bias is what the table begins with."""
+        return [table_at(self.soc, Space.BT, 0, params.n, c.dtype)] if start is Start.BIAS else []
+
+    def _start_with_bias(self, c: Tensor, a: Tensor, bias: Tensor, params: MmadParams) -> Start:
+        require_space("the bias", bias, Space.BT, Space.L0C)
+        require_same_type("the bias", c, bias)
+        if a.dtype == int4:
+            raise illegal("an int4 mmad takes no bias tensor", "add the bias on a vector core")
+        if params.cmatrix_init_val:
+            message = "cmatrixInitVal is true, so C starts from zero and the bias is not added"
+            self._warn("ignored_parameter", message, "set cmatrixInitVal to false")
+        elif bias.space is Space.L0C and bias.address != c.address:
+            message = "with a bias in L0C the cube adds to C itself, wherever the bias lies"
+            self._warn("ignored_parameter", message, "put the bias in the bias table")
+        return _start(params.cmatrix_init_val, bias.space is Space.BT)
+
+    def _multiply(self, mmad: Mmad, params: MmadParams, *operands: Tensor) -> None:
+        for name in _OF_OLDER_CHIPS:
+            if getattr(params, name):
+                self._warn("ignored_parameter", f"{A2.name} does not read MmadParams.{name}", "leave it at 0")
+        if mmad.m and mmad.n and mmad.k:
+            self._track_unit_flag(self._issue(mmad, *operands))
+        else:
+            mmad.check(None)
+
+
+def _start(from_zero: bool, from_bias: bool) -> Start:
+    if from_zero:
+        return Start.ZERO
+    return Start.BIAS if from_bias else Start.L0C
