@@ -1,4 +1,4 @@
-"""Prints each speed figure beside its target. Every time is of a whole process.
+"""Prints each speed figure beside its target. A time in seconds is of a whole process.
 
 python benchmarks/speed.py [--tilesim PATH/TO/msopmodeling] [--quick] [tile_sweep.csv]
 """
@@ -35,6 +35,14 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS
 import numpy as np
 a, b = np.random.default_rng(0).random((2, 4096, 4096), np.float32)
 print(min(timeit.repeat(lambda: a @ b, number=1, repeat=3)))
+"""
+STRAIGHT_LINE = """
+import time, timeit
+import ascend_sim
+from ascend_sim.kernels.vector_add import VectorAdd
+def run():
+    return ascend_sim.run(VectorAdd(2**25), timing_only=True)
+print(min(timeit.repeat(run, timer=time.process_time, number=1, repeat=5)) / run().instructions)
 """
 
 
@@ -107,6 +115,8 @@ def short_runs() -> Iterator[Figure]:
     helped, small = best_of(5, ours("--help"), ours("run optimized_matmul 256 512 1024"))
     yield Figure("ascend-sim --help", helped.seconds, 0.3)
     yield Figure("256×512×1024, with values and checks", small.seconds, 0.6)
+    each = float(subprocess.check_output([sys.executable, "-c", STRAIGHT_LINE]))
+    yield Figure("CPU time for an instruction of vector_add, timing only", each * 1e6, 10, "µs")
     medium = "run optimized_matmul 2048 2048 2048"
     checked, unchecked = best_of(5, ours(medium), ours(medium + " --no-checks"))
     yield Figure("What checks add to 2048³", 100 * (checked.seconds / unchecked.seconds - 1), 50, "%")

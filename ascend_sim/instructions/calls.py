@@ -5,6 +5,7 @@ from enum import Enum
 from functools import wraps
 from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
+from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.issuer import Issuer, Recording, remember
 from ascend_sim.instructions.requests import LINE
 
@@ -14,6 +15,8 @@ U16 = Annotated[int, "uint16_t"]
 U32 = Annotated[int, "uint32_t"]
 U64 = Annotated[int, "uint64_t"]
 I32 = Annotated[int, "int32_t"]
+
+_GM = Space.GM
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -99,7 +102,7 @@ def call(*declarations: str, replays: bool = True, streams: bool = False) -> Cal
 
 
 def _streamed(method: Callable[..., None], replayed: Callable[..., None]) -> Callable[..., None]:
-    """A copy that is told its extent reads no layout, so one lowering serves all addresses that are alike.
+    """A copy that is told its extent reads no layout, and of a GM address only its place in a line.
 
     If that lowering is one instruction, perhaps after register writes, later calls only place its template.
     """
@@ -109,10 +112,11 @@ def _streamed(method: Callable[..., None], replayed: Callable[..., None]) -> Cal
         if options or not rest or rest[0] is None or self._calling is not None or dst.coord or src.coord:
             return replayed(self, dst, src, *rest, **options)
         site, batch = self._site(), self._batch
+        target, source = dst.allocation.space, src.allocation.space
         key: Any = (
             site, self._registers, method, rest,
-            dst.allocation.space, dst.dtype, dst.base % LINE,
-            src.allocation.space, src.dtype, src.base % LINE,
+            target, dst.dtype, dst.base % LINE if target is _GM else dst.base,
+            source, src.dtype, src.base % LINE if source is _GM else src.base,
         )  # fmt: skip
         try:
             recording = self._calls.get(key)

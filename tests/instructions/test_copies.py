@@ -11,6 +11,7 @@ from support.raw_copies import assert_moves
 
 from ascend_sim.arch.a2.calls import AscendCCalls
 from ascend_sim.lang import (
+    CacheMode,
     DataCopyEnhancedParams,
     DataCopyExtParams,
     DataCopyPadExtParams,
@@ -265,3 +266,13 @@ def test_an_atomic_store_combines_in_the_type_that_was_set():
         dst.view(int16)[:16] += src.view(int16)[:16]
 
     assert_moves("ub>gm", float16, copy, loop, ["atomic_type"])
+
+
+@pytest.mark.parametrize(("mode", "hit_rate"), [("CACHE_MODE_NORMAL", 0.5), ("CACHE_MODE_DISABLE", 0)])
+def test_a_second_load_hits_unless_the_hint_keeps_the_first_out_of_l2(mode, hit_rate):
+    async def aiv(core, gm):
+        x = core.set_l2_cache_hint(gm.x.bypassing_l2(), CacheMode[mode])
+        for _ in range(2):
+            core.data_copy(core.ub.alloc(1024, float32), x, 1024)
+
+    assert run_adhoc(aiv=aiv).l2_hit_rate == hit_rate

@@ -1,9 +1,9 @@
 """Runs one copy between two memories whose bytes are known, and returns the destination."""
 
 import numpy as np
-from support.adhoc import run_adhoc
 
 from ascend_sim.lang import Pipe
+from support.adhoc import run_adhoc
 
 SIZE = 16384
 
@@ -39,7 +39,7 @@ def run_copy(path, dtype, copy):
 
 
 def assert_moves(path, dtype, copy, loop, warns=()):
-    """The copy leaves what `loop(dst, src)` leaves in plain arrays, with no other diagnostics than `warns`."""
+    """The copy leaves what `loop(dst, src)` leaves in plain arrays, and draws only these warnings."""
     result, want = run_copy(path, dtype, copy), noise(dtype, 1)
     loop(want, noise(dtype, 0))
     assert [(found.kind, found.severity) for found in result.diagnostics] == [(w, "warning") for w in warns]

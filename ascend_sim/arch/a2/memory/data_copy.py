@@ -49,6 +49,8 @@ _OVERLOADS = [
 def _other_route(source: Space, destination: Space) -> str:
     if source is Space.L0C:
         return "use fixpipe"
+    if (source, destination) == (_L1, Space.L0C):
+        return "Ascend C's manual does not describe this copy, so it is not simulated; give mmad a bias"
     return "use load_data" if source is not _UB and destination in (Space.L0A, Space.L0B) else "go through GM"
 
 
