@@ -4,6 +4,7 @@
 from ascend_sim.arch.a2.cube.calls import *  # noqa: F403
 from ascend_sim.arch.a2.loads.calls import *  # noqa: F403
 from ascend_sim.arch.a2.memory.calls import *  # noqa: F403
+from ascend_sim.arch.a2.queues.calls import *  # noqa: F403
 from ascend_sim.arch.a2.selection.calls import *  # noqa: F403
 from ascend_sim.arch.a2.system.calls import *  # noqa: F403
 from ascend_sim.arch.a2.vector.calls import *  # noqa: F403
@@ -48,4 +49,5 @@ __all__ = [
     "batched", "bfloat16", "ceil_div", "column_major", "float16", "float32", "int4", "int8", "int16", "int32",
     "int64", "l0c_layout", "matrix_layout", "nZ", "require_positive", "round_up", "row_major",
     "uint8", "uint16", "uint32", "uint64", "zN", "zZ",
+    "QuePosition", "TBuf", "TBufPool", "TPipe", "TPosition", "TQue", "TQueBind", "TQueConfig", "TQueSync",
 ]  # fmt: skip

@@ -52,20 +52,33 @@ class Buffer:
         size = round_up(bytes_of(layout.span, dtype), 32)
         if not 0 <= offset <= self.capacity - size:
             require_inside(region(Allocation(self._space, offset, size), offset, size), self.capacity)
+        return Tensor(self.set_aside(offset, size), dtype, layout, offset)
+
+    def set_aside(self, offset: int, size: int, is_exclusive: bool = True) -> Allocation:
+        """Bytes for a TPipe to deal out. Those that are not exclusive may overlap others on purpose."""
         new = self._footprints.allocation(self._space, offset, size, self._site())
+        if not is_exclusive:
+            return new
         if offset < self._top:
             self._note_rivals(new)
         if new not in self._live:
             self._live.append(new)
             self._top = max(self._top, offset + size)
-        return Tensor(new, dtype, layout, offset)
+        return new
+
+    def give_back(self, allocation: Allocation) -> None:
+        """Undo `set_aside`."""
+        self._keep([live for live in self._live if live is not allocation])
 
     @contextmanager
     def scope(self) -> Iterator[None]:
         """Free what is allocated inside the `with` block at its end."""
         kept = len(self._live)
         yield
-        del self._live[kept:]
+        self._keep(self._live[:kept])
+
+    def _keep(self, allocations: list[Allocation]) -> None:
+        self._live = allocations
         self._top = max((live.start + live.size for live in self._live), default=0)
 
     def _note_rivals(self, new: Allocation) -> None:

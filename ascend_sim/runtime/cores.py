@@ -8,6 +8,7 @@ from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.instructions.issuer import IssueContext
 from ascend_sim.instructions.rules import illegal
+from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.buffer import Buffer, Footprints
 
 
@@ -60,6 +61,16 @@ class Core(TileCalls):
     def _allocating(self) -> Site:
         self._side_effects += 1
         return self._site()
+
+    def _set_aside(self, space: Space, offset: int, size: int, is_exclusive: bool) -> Allocation:
+        # A mixed kernel's TPipe deals out the memories of both kinds of core, on both.
+        if space not in self._buffers:
+            return Allocation(space, offset, size, site=self._site())
+        return self._buffers[space].set_aside(offset, size, is_exclusive)
+
+    def _give_back(self, allocation: Allocation) -> None:
+        if allocation.space in self._buffers:
+            self._buffers[allocation.space].give_back(allocation)
 
     def _buffer(self, space: Space) -> Buffer:
         if space not in self._buffers:

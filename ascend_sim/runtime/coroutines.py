@@ -70,6 +70,8 @@ class Coroutines(Programs):
             more = _resume(coroutine)
             if core._unawaited is not None:
                 raise MissingAwaitError(core._unawaited.site)
+            if not more:
+                core._leave()
         except (UsageError, ValuesNeededError, MemoryError):
             raise
         except Exception as error:

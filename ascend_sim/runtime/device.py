@@ -10,6 +10,7 @@ from ascend_sim.arch import architecture_of
 from ascend_sim.checks.launch_order import LaunchOrder
 from ascend_sim.checks.layouts import LayoutCheck
 from ascend_sim.checks.ordering import OrderingChecks
+from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.uninitialised import Marks, UninitialisedCheck
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic, Findings
@@ -174,6 +175,7 @@ class Device:
             observers += [
                 OrderingChecks(programs.context.architecture, self.findings),
                 LayoutCheck(self.findings),
+                QueueCheck(self.findings),
             ]
         if self.timeline:
             observers.append(self.timeline.recorder(programs.plan.name, self.soc))
