@@ -19,7 +19,7 @@ def overlap(dst: Elements, source: Elements, shift: int, repeat_of: np.ndarray) 
     """The source lies `shift` bytes after the destination. `repeat_of` has each active lane's repeat."""
     lanes = np.arange(len(repeat_of))
     first_writer = np.full(dst.end, len(lanes))
-    first_writer[_bytes(dst)[::-1]] = lanes[::-1, None]  # of several writes to one place, the last stays
+    np.minimum.at(first_writer, _bytes(dst).ravel(), lanes.repeat(dst.dtype.itemsize))
 
     read = _bytes(source) + shift
     inside = (read >= 0) & (read < dst.end)
