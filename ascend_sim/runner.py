@@ -27,13 +27,16 @@ def run(
     checks: bool = True,
     timeline: Timeline | None = None,
     progress: Progress | None = None,
+    auto_sync: bool | None = None,
     **options: Any,
 ) -> Result:
     """Simulate one kernel: a built-in name, a .py file, or a Kernel class or object.
 
     `args` and `options` are the kernel's own. Inputs that are not given are random, from `seed`.
+    `auto_sync` adds the barriers and events that the vendor's compiler would; by default only to C++.
     Bad input raises UsageError; a faulty kernel gives a result with diagnostics.
     """
-    job = Job.make(kernel, args, {**options, "soc": soc, "cores": cores, "l2": l2, "seed": seed}, inputs)
+    settings = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
+    job = Job.make(kernel, args, options | settings, inputs)
     outcome = job.execute(timing_only=timing_only, checks=checks, timeline=timeline, progress=progress)
     return Result(job, outcome, timing_only, timeline)

@@ -54,6 +54,8 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
     yield "Time", f"{result.time_us:.2f} µs ({result.cycles:,} cycles, {result.instructions:,} instructions)"
     yield "Trust", result.trust
     yield "Bound", why.summary
+    if added := result.auto_sync:
+        yield "Auto-sync", f"vector barriers added: {added['barriers']:,}; events added: {added['events']:,}"
     if result.details:
         yield "Details", _spelled(result.details)
     if line := why.roofline:

@@ -93,6 +93,14 @@ class Summary:
         peaks = {allocation.space: allocation.start + allocation.size for allocation in ends}
         return {str(s): {"used": used, "capacity": self.soc.capacity(s)} for s, used in peaks.items() if used}
 
+    @property
+    def auto_sync(self) -> dict[str, int] | None:
+        """The `barriers` and `events` that automatic synchronisation added; None if it was off."""
+        added = [launch.added_sync for launch in self._outcome.launches if launch.added_sync]
+        if not added:
+            return None
+        return {"barriers": sum(x.barriers for x in added), "events": sum(x.events for x in added)}
+
     @cached_property
     def explanation(self) -> Explanation | None:
         return explain(self._outcome, self.soc) if self._outcome.completed else None
@@ -123,6 +131,7 @@ class Summary:
             ],
             "explanation": why and why.to_dict(),
             "trust": self.trust,
+            "auto_sync": self.auto_sync,
         }
         # JSON has no NaN.
         more = {

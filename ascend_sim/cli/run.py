@@ -47,6 +47,11 @@ def _hints(result: Any) -> list[Any]:
 )
 @click.option("--output", "outputs", multiple=True, metavar="NAME=FILE.npy", help="Save an output.")
 @click.option("--seed", type=int, help="For the random inputs. [default: 0]")
+@click.option(
+    "--auto-sync",
+    metavar="on|off",
+    help="Add the synchronisation that the vendor's compiler does. [default: on for C++ only]",
+)
 @click.option("--timing-only", is_flag=True, help="No values and no checks; the same cycles.")
 @click.option("--no-checks", is_flag=True, help="Values, without the search for races and other faults.")
 @click.option("--plot", metavar="FILE.png", help="Draw the timeline (.png, .svg or .pdf).")
@@ -66,6 +71,7 @@ def run_command(
     inputs: tuple[str, ...],
     outputs: tuple[str, ...],
     seed: int | None,
+    auto_sync: str | None,
     timing_only: bool,
     no_checks: bool,
     plot: str | None,
@@ -97,7 +103,7 @@ def run_command(
     check_destinations(trace, *saved.values(), pictures=(plot,))
 
     with working("Simulating", as_json) as progress:
-        job = Job.from_words(words, soc=soc, cores=cores, l2=l2, seed=seed)
+        job = Job.from_words(words, soc=soc, cores=cores, l2=l2, seed=seed, auto_sync=auto_sync)
         job = replace(job, inputs=_named_files("--input", inputs))
         for name in saved.keys() - (known := job.output_names()):
             raise UsageError(f"{job.kernel.name} has no output {name!r}; it has {', '.join(known) or 'none'}")

@@ -16,7 +16,16 @@ from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.layout.dtypes import parse_dtype
 from ascend_sim.runtime.kernel import Kernel
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_TRUTH = {
+    "true": True,
+    "yes": True,
+    "1": True,
+    "false": False,
+    "on": True,
+    "off": False,
+    "no": False,
+    "0": False,
+}
 # How catlass and its tuner spell the layouts.
 _SYNONYMS = {"column": "col", "columnmajor": "col", "rowmajor": "row"}
 

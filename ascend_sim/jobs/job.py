@@ -24,7 +24,7 @@ from ascend_sim.runtime.verification import Comparison
 from ascend_sim.tracing.timeline import Timeline
 from ascend_sim.values.effects import Dumps
 
-_SETTINGS = ("soc", "cores", "l2", "seed")
+_SETTINGS = ("soc", "cores", "l2", "seed", "auto_sync")
 
 
 @dataclass
@@ -56,6 +56,7 @@ class Job:
     l2: str = "cold"
     seed: int = 0
     inputs: Mapping[str, Any] = field(default_factory=dict)
+    auto_sync: bool | None = None
 
     @classmethod
     def make(
@@ -65,7 +66,7 @@ class Job:
         options: Mapping[str, Any],
         inputs: Mapping[str, Any] | None = None,
     ) -> "Job":
-        """`options` holds the kernel's own, and any of soc, cores, l2 and seed."""
+        """`options` holds the kernel's own, and any of soc, cores, l2, seed and auto_sync."""
         own = {name: value for name, value in options.items() if name not in _SETTINGS}
         if isinstance(kernel, Kernel):
             own = {name: getattr(kernel, name) for name in parameters(type(kernel))} | own
@@ -80,7 +81,9 @@ class Job:
         if seed < 0:
             raise UsageError(f"the seed cannot be negative, and is {seed}")
         cores = None if cores is None else convert("cores", int, cores)
-        return cls(kernel_type, arguments, load_soc(soc), cores, l2, seed, inputs or {})
+        auto_sync = options.get("auto_sync")
+        auto_sync = None if auto_sync is None else convert("auto_sync", bool, auto_sync)
+        return cls(kernel_type, arguments, load_soc(soc), cores, l2, seed, inputs or {}, auto_sync)
 
     @classmethod
     def from_words(cls, words: Sequence[str], **overrides: Any) -> "Job":
@@ -122,6 +125,7 @@ class Job:
             return self._execute_on(Device(self.soc, checks=False, progress=progress), timeline)
 
     def _execute_on(self, device: Device, timeline: Timeline | None, verifies: bool = False) -> Outcome:
+        device.auto_sync = self.auto_sync
         kernel, host = device.set_up(self.build(), self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)
         stream = device.create_stream()

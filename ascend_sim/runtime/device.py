@@ -1,20 +1,25 @@
-"""A simulated chip with its global memory. L2 and GM carry over from launch to launch."""
+"""A simulated chip with its global memory and streams. L2 and GM carry over from launch to launch."""
 
+from __future__ import annotations
+
+import sys
 from collections.abc import Hashable, Mapping
 from copy import copy
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ascend_sim.arch import architecture_of
-from ascend_sim.checks.launch_order import LaunchOrder
+from ascend_sim.checks.launch_order import LaunchOrder, StreamClock
 from ascend_sim.checks.layouts import LayoutCheck
 from ascend_sim.checks.ordering import OrderingChecks
 from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.uninitialised import Marks, UninitialisedCheck
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic, Findings
-from ascend_sim.common.errors import UsageError
+from ascend_sim.common.errors import KernelError, UsageError
+from ascend_sim.common.sites import Location
 from ascend_sim.engine.chip import physical_blocks
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.observer import Observer
@@ -26,10 +31,10 @@ from ascend_sim.layout.memory import GlobalMemory
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.buffer import Shape
+from ascend_sim.runtime.coroutines import Coroutines
 from ascend_sim.runtime.kernel import Host, Kernel, core_kinds
 from ascend_sim.runtime.launch import Launch, simulate
 from ascend_sim.runtime.program import Programs, Progress
-from ascend_sim.runtime.stream import Stream
 from ascend_sim.tracing.timeline import Timeline
 from ascend_sim.values.effects import Dumps, Values, Writers
 
@@ -47,7 +52,11 @@ class Device:
         checks: bool = True,
         timeline: Timeline | None = None,
         progress: Progress | None = None,
+        auto_sync: bool | None = None,
     ) -> None:
+        if auto_sync not in (None, True, False):
+            raise UsageError(f"auto_sync is True, False or None, not {auto_sync!r}")
+        self.auto_sync = auto_sync  # None leaves it to the front end: off for Python, and on for C++
         self.soc = load_soc(soc)
         self.timeline = timeline
         self.launches: list[Launch] = []
@@ -186,6 +195,7 @@ class Device:
             self.findings,
             is_cold=programs.plan.code not in self._cached_code,
             keeps_path=bool(self.timeline and self.timeline.marks_path),
+            auto_sync=programs.auto_syncs if self.auto_sync is None else self.auto_sync,
         )
         self._cached_code.add(programs.plan.code)
         self.launches.append(launch)
@@ -195,6 +205,74 @@ class Device:
         if self.marks and all(launch.completed for launch in self.launches):
             for name, declared in host.outputs.items():
                 self.marks.check_output(name, declared.tensor, declared.location, self.findings)
+
+
+@dataclass(frozen=True)
+class Event:
+    """A point in a stream."""
+
+    time_us: float
+    _clock: StreamClock = field(repr=False)
+
+    def elapsed_us(self, end: Event) -> float:
+        return end.time_us - self.time_us
+
+
+class Stream:
+    """Launches on one stream are ordered. Between streams, only events and synchronize order them."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self._cores: int | None = None  # the default, while a host program that was given some runs
+
+    def launch(self, kernel: Kernel, /, *, cores: int | None = None, **tensors: Tensor) -> None:
+        """Run a kernel on device tensors, given by the names that its `setup` declares.
+
+        Its workspace is allocated for the launch, unless it is given too.
+        """
+        kernel, host = self.device.set_up(kernel, self._cores if cores is None else cores, tensors)
+        try:
+            fresh = {tensor.allocation for tensor in host.allocated}
+            declared = host.inputs | host.outputs
+            if missing := [name for name, entry in declared.items() if entry.tensor.allocation in fresh]:
+                raise UsageError(f"launching {kernel.name} needs tensors for {', '.join(missing)}")
+            if self.device.marks:
+                caller = sys._getframe(1)
+                reads, writes = (
+                    [d.tensor.footprint() for d in side.values()] for side in (host.inputs, host.outputs)
+                )
+                where = Location(caller.f_code.co_filename, caller.f_lineno)
+                self.device.order.launched(self, kernel.name, where, reads, writes)
+            self.enqueue(kernel, host)
+        finally:
+            for tensor in host.allocated:
+                self.device.free(tensor)
+
+    def enqueue(self, kernel: Kernel, host: Host) -> None:
+        """Run a kernel that `Device.set_up` has prepared."""
+        if core_kinds(kernel):
+            device = self.device
+            device.run(Coroutines(kernel, device.soc, host.block_num, device.has_values, device.progress))
+        else:
+            outer, self._cores = self._cores, host._cores
+            try:
+                kernel.launch(self)  # type: ignore[attr-defined]
+            finally:
+                self._cores = outer
+        self.device.check_outputs(host)
+
+    def record_event(self) -> Event:
+        return Event(self.device.time_us, self.device.order.clock_of(self))
+
+    def wait_event(self, event: Event) -> None:
+        self.device.order.wait(self, event._clock)
+
+    def synchronize(self) -> None:
+        """Order what follows, on any stream, after this one's launches. Raise if a kernel was at fault."""
+        self.device.order.synchronize(self)
+        for found in self.device.diagnostics:
+            if found.severity == "error":
+                raise KernelError(found.kind, str(found), found.remedy)
 
 
 def conform(name: str, tensor: Tensor, values: Any) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascend_sim.arch.a2.auto_sync import AddedSync, AutoSync
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.chip import Chip, lay_out_blocks
 from ascend_sim.engine.deadlock import find_deadlock
@@ -54,6 +55,7 @@ class Launch:
     traffic: Traffic = field(repr=False)
     allocations: list[Allocation] = field(repr=False)
     critical_path: Totals = field(repr=False)
+    added_sync: AddedSync | None = field(repr=False)  # None if automatic synchronisation was off
 
 
 @contextmanager
@@ -77,15 +79,17 @@ def simulate(
     *,
     is_cold: bool,
     keeps_path: bool,
+    auto_sync: bool,
 ) -> Launch:
     context, plan = programs.context, programs.plan
     blocks = lay_out_blocks(context.soc, plan.kinds, plan.block_num, context.vectors_per_block)
+    compiler = AutoSync(context.tariff) if auto_sync else None
     chip = Chip(
         context.architecture,
         context.tariff,
         l2,
         blocks,
-        programs,
+        (lambda core: compiler.filter(core.kind, programs(core))) if compiler else programs,
         observers,
         is_cold=is_cold,
         keeps_path=keeps_path,
@@ -117,7 +121,7 @@ def simulate(
         context.soc.microseconds(end[0]),
         end[0],
         completed,
-        programs.instructions,
+        programs.instructions + (compiler.added.instructions if compiler else 0),
         plan.block_num,
         plan.kinds,
         programs.tasks.total,
@@ -125,4 +129,5 @@ def simulate(
         traffic,
         programs.footprints.all(),
         totals(end),
+        compiler.added if compiler else None,
     )

@@ -35,6 +35,8 @@ class Plan(NamedTuple):
 class Programs(ABC):
     """The programs of one launch. A front end says how a core's starts."""
 
+    auto_syncs = False  # whether this front end gets automatic synchronisation unless the user says
+
     def __init__(self, plan: Plan, soc: Soc, has_values: bool, progress: Progress | None) -> None:
         architecture = architecture_of(soc)
         self.plan = plan

@@ -81,7 +81,13 @@ def _plain(value: object) -> str:
 
 def key_of(job: Job, fingerprint: str) -> str:
     return digest(
-        fingerprint, job.soc.constants(), sorted(job.arguments.items()), job.cores, job.l2, job.seed
+        fingerprint,
+        job.soc.constants(),
+        sorted(job.arguments.items()),
+        job.cores,
+        job.l2,
+        job.seed,
+        job.auto_sync,
     )
 
 

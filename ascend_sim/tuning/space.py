@@ -75,7 +75,13 @@ def variants(
         others = {name: values for name, values in lists.items() if not (has_tiles and name in _TILING)}
         for shape, values in product(product(*shapes), product(*others.values())):
             job = Job.make(kernel, shape, dict(zip(others, values, strict=True)))
-            settings = {"soc": job.soc.name, "cores": job.cores, "l2": job.l2, "seed": job.seed}
+            settings = {
+                "soc": job.soc.name,
+                "cores": job.cores,
+                "l2": job.l2,
+                "seed": job.seed,
+                "auto_sync": job.auto_sync,
+            }
             positions = zip(job.arguments, shapes, strict=False)
             varied = [name for name, listed in (*positions, *others.items()) if len(listed) > 1]
             labels = {name: _label((settings | job.arguments)[name]) for name in varied}

@@ -64,6 +64,12 @@ def test_every_name_is_there_and_takes_what_it_took():
     }
 
 
+def test_run_keeps_its_first_import_path():
+    from ascend_sim.analysis.result import run
+
+    assert run("vector_add", 64).verified
+
+
 def test_every_command_and_kernel_has_its_flags():
     new = release.command_flags()
     assert not [

@@ -112,8 +112,7 @@ class AutoSync:
             yield ops
 
     def _measure(self, op: Op) -> _Touched:
-        # The manual excepts the scalar unit's atomic operations.
-        is_unseen = op.template.on_raw_pointers or (op.pipe is Pipe.S and op.template.atomic)
+        is_unseen = op.template.on_raw_pointers
         touched = _Touched() if is_unseen else _Touched(self._bits(op.reads), self._bits(op.writes))
         remember(self._touched, op, touched)
         return touched
