@@ -79,6 +79,7 @@ class Mte1(Section):
     table_bytes_per_cycle: Positive
     load_2d_cycles: Positive
     load_3d_cycles: Positive
+    load_3d_run_cycles: Positive = 1.0
     latency_cycles: Positive
 
 
@@ -183,6 +184,8 @@ class Soc(Section):
     def capacity(self, space: Space) -> int:
         if space is Space.GM:
             return int(self.hbm.capacity_gib * 2**30)
+        if space is Space.L0B_INDEX:
+            return self.capacity(Space.L0B) // 4
         if space is Space.SPR:
             return _RESULT_REGISTER_BYTES
         return getattr(self.buffers, f"{space.lower()}_kib") * 1024

@@ -27,6 +27,7 @@ class Space(StrEnum):
     L1 = "L1"
     L0A = "L0A"
     L0B = "L0B"
+    L0B_INDEX = "L0B_INDEX"  # the indices of the sparse weights in L0B
     L0C = "L0C"
     BT = "BT"
     FB = "FB"

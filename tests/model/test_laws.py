@@ -154,7 +154,7 @@ def counts(command):
         ("basic_matmul 128 256 512 --layout-a col", "LOAD_2D", 8 + 4),
         ("basic_matmul 128 256 512 --layout-b col", "LOAD_2D", 8 + 1),
         ("basic_matmul 128 200 512 --layout-b col", "LOAD_2D", 8 + 4),
-        ("basic_matmul 128 256 256 --dtype fp32", "LOAD_3D", 2 + 2),
+        ("basic_matmul 128 256 256 --dtype fp32", "LOAD_3D", 1 + 1),
         ("quant_matmul 128 256 1024", "LOAD_2D", 8 + 1),
         ("quant_matmul 128 256 1024 --layout-a col --layout-b row", "LOAD_2D", 4 + 4),
     ],

@@ -20,6 +20,7 @@ A2 = Architecture(
         Space.L1: 32,
         Space.L0A: 512,
         Space.L0B: 512,
+        Space.L0B_INDEX: 128,
         Space.L0C: 64,
         Space.BT: 64,
         Space.FB: 128,
