@@ -10,6 +10,7 @@ from ascend_sim.lang import (
     HardEvent,
     HF32Mode,
     HF32TransMode,
+    LoadData2DParams,
     MmadParams,
     Pipe,
     bfloat16,
@@ -19,11 +20,9 @@ from ascend_sim.lang import (
     int8,
     int32,
     l0c_layout,
-    nZ,
     round_up,
+    uint8,
     uint64,
-    zN,
-    zZ,
 )
 
 C0 = {float16: 16, bfloat16: 16, float32: 8, int8: 32, int4: 64}
@@ -50,12 +49,9 @@ def fractals(matrix, c0, pad_to=None):
 
 def place(core, buffer, image, dtype):
     """Put bytes from GM into L0A or L0B as they are."""
-    count = image.size // 512
-    tile = zZ(16, 32 * count, int8) if buffer is core.l0a else nZ(32, 16 * count, int8)
-    l1 = core.l1.alloc(zN(16, 32 * count, int8) if buffer is core.l0a else tile, int8)
-    core.data_copy(l1.with_layout(image.size), image, image.size)
+    core.data_copy(l1 := core.l1.alloc(image.size, int8), image, image.size)
     core.signal(HardEvent.MTE2_MTE1)
-    core.load_data(l0 := buffer.alloc(tile, int8), l1)
+    core.load_data(l0 := buffer.alloc(image.size, int8), l1, LoadData2DParams(0, image.size // 512, 1))
     return l0.reinterpret_cast(dtype)
 
 
@@ -87,7 +83,7 @@ def product_of(*arguments, **options):
 
 
 @pytest.mark.parametrize("dtype", C0, ids=str)
-@pytest.mark.parametrize(("m", "n", "k"), [(30, 40, 70), (1, 50, 300), (2, 1, 2)])
+@pytest.mark.parametrize(("m", "n", "k"), [(30, 40, 70), (1, 50, 200), (2, 1, 2)])
 def test_every_type_with_ragged_sizes_and_as_gemv(dtype, m, n, k):
     a, b = integers((m, k)), integers((k, n), 1)
     got = product_of(lambda core, *tiles: core.mmad(*tiles[:3], MmadParams(m, n, k)), a, b, dtype)
@@ -213,7 +209,9 @@ def test_set_fix_pipe_config_empties_what_a_fixpipe_left_full(clears):
         for turn in range(1 + clears):
             core.mmad(c, a, b, SIZES._replace(unit_flag=3))  # here
             core.fixpipe(gm.c[turn], c, FixpipeParamsV220(16, 16, 32, 16, unit_flag=3))
-            core.set_fix_pipe_config(c.reinterpret_cast(uint64) if clears else core.fb.at(0, 16, uint64), clears)
+            core.set_fix_pipe_config(
+                c.reinterpret_cast(uint64) if clears else core.fb.at(0, 16, uint64), clears
+            )
 
     inputs = {"a": A.astype(float16), "b": B.astype(float16)}
     result = run_adhoc(aic, inputs=inputs, outputs={"c": ((1 + clears, 16, 16), float32)})
@@ -260,3 +258,50 @@ def test_only_the_columns_of_unwritten_weights_are_undefined(dtype):
     result = run_adhoc(aic, inputs={"a": np.ones(512, int8)}, outputs=outputs)
     (found,) = (found for found in result.diagnostics if found.kind == "uninitialised")
     assert "[0:16, 16:32]" in found.message
+
+
+def sparse_product(a, weights, indices):
+    """Run MmadWithSparse twice into one C. `weights` and `indices` are k/2 × n."""
+    (m, k), n = a.shape, weights.shape[1]
+    fours = (fractals(indices.T, 32).swapaxes(0, 1) & 3).reshape(-1, 4)
+    inputs = {
+        "a": as_bytes(fractals(a, 32), int8),
+        "b": as_bytes(fractals(weights.T, 32).swapaxes(0, 1), int8),
+        "indices": (fours @ [1, 4, 16, 64]).astype(uint8),
+    }
+
+    async def aic(core, gm):
+        size = gm.b.size
+        core.data_copy(l1 := core.l1.alloc(size, int8), gm.b, size)
+        core.data_copy(held := core.l1.alloc(size // 4, uint8), gm.indices, size // 4)
+        a, b = place(core, core.l0a, gm.a, int8), core.l0b.at(1024, size, int8)
+        core.load_data_with_sparse(b, l1, held, LoadData2DParams(0, size // 512))
+        core.signal(HardEvent.MTE1_M)
+        c = core.l0c.alloc(l0c_layout(m, n), int32)
+        for is_first in (True, False):
+            core.mmad_with_sparse(c, a, b, MmadParams(m, n, k, cmatrix_init_val=is_first))  # here
+            core.pipe_barrier(Pipe.M)
+        core.signal(HardEvent.M_FIX)
+        core.fixpipe(gm.c, c)
+
+    return run_adhoc(aic, inputs=inputs, outputs={"c": ((m, n), int32)})
+
+
+@pytest.mark.parametrize(("m", "n", "k"), [(32, 48, 128), (20, 24, 56), (2, 16, 192)])
+def test_a_sparse_product(m, n, k):
+    """The indices follow the table on the manual's page MmadWithSparse."""
+    rng, a, weights = np.random.default_rng(k), integers((m, k)) * 15, integers((k // 2, n), 1) * 15
+    b, indices = np.zeros((k, n), int), np.zeros_like(weights)
+    for group, column in np.ndindex(k // 4, n):
+        first, second = sorted(rng.choice(4, 2, replace=False))
+        b[[4 * group + first, 4 * group + second], column] = weights[2 * group : 2 * group + 2, column]
+        indices[2 * group : 2 * group + 2, column] = first, second - 1
+    result = sparse_product(a, weights, indices)
+    assert_silent(result)
+    np.testing.assert_array_equal(result.outputs["c"], 2 * a @ b)
+
+
+@pytest.mark.parametrize(("m", "index", "says"), [(1, 0, "no GEMV mode"), (16, 3, "index is 3")])
+def test_refused_sparse_products(m, index, says):
+    result = sparse_product(integers((m, 64)), integers((32, 16)), np.full((32, 16), index))
+    assert_reported(result, "illegal_instruction", says=[says])

@@ -125,6 +125,10 @@ class Mmad(Instruction):
         return self._a_depth
 
     @property
+    def _b_rows(self) -> int:
+        return self.k
+
+    @property
     def _band_bytes(self) -> int:
         return round_up(self._a_depth, 2 if self.pads_k_to_16 else 1) * _FRACTAL
 
@@ -182,7 +186,7 @@ class Mmad(Instruction):
             c += product
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
-        new = self._product_marks(marks, operands)
+        new = self._product_marks(marks)
         if self.start is Start.BIAS:
             new = np.maximum(new, as_elements(element_marks(self._bias(marks[3], uint32)), uint32))
         c = self._result(marks[0], uint32)
@@ -197,7 +201,7 @@ class Mmad(Instruction):
             a = a.astype(np.float64)
         return np.matmul(a, b)
 
-    def _product_marks(self, marks: Sequence[Bytes], operands: Sequence[Bytes]) -> np.ndarray:
+    def _product_marks(self, marks: Sequence[Bytes]) -> np.ndarray:
         a, b = self._inputs(marks, _int4_marks if self.dtype == int4 else element_marks)
         rows, columns = a.max(axis=1)[:, None], b.max(axis=1)[:, None]
         return np.maximum(as_elements(rows, uint32), as_elements(columns, uint32))
@@ -209,7 +213,7 @@ class Mmad(Instruction):
         a, b = load(self._a_rows(operands[1])), self._b_fractals(operands[2])
         # Unpacking int4 runs along the last axis, which must be K meanwhile.
         b = load(b.swapaxes(2, 3)).swapaxes(2, 3) if self.dtype == int4 else load(b)
-        return a[:, : self.k], b.reshape(self._strips, -1, 16)[:, : self.k]
+        return a[:, : self.k], b.reshape(self._strips, -1, 16)[:, : self._b_rows]
 
     @property
     def _stored(self) -> DType:

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.cube.mmad import HF32TransMode, Mmad, Start, accumulator_type
+from ascend_sim.arch.a2.cube.sparse import SparseMmad
 from ascend_sim.arch.a2.cube.tables import table_at
 from ascend_sim.arch.a2.cube.unit_flag import UnitFlagTracking
+from ascend_sim.arch.a2.loads.sparse import indices_of
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.calls import I32, U8, U16, call, enumeration, struct
 from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import illegal, require_same_type, require_space, require_type
-from ascend_sim.layout.dtypes import float32, int4
+from ascend_sim.layout.dtypes import float32, int4, int8
 from ascend_sim.layout.tensor import Tensor
 
 _HF32 = Register("HF32", False, Pipe.M, "set_hf32_mode(False)")
@@ -86,6 +88,27 @@ class MmadCalls(UnitFlagTracking):
         order = self._read_register(_ROW_MAJOR)
         mmad = Mmad(a.dtype, params.m, params.n, params.k, start, params.unit_flag, pads_k, hf32, order)
         self._multiply(mmad, params, c, a, b, *bias)
+
+    @call(
+        "template <typename T = int32_t, typename U = int8_t> "
+        "void MmadWithSparse(Local<T> dst, Local<U> fm, Local<U> filter, const MmadParams& params)"
+    )
+    def mmad_with_sparse(self, c: Tensor, a: Tensor, b: Tensor, params: MmadParams) -> None:
+        """As `mmad` for int8, with the k/2 × n weights and the indices that `load_data_with_sparse` brought.
+
+        Two weights meet each four elements of A's row: the first that at its index, and the second that
+        at its index plus one. The time is assumed: that of a dense mmad with half the k.
+        """
+        self._require_operands(c, a, b)
+        require_type("mmad_with_sparse", a.dtype, (int8,))
+        if params.k_direction_align:
+            raise illegal("a sparse mmad needs kDirectionAlign to be false")
+        if params.is_bias:
+            self._warn("ignored_parameter", "a sparse mmad does not read isBias", "clear cmatrixInitVal")
+        start = _start(params.cmatrix_init_val, params.cmatrix_source)
+        order = self._read_register(_ROW_MAJOR)
+        mmad = SparseMmad(int8, params.m, params.n, params.k, start, params.unit_flag, False, None, order)
+        self._multiply(mmad, params, c, a, b, *self._first_bias(c, params, start), indices_of(b, self.soc))
 
     @call("void SetHF32Mode(HF32Mode mode)", "void SetHF32Mode(bool on)")
     def set_hf32_mode(self, on: bool | HF32Mode) -> None:
