@@ -126,8 +126,9 @@ def _streamed(method: Callable[..., None], replayed: Callable[..., None]) -> Cal
         try:
             if recording is not None:
                 ops, instructions, self._registers = recording
-                batch.ops += ops[:-1]
-                batch.instructions += instructions
+                if len(ops) > 1:
+                    batch.ops += ops[:-1]
+                    batch.instructions += instructions
                 self._issue_at(ops[-1].template, (dst, src), ())
                 return None
             first, side_effects = len(batch.ops), self._side_effects

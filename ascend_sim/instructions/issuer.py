@@ -188,12 +188,14 @@ class Issuer:
             self._require_pipe(instruction.pipe, instruction.name)
             template = Template(instruction, key[1], site, self._context.tariff, self._context.architecture)
             remember(self._templates, key, template)
+        assert len(tensors) == len(template.extents)
         return self._issue_at(template, tensors, immediates)
 
     def _issue_at(self, template: Template, tensors: tuple[Tensor, ...], immediates: tuple[Any, ...]) -> Op:
         """Issue a template at the addresses of these tensors."""
-        for tensor, extent in zip(tensors, template.extents, strict=True):
-            allocation, (space, alignment, start, end) = tensor.allocation, extent
+        for place, tensor in enumerate(tensors):
+            allocation = tensor.allocation
+            space, alignment, start, end = extent = template.extents[place]
             address = tensor.address if tensor.coord else tensor.base
             offset = address - allocation.start
             if (

@@ -103,7 +103,8 @@ class Op:
         self._regions: tuple[tuple[Region, ...], tuple[Region, ...]] | None = None
         if template.transfer:
             in_gm = tensors[template.gm_operand]
-            self.tile: Region = template.gm_span.at(in_gm.allocation, in_gm.address)  # a transfer's GM side
+            address = in_gm.address if in_gm.coord else in_gm.base
+            self.tile: Region = template.gm_span.at(in_gm.allocation, address)  # a transfer's GM side
 
     @property
     def reads(self) -> tuple[Region, ...]:

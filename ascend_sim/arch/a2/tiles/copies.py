@@ -78,7 +78,7 @@ class TileCopies(AscendCCalls):
 
     def _warn_of_unset_value(self, padding: DataCopyPadExtParams) -> None:
         if not padding.is_pad and self._read_register(PAD_VALUE) == PAD_VALUE.default:
-            self._warn("uninitialised", "padding without a value holds anything on the chip", "give `value`")
+            self._warn("unset_register", "padding without a value holds anything on the chip", "give `value`")
 
     def _copy_tile(self, dst: Tensor, src: Tensor, count: int | None) -> None:
         if dst.space in TABLE_UNITS:
