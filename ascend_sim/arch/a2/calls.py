@@ -5,9 +5,12 @@ from ascend_sim.arch.a2.loads.calls import LoadCalls
 from ascend_sim.arch.a2.memory.calls import MemoryCalls
 from ascend_sim.arch.a2.queues.calls import QueueCalls
 from ascend_sim.arch.a2.selection.calls import SelectionCalls
+from ascend_sim.arch.a2.sequences.calls import SequenceCalls
 from ascend_sim.arch.a2.system.calls import SystemCalls
 from ascend_sim.arch.a2.vector.calls import VectorCalls
 
 
-class AscendCCalls(MemoryCalls, LoadCalls, CubeCalls, SelectionCalls, VectorCalls, SystemCalls, QueueCalls):
+class AscendCCalls(
+    MemoryCalls, LoadCalls, CubeCalls, SequenceCalls, SelectionCalls, VectorCalls, SystemCalls, QueueCalls
+):
     """What C++ programs call."""

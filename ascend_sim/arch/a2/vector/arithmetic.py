@@ -36,8 +36,13 @@ def _transcendental(name: str, function: np.ufunc) -> Opcodes:
     }
 
 
+def rectified(values: np.ndarray) -> np.ndarray:
+    """ReLU as the chip has it: -0 becomes +0, and NaN stays."""
+    return np.where(values <= 0, 0, values)
+
+
 _RSQRT = _on_reals(Opcode("VRSQRT", lambda x: 1 / np.sqrt(x, dtype=np.float64)))
-_RELU = for_types((*A2.types.reals, int32), Opcode("VRELU", lambda x: np.maximum(x, 0)))
+_RELU = for_types((*A2.types.reals, int32), Opcode("VRELU", rectified))
 _LEAKY = _on_reals(Opcode("VLRELU", lambda x, slope: np.where(x < 0, x * slope, x)))
 _ROUGH = ", correctly rounded. The chip's is an approximation whose error is not published."
 

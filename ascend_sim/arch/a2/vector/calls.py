@@ -9,6 +9,7 @@ from ascend_sim.arch.a2.vector.logic import LogicCalls
 from ascend_sim.arch.a2.vector.mask import MASK_PLACEHOLDER, MaskMode
 from ascend_sim.arch.a2.vector.moves import CopyRepeatParams, MoveCalls
 from ascend_sim.arch.a2.vector.rounding import RoundMode
+from ascend_sim.arch.a2.vector.saturation import SaturationMode
 
 __all__: list[str] = [
     "MASK_PLACEHOLDER",
@@ -17,6 +18,7 @@ __all__: list[str] = [
     "MaskMode",
     "Repeat",
     "RoundMode",
+    "SaturationMode",
     "UnaryRepeatParams",
     "VdeqInfo",
 ]

@@ -16,10 +16,12 @@ from ascend_sim.arch.a2.vector.forms import (
 from ascend_sim.arch.a2.vector.lanes import Lanes, Strides
 from ascend_sim.arch.a2.vector.lanewise import Lanewise, Opcode
 from ascend_sim.arch.a2.vector.makers import UNARY_PARAMS, pair_name
-from ascend_sim.arch.a2.vector.rounding import RoundMode, convert
+from ascend_sim.arch.a2.vector.rounding import RoundMode, convert, low_bits
+from ascend_sim.arch.a2.vector.saturation import CASTS_SATURATE
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.rules import illegal
 from ascend_sim.layout.dtypes import (
+    FLOATS,
     DType,
     bfloat16,
     float16,
@@ -56,7 +58,7 @@ _FP16_LANES = 128
 
 
 @cache
-def cast_opcode(source: DType, to: DType, mode: RoundMode) -> Opcode:
+def _opcode(source: DType, to: DType, mode: RoundMode, saturates: bool) -> Opcode:
     """The conversion, or a refusal that says what the chip has instead."""
     pair, modes = pair_name(source, to), _MODES.get((source, to))
     if modes is None:
@@ -65,10 +67,14 @@ def cast_opcode(source: DType, to: DType, mode: RoundMode) -> Opcode:
         raise illegal(f"a cast from {pair} takes {', '.join(modes)}, not {mode}")
     if source == int4:
         return Opcode("VCONV", lambda pairs: unpack_int4(pairs[None]).astype(float16).view(uint32)[0])
+    function = convert if saturates or to in FLOATS else low_bits
     if to == int4:
-        return Opcode("VCONV", lambda pairs: pack_int4(convert(pairs.view(float16), int8, mode).clip(-8, 7)))
+        least, most = (-8, 7) if saturates else (-128, 127)
+        return Opcode(
+            "VCONV", lambda pairs: pack_int4(function(pairs.view(float16), int8, mode).clip(least, most))
+        )
     rate = "narrowing_cast" if (source, to) == (float32, float16) else "simple"
-    return Opcode("VCONV", lambda values: convert(values, to, mode), rate)
+    return Opcode("VCONV", lambda values: function(values, to, mode), rate)
 
 
 def _in_pairs(lanes: Lanes) -> Lanes:
@@ -112,10 +118,10 @@ class CastCalls(DequantCalls):
                 problem = f"a cast from int32 to fp16 ignores {mode}, and rounds to nearest"
                 self._warn("illegal_instruction", problem, "go through fp32")
             self._scale_to_fp16(dst, src, *form)
-        elif int4 in (dst.dtype, src.dtype):
-            self._cast_pairs(cast_opcode(src.dtype, dst.dtype, mode), (dst, src), *form)
-        else:
-            self._lanewise(cast_opcode(src.dtype, dst.dtype, mode), (dst, src), *form)
+            return
+        opcode = _opcode(src.dtype, dst.dtype, mode, self._read_register(CASTS_SATURATE))
+        lower = self._cast_pairs if int4 in (dst.dtype, src.dtype) else self._lanewise
+        lower(opcode, (dst, src), *form)
 
     def _cast_pairs(
         self,

@@ -11,7 +11,8 @@ import numpy as np
 from ascend_sim.arch.a2.vector.lanes import Lanes, Strides, blocks_in_repeat, lanes_in_repeat
 from ascend_sim.arch.a2.vector.lanewise import Lanewise, Opcode
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK, Mask, MaskCalls, mask_bits
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE, SaturationCalls, saturating
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe
 from ascend_sim.instructions.calls import U8, U16, struct
 from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.layout.dtypes import DType, bfloat16
@@ -109,6 +110,11 @@ def whole(tensor: Tensor) -> int:
     return tensor.size
 
 
+def blocks_on(tensor: Tensor, blocks: int) -> Tensor:
+    """The address so many 32 B blocks after a tensor's."""
+    return tensor.element(blocks * BLOCK_BYTES // tensor.dtype.itemsize)
+
+
 def require_tensors(name: str, *tensors: Any) -> None:
     """Refuse a number where a tensor belongs."""
     for tensor in tensors:
@@ -132,7 +138,7 @@ def packed_strides(dtypes: Sequence[DType]) -> list[Strides]:
     return [Strides(1, blocks_in_repeat(dtype, per_repeat)) for dtype in dtypes]
 
 
-class VectorForms(MaskCalls):
+class VectorForms(MaskCalls, SaturationCalls):
     """The base of the families of vector calls."""
 
     def _lanewise(
@@ -147,6 +153,8 @@ class VectorForms(MaskCalls):
         kind: type[Lanewise] = Lanewise,
     ) -> None:
         dtypes = tuple([tensor.dtype for tensor in tensors])
+        if self._read_register(RESULTS_SATURATE):
+            opcode = saturating(opcode, dtypes)
         strides = chosen_strides(count, repeat_times, strides, packed_strides(dtypes))
         count = whole(tensors[0]) if count is None and repeat_times is None else count
         with self._masked(count, repeat_times, lanes_in_repeat(dtypes), is_set_mask) as lanes:
@@ -173,7 +181,7 @@ class VectorForms(MaskCalls):
         self._require_pipe(Pipe.V, "a vector call")
         if isinstance(count, Repeat):
             if is_set_mask:
-                mask = per_repeat if count.mask is None else count.mask
+                mask: Mask = per_repeat if count.mask is None else count.mask
                 self._write_register(MASK, mask_bits(mask, per_repeat))
             yield self._lanes(count.times)
         elif repeat_times is not None:

@@ -1,25 +1,39 @@
 """Calls that do two or three operations in one instruction.
 
-The manual does not say whether the chip rounds between them. Here it does, to the type of the sum.
+Each step gives a value of its own type, as in the manual's table of boundary values.
 """
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.vector.arithmetic import rectified
 from ascend_sim.arch.a2.vector.forms import VectorForms
 from ascend_sim.arch.a2.vector.lanewise import Opcode
 from ascend_sim.arch.a2.vector.makers import Opcodes, binary, for_types, with_scalar
 from ascend_sim.arch.a2.vector.rounding import convert
+from ascend_sim.arch.a2.vector.saturation import saturated
 from ascend_sim.layout.dtypes import DType, float16, float32, int8, int16, int32, uint8
 
 _REALS = A2.types.reals
 Combine = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def _add_product(x: np.ndarray, y: np.ndarray, dst: np.ndarray) -> np.ndarray:
-    return np.multiply(x, y, dtype=dst.dtype) + dst
+def _multiply_add(
+    name: str, roles: Callable[..., tuple[Any, ...]], rate: str = "simple", relu: bool = False
+) -> Opcode:
+    """`roles` takes the opcode's operands, and gives the two factors and the addend."""
+
+    def compute(*operands: Any, saturates: bool = False) -> np.ndarray:
+        left, right, addend = roles(*operands)
+        product = np.multiply(left, right, dtype=addend.dtype)
+        total = (saturated(product) if saturates else product) + addend
+        return rectified(total) if relu else total
+
+    return Opcode(name, compute, rate, reads_dst=True, when_saturating=partial(compute, saturates=True))
 
 
 def _into_dst(opcode: Opcode) -> Opcodes:
@@ -27,7 +41,7 @@ def _into_dst(opcode: Opcode) -> Opcodes:
 
 
 def _rectified(name: str, function: np.ufunc) -> Opcodes:
-    opcode = Opcode(name, lambda x, y: np.maximum(function(x, y), 0), accumulates=True)
+    opcode = Opcode(name, lambda x, y: rectified(function(x, y)), accumulates=True)
     return for_types((*_REALS, int16), opcode)
 
 
@@ -36,19 +50,17 @@ def _converted(name: str, function: Combine, to: DType) -> Opcode:
 
 
 def _rectified_cast(name: str, function: np.ufunc) -> Opcodes:
-    def rectified(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.maximum(function(x, y, dtype=int32 if x.dtype == int16 else x.dtype), 0)
+    def combine(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return rectified(function(x, y, dtype=int32 if x.dtype == int16 else x.dtype))
 
     pairs = ((float16, int8), (float32, float16), (int16, int8))
-    return {(source, to): _converted(name, rectified, to) for source, to in pairs}
+    return {(source, to): _converted(name, combine, to) for source, to in pairs}
 
 
-_AXPY = _into_dst(Opcode("VAXPY", lambda x, dst, scalar: _add_product(x, scalar, dst), reads_dst=True))
-_MLA = _into_dst(Opcode("VMLA", _add_product, "multiply_add", reads_dst=True))
-_MADD = for_types(_REALS, Opcode("VMADD", lambda x, y, dst: x * dst + y, reads_dst=True))
-_MADD_RELU = for_types(
-    _REALS, Opcode("VMADDRELU", lambda x, y, dst: np.maximum(x * dst + y, 0), reads_dst=True)
-)
+_AXPY = _into_dst(_multiply_add("VAXPY", lambda x, dst, scalar: (x, scalar, dst)))
+_MLA = _into_dst(_multiply_add("VMLA", lambda x, y, dst: (x, y, dst), "multiply_add"))
+_MADD = for_types(_REALS, _multiply_add("VMADD", lambda x, y, dst: (x, dst, y)))
+_MADD_RELU = for_types(_REALS, _multiply_add("VMADDRELU", lambda x, y, dst: (x, dst, y), relu=True))
 _MUL_CAST = {(float16, to): _converted("VMULCONV", np.multiply, to) for to in (int8, uint8)}
 _NARROWER = ", from fp32 to fp16, or from fp16 or int16 to int8."
 

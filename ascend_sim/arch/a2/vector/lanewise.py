@@ -71,6 +71,8 @@ class Opcode:
     rate: str = "simple"
     reads_dst: bool = False
     accumulates: bool = False  # a repeat may read an earlier one's result through src1
+    is_arithmetic: bool = True  # not a move or an operation on bits, so it obeys the saturation switch
+    when_saturating: Callable[..., np.ndarray] | None = None  # if a step before the last saturates too
 
 
 class Lanewise(Instruction):

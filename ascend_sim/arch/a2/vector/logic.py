@@ -42,8 +42,8 @@ def _shift_right(values: np.ndarray, bits: int, rounds: bool) -> np.ndarray:
     return shifted + (values >> (bits - 1) & 1) if rounds and bits else shifted
 
 
-_SHIFT_LEFT = for_types(A2.types.shiftable, Opcode("VSHL", _shift_left))
-_SHIFT_RIGHT = for_types(A2.types.shiftable, Opcode("VSHR", _shift_right))
+_SHIFT_LEFT = for_types(A2.types.shiftable, Opcode("VSHL", _shift_left, is_arithmetic=False))
+_SHIFT_RIGHT = for_types(A2.types.shiftable, Opcode("VSHR", _shift_right, is_arithmetic=False))
 _SHIFT_OPERANDS = "Local<T> dst, Local<T> src, Scalar<T> bits"
 
 
@@ -83,9 +83,11 @@ def _checked_shift(bits: int, tensor: Tensor) -> int:
 class LogicCalls(VectorForms):
     """Logic takes 16-bit integers, and shifts take 32-bit ones too."""
 
-    and_ = _bitwise("and_", "And", Opcode("VAND", np.bitwise_and), "dst = src0 & src1.")
-    or_ = _bitwise("or_", "Or", Opcode("VOR", np.bitwise_or), "dst = src0 | src1.")
-    not_ = unary("not_", "Not", for_types(A2.types.bits, Opcode("VNOT", np.invert)), "dst = ~src.")
+    and_ = _bitwise("and_", "And", Opcode("VAND", np.bitwise_and, is_arithmetic=False), "dst = src0 & src1.")
+    or_ = _bitwise("or_", "Or", Opcode("VOR", np.bitwise_or, is_arithmetic=False), "dst = src0 | src1.")
+    not_ = unary(
+        "not_", "Not", for_types(A2.types.bits, Opcode("VNOT", np.invert, is_arithmetic=False)), "dst = ~src."
+    )
 
     @call(*overloads("ShiftLeft", _SHIFT_OPERANDS, UNARY_PARAMS))
     def shift_left(

@@ -14,8 +14,8 @@ from ascend_sim.instructions.calls import U16, call, struct
 from ascend_sim.instructions.rules import require_field
 from ascend_sim.layout.tensor import Tensor
 
-_DUPLICATE = for_types(A2.types.movable, Opcode("VDUPLICATE", np.asarray))
-_COPY = for_types(A2.types.movable, Opcode("VCOPY", np.copy))
+_DUPLICATE = for_types(A2.types.movable, Opcode("VDUPLICATE", np.asarray, is_arithmetic=False))
+_COPY = for_types(A2.types.movable, Opcode("VCOPY", np.copy, is_arithmetic=False))
 DST_STRIDES = "uint16_t dst_block_stride, uint8_t dst_repeat_stride"
 
 

@@ -56,3 +56,12 @@ def convert(values: np.ndarray, to: DType, mode: RoundMode = RoundMode.CAST_RINT
         -np.inf if may_fall else float(target.min), np.inf if may_rise else float(target.max)
     )
     return np.where(np.isfinite(exact), rounded, exact).astype(float32).astype(to)
+
+
+def low_bits(values: np.ndarray, to: DType, mode: RoundMode) -> np.ndarray:
+    """As `convert` to an integer type, but keep the low bits of what does not fit. Infinities give 0."""
+    if values.dtype not in FLOATS:
+        return values.astype(to)
+    whole = np.nan_to_num(np.fmod(_TO_INTEGER[mode](values.astype(np.float64)), 2.0**64))
+    size = np.abs(whole).astype(np.uint64)
+    return np.where(whole < 0, -size, size).astype(to)

@@ -1,0 +1,120 @@
+"""AddDeqRelu, which works through its operands in pieces that fit the top of UB."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ascend_sim.arch.a2.queues.events import EventCalls
+from ascend_sim.arch.a2.vector.calls import VectorCalls
+from ascend_sim.arch.a2.vector.forms import (
+    BinaryRepeatParams,
+    Extent,
+    blocks_on,
+    chosen_strides,
+    overloads,
+    packed_strides,
+    repeat_overloads,
+    require_tensors,
+    whole,
+)
+from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Lanes, Strides
+from ascend_sim.arch.a2.vector.makers import BINARY_PARAMS, pair_name
+from ascend_sim.arch.a2.vector.mask import MASK, MASK_PLACEHOLDER
+from ascend_sim.arch.a2.vector.rounding import RoundMode
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascend_sim.instructions.calls import call
+from ascend_sim.instructions.rules import illegal, require_field, require_same_type
+from ascend_sim.layout.dtypes import float16, float32, int32
+from ascend_sim.layout.layout import packed, round_up
+from ascend_sim.layout.tensor import Tensor
+
+_SCRATCH_BYTES = 8192
+_SCRATCH_LANES, _SCRATCH_REPEATS = _SCRATCH_BYTES // 4, _SCRATCH_BYTES // 256
+_HEADROOM = 2.0**17  # Ascend C scales down by it, and up again, around the user's scale
+_DEQ_OPERANDS = "Local<T> dst, Local<U> src0, Local<U> src1"
+_TYPED_OPERANDS = "Local<half> dst, Local<int32_t> src0, Local<int32_t> src1"
+
+
+def _pieces(lanes: Lanes) -> Iterator[Lanes]:
+    """Cut the work into parts that fit the scratch."""
+    if lanes.counts:
+        for done in range(0, lanes.mask % 2**64, _SCRATCH_LANES):
+            yield lanes._replace(mask=min(lanes.mask % 2**64 - done, _SCRATCH_LANES))
+    else:
+        for done in range(0, lanes.repeat_times, _SCRATCH_REPEATS):
+            yield lanes._replace(repeat_times=min(lanes.repeat_times - done, _SCRATCH_REPEATS))
+
+
+class AddDeqReluCalls(VectorCalls, EventCalls):
+    """See SequenceCalls."""
+
+    @call(
+        *overloads("AddDeqRelu", _DEQ_OPERANDS, BINARY_PARAMS, "typename T, typename U"),
+        *repeat_overloads(f"template <bool is_set_mask> void AddDeqRelu({_TYPED_OPERANDS}", BINARY_PARAMS),
+    )
+    def add_deq_relu(
+        self,
+        dst: Tensor,
+        src0: Tensor,
+        src1: Tensor,
+        count: Extent = None,
+        repeat_times: int | None = None,
+        params: BinaryRepeatParams | None = None,
+        *,
+        is_set_mask: bool = True,
+    ) -> None:
+        """dst = max((src0 + src1) × `set_deq_scale`'s scale, 0), from int32 to fp16.
+
+        As on the chip, it overwrites both sources and the top 8 KiB of UB.
+        """
+        tensors = (dst, src0, src1)
+        require_tensors("add_deq_relu", *tensors)
+        require_same_type("add_deq_relu", src0, src1)
+        if (src0.dtype, dst.dtype) != (int32, float16):
+            raise illegal(f"add_deq_relu takes int32 to fp16, not {pair_name(src0.dtype, dst.dtype)}")
+        gapless = packed_strides((float16, int32, int32))
+        strides = chosen_strides(count, repeat_times, params and params.strides(), gapless)
+        count = whole(dst) if count is None and repeat_times is None else count
+        with self._masked(count, repeat_times, 64, is_set_mask) as lanes:
+            require_field("repeatTimes", lanes.repeat_times, 255)
+            for number, piece in enumerate(_pieces(lanes)):
+                done = number * _SCRATCH_REPEATS
+                parts = [blocks_on(t, done * step.repeat) for t, step in zip(tensors, strides, strict=True)]
+                self._add_deq_relu_piece(parts, strides, piece)
+            self._write_register(MASK, lanes.mask)
+
+    def _add_deq_relu_piece(
+        self, tensors: Sequence[Tensor], strides: Sequence[Strides], lanes: Lanes
+    ) -> None:
+        dst, src0, src1 = tensors
+        address = self.soc.capacity(Space.UB) - _SCRATCH_BYTES
+        size = round_up(4 * lanes.mask, BLOCK_BYTES) if lanes.counts else lanes.repeat_times * REPEAT_BYTES
+        scratch = self._set_aside(Space.UB, address, size, is_exclusive=True)
+        scratch.name = "the scratch that add_deq_relu overwrites, as Ascend C keeps the top 8 KiB of UB"
+        self._give_back(scratch)
+        sums = Tensor(scratch, int32, packed(size // 4), address)
+        zeros, wide, narrow = (
+            tensor.with_layout(1, dtype)
+            for tensor, dtype in ((sums, float16), (src0, float32), (src1, float16))
+        )
+
+        def step(method: Any, *operands: Any, params: Any = ()) -> None:
+            method(*operands, MASK_PLACEHOLDER, lanes.repeat_times, *params, is_set_mask=False)
+            self.pipe_barrier(Pipe.V)
+
+        to, left, right = strides
+        halves = 8 if lanes.counts else 4  # as fp16, a masked repeat has only 64 of its lanes
+        self._write_register(MASK, lanes.mask if lanes.counts else lanes.mask % 2**64)
+        step(
+            self.add,
+            sums,
+            src0,
+            src1,
+            params=[BinaryRepeatParams(1, left.block, right.block, 8, left.repeat, right.repeat)],
+        )
+        step(self.cast, wide, sums, RoundMode.CAST_NONE)
+        for factor in (1 / _HEADROOM, self._fp16_scale(), _HEADROOM):
+            step(self.muls, wide, wide, factor)
+        step(self.cast, narrow, wide, RoundMode.CAST_NONE)
+        step(self.duplicate, zeros, 0, params=(1, halves))
+        last = BinaryRepeatParams(to.block, 1, 1, to.repeat * halves // 4, halves, halves)
+        step(self.max, dst, zeros, narrow, params=[last])

@@ -1,0 +1,76 @@
+"""The switches that say what becomes of a result that its type cannot hold."""
+
+from dataclasses import replace
+from enum import Enum
+from functools import cache
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ascend_sim.arch.a2.vector.lanewise import Opcode
+from ascend_sim.hardware.units import CoreKind
+from ascend_sim.instructions.calls import call, enumeration
+from ascend_sim.instructions.issuer import Issuer
+from ascend_sim.instructions.registers import Register
+from ascend_sim.layout.dtypes import DType, bfloat16, float16, float32, int64
+
+# The defaults are those of the manual's table of boundary values.
+RESULTS_SATURATE = Register("saturation of results", False)
+CASTS_SATURATE = Register("saturation of casts", True)
+
+
+@enumeration()
+class SaturationMode(Enum):
+    """Which switch: that of arithmetic and casts to fp16 and bf16, or that of casts to integers."""
+
+    FLOAT = 0
+    CAST = 1
+
+
+_SWITCHES = {SaturationMode.FLOAT: RESULTS_SATURATE, SaturationMode.CAST: CASTS_SATURATE}
+
+
+def saturated(values: np.ndarray) -> np.ndarray:
+    """In fp16 and bf16, an infinity becomes the largest number and NaN becomes 0. fp32 never saturates."""
+    if values.dtype not in (float16, bfloat16):
+        return values
+    most = float(ml_dtypes.finfo(values.dtype).max)
+    return np.nan_to_num(values.astype(float32), posinf=most, neginf=-most).astype(values.dtype)
+
+
+@cache
+def saturating(opcode: Opcode, dtypes: tuple[DType, ...]) -> Opcode:
+    """The opcode as it works under RESULTS_SATURATE. `dtypes` are its operands', the destination's first."""
+    to, compute = dtypes[0], opcode.when_saturating or opcode.compute
+
+    def on_floats(*operands: Any) -> np.ndarray:
+        return saturated(compute(*operands).astype(to))
+
+    def on_integers(first: np.ndarray, *others: Any) -> np.ndarray:
+        return compute(first.astype(int64), *others).clip(np.iinfo(to).min, np.iinfo(to).max)
+
+    is_integer = to.kind in "iu"
+    if not opcode.is_arithmetic or (is_integer and to != dtypes[-1]):
+        return opcode
+    return replace(opcode, compute=on_integers if is_integer else on_floats)
+
+
+class SaturationCalls(Issuer):
+    """The calls that write and read the switches."""
+
+    @call("template <SaturationMode mode> void SetSaturationFlag(bool enable)")
+    def set_saturation_flag(self, enable: bool, *, mode: SaturationMode) -> None:
+        """With FLOAT on, lane-by-lane results in fp16, bf16 and integers stop at the largest number.
+
+        With CAST off, `cast` to an integer keeps the low bits. FLOAT starts off, and CAST on.
+        On the chip FLOAT covers reductions, Mmad and Fixpipe too, which is not simulated.
+        """
+        if enable and mode is SaturationMode.FLOAT and self._kind is CoreKind.AIC:
+            self._warn("illegal_instruction", "the simulated Mmad and Fixpipe keep infinities and NaNs")
+        self._write_register(_SWITCHES[mode], bool(enable))
+
+    @call("template <SaturationMode mode> bool GetSaturationFlag()")
+    def get_saturation_flag(self, *, mode: SaturationMode) -> bool:
+        """Whether that switch is on."""
+        return self._read_register(_SWITCHES[mode])
