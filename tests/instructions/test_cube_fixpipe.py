@@ -256,12 +256,12 @@ def test_fp32_does_not_go_to_l1():
 @pytest.mark.parametrize(
     ("fields", "with_words", "kind", "says"),
     [
-        ({"deq_scalar": word(0.5)}, False, "quantisation", "asks for uint8"),
-        ({"deq_scalar": word(1e-40, signed=True)}, False, "quantisation", "subnormal"),
-        ({"dst_stride": 63}, False, "overlap", "rows overlap"),
-        ({"nd_num": 2, "m_size": 2, "dst_nd_stride": 100}, False, "overlap", "rows overlap"),
-        ({"nd_num": 0}, False, "ignored_parameter", "moves nothing"),
-        ({}, True, "ignored_parameter", "moves nothing"),
+        ({"deq_scalar": word(0.5)}, False, "unexpected_result", "asks for uint8"),
+        ({"deq_scalar": word(1e-40, signed=True)}, False, "unexpected_result", "subnormal"),
+        ({"dst_stride": 63}, False, "race", "rows overlap"),
+        ({"nd_num": 2, "m_size": 2, "dst_nd_stride": 100}, False, "race", "rows overlap"),
+        ({"nd_num": 0}, False, "no_effect", "moves nothing"),
+        ({}, True, "no_effect", "moves nothing"),
     ],
 )
 def test_surprises_are_warned_of(fields, with_words, kind, says):
@@ -273,3 +273,32 @@ def test_surprises_are_warned_of(fields, with_words, kind, says):
     result, _ = drain(issue, int32, int8, 64 * M)
     assert_reported(result, kind, says=[says], severity="warning")
     assert (result.outputs["out"] == FILL).all() == (says == "moves nothing")
+
+
+@pytest.mark.parametrize(
+    ("issue", "kind", "says"),
+    [
+        (
+            lambda core, out, c: core.fixpipe(out, c, FixpipeParamsV220(24, M, M, 64), config=CFG_NZ),
+            "unexpected_result",
+            "multiple of 16",
+        ),
+        (
+            lambda core, out, c: core.data_copy(
+                out, c, DataCopyCO12DstParams(0, 16, M, 16, M, nz2nd_en=True)
+            ),
+            "uninitialised",
+            "set_fixpipe_nz2nd_flag",
+        ),
+        (
+            lambda core, out, c: core.fixpipe(
+                out, c, FixpipeParamsV220(16, M, M, M, nd_num=2), config=CFG_NZ
+            ),
+            "ignored_parameter",
+            "ndNum is 2",
+        ),
+    ],
+)
+def test_fields_that_the_layout_does_not_suit(issue, kind, says):
+    result, _ = drain(lambda core, out, c, _: issue(core, out, c), int32, int32, 64 * M)
+    assert_reported(result, kind, says=[says], marks=0, severity="warning")

@@ -305,3 +305,18 @@ def test_a_sparse_product(m, n, k):
 def test_refused_sparse_products(m, index, says):
     result = sparse_product(integers((m, 64)), integers((32, 16)), np.full((32, 16), index))
     assert_reported(result, "illegal_instruction", says=[says])
+
+
+def test_an_int4_matmul_from_tiles():
+    a, b = integers((40, 192)), integers((192, 64), 1)
+
+    async def aic(core, gm):
+        *operands, _ = stage_operands(core, gm.a, gm.b)
+        core.mmad(c := core.l0c.alloc(l0c_layout(40, 64), int32), *operands, init=True)
+        core.signal(HardEvent.M_FIX)
+        core.fixpipe(gm.c, c)
+
+    inputs = {"a": a.astype(int4), "b": b.astype(int4)}
+    result = run_adhoc(aic, inputs=inputs, outputs={"c": ((40, 64), int32)})
+    assert_silent(result)
+    np.testing.assert_array_equal(result.outputs["c"], a @ b)

@@ -179,7 +179,7 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
         require_field("nSize", fields.n_size, 4095)
         if CONVERSIONS[fields.quant_pre].scaling is not Scaling.COLUMNS:
             message = f"given words and quantPre {fields.quant_pre.name}, fixpipe moves nothing"
-            self._warn("ignored_parameter", message, "use a mode that begins with V, or give no words")
+            self._warn("no_effect", message, "use a mode that begins with V, or give no words")
             return
         step = _MOST_WORDS if fields.n_size <= _MOST_WORDS else _WORDS_AT_A_TIME
         if fields.n_size > step and not fields.nz2nd_en and dst.dtype.itemsize == 1:
@@ -207,12 +207,13 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
         matrices = self._read_register(_MATRICES) if fields.nz2nd_en else None
         if fields.nz2nd_en and matrices is None:
             message = "nz2ndEn reads a register that this kernel has not set; one matrix is assumed"
-            self._warn("unset_register", message, "call set_fixpipe_nz2nd_flag first")
+            self._warn("uninitialised", message, "call set_fixpipe_nz2nd_flag first")
             matrices = Matrices()
         if matrices and not matrices.count:
-            self._warn(
-                "ignored_parameter", "ndNum is 0, so the fixpipe moves nothing", "give 1 for one matrix"
-            )
+            self._warn("no_effect", "ndNum is 0, so the fixpipe moves nothing", "give 1 for one matrix")
+        if not fields.nz2nd_en and fields.n_size % (step := 8 if fields.channel_split else 16):
+            message = f"for fractals the manual needs nSize to be a multiple of {step}, not {fields.n_size}"
+            self._warn("unexpected_result", message, "round it up")
         words = table_at(self.soc, Space.FB, self._read_register(_WORDS_ADDRESS), fields.n_size, uint64)
         self._empty_l0c(dst, src, fields, matrices, self._read_register(_WORD), words)
 
@@ -252,18 +253,21 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
         self._track_unit_flag(self._issue(fixpipe, dst, src, *table))
         if overwrites_itself(fixpipe):
             message = "this fixpipe's rows overlap, and the chip writes them in no fixed order"
-            self._warn("overlap", message, "raise dstStride or dstNdStride")
+            self._warn("race", message, "raise dstStride or dstNdStride")
+        if fixpipe.channel_split and fixpipe.unit_flag:
+            message = "the manual rules out channel split together with the unit flag"
+            self._warn("unexpected_result", message, "order the mmad and this fixpipe with events")
         if scaling is Scaling.SCALAR:
             self._warn_of_word(word, dst)
 
     def _warn_of_word(self, word: int, dst: Tensor) -> None:
         if not has_normal_scale(word):
             message = "the scale is infinite, NaN or subnormal, and the chip's result for that is undefined"
-            self._warn("quantisation", message, "give a normal number")
+            self._warn("unexpected_result", message, "give a normal number")
         if dst.dtype.itemsize == 1 and word_is_signed(word) != (dst.dtype == int8):
             made = "int8" if word_is_signed(word) else "uint8"
             message = f"bit 46 of the word asks for {made}, and the tensor is {dtype_name(dst.dtype)}"
-            self._warn("quantisation", message, "set bit 46 for int8, and clear it for uint8")
+            self._warn("unexpected_result", message, "set bit 46 for int8, and clear it for uint8")
 
 
 def _after(tensor: Tensor, skipped_bytes: int) -> Tensor:
