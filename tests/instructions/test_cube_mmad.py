@@ -13,6 +13,7 @@ from ascend_sim.lang import (
     LoadData2DParams,
     MmadParams,
     Pipe,
+    SaturationMode,
     bfloat16,
     float16,
     float32,
@@ -320,3 +321,24 @@ def test_an_int4_matmul_from_tiles():
     result = run_adhoc(aic, inputs=inputs, outputs={"c": ((40, 64), int32)})
     assert_silent(result)
     np.testing.assert_array_equal(result.outputs["c"], a @ b)
+
+
+@pytest.mark.parametrize("out", [float32, float16], ids=str)
+@pytest.mark.parametrize("saturates", [True, False])
+def test_the_overflow_switch(out, saturates):
+    """CTRL[48], as the constraints on the manual's pages Mmad and Fixpipe give it."""
+    a = np.zeros((4, 8), float32)
+    a[:, 0] = 1e30, -1e30, np.nan, 1
+
+    async def aic(core, gm):
+        core.set_saturation_flag(saturates, mode=SaturationMode.FLOAT)
+        a, b, c = stage_operands(core, gm.a, gm.b)
+        core.mmad(c, a, b, init=True)
+        core.signal(HardEvent.M_FIX)
+        core.fixpipe(gm.c, c)
+
+    inputs = {"a": a, "b": np.full((8, 16), 2.0**40, float32)}
+    got = run_adhoc(aic, inputs=inputs, outputs={"c": ((4, 16), out)}).outputs["c"][:, 0]
+    most = float(np.finfo(out).max) if saturates else np.inf
+    want = [most, -most, 0 if saturates else np.nan, 2.0**40 if out == float32 else most]
+    np.testing.assert_array_equal(got, want)

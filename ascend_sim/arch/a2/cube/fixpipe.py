@@ -11,6 +11,7 @@ from ascend_sim.arch.a2.cube.quantisation import CONVERSIONS, QuantMode_t, Scali
 from ascend_sim.arch.a2.cube.unit_flag import flagged_fractals, require_unit_flag
 from ascend_sim.arch.a2.memory.atomics import store
 from ascend_sim.arch.a2.memory.transfers import COPY_ISSUE, phase_of
+from ascend_sim.arch.a2.vector.saturation import saturated
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction, Timing
@@ -76,6 +77,7 @@ class Fixpipe(Instruction):
     channel_split: bool
     nz2nd: Matrices | None
     word: int  # for a mode with one scale
+    saturates: bool  # for results in fp16 and bf16
     atomic: str
     atomic_type: DType
 
@@ -188,6 +190,8 @@ class Fixpipe(Instruction):
         else:
             words = self._words(operands[2]) if scaling is Scaling.COLUMNS else np.array([self.word], uint64)
             values = quantise(values, words, self.dst_type)
+        if self.saturates:
+            values = saturated(values)
         for target, part in self._pair_up(operands[0], values):
             store(target.view(self.atomic_type), part.view(self.atomic_type), self.atomic)
 

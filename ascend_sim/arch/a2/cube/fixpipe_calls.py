@@ -17,6 +17,7 @@ from ascend_sim.arch.a2.cube.tables import table_at
 from ascend_sim.arch.a2.cube.unit_flag import UnitFlagTracking
 from ascend_sim.arch.a2.memory.atomics import AtomicCalls
 from ascend_sim.arch.a2.memory.params import DataCopyParams
+from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.registers import Register
@@ -243,6 +244,7 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
             channel_split=fields.channel_split,
             nz2nd=matrices,
             word=word if scaling is Scaling.SCALAR else 0,
+            saturates=self._read_register(RESULTS_SATURATE),
             atomic=atomic,
             atomic_type=atomic_type,
         )

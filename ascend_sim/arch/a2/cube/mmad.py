@@ -91,6 +91,7 @@ class Mmad(Instruction):
     pads_k_to_16: bool  # kDirectionAlign: fp32 bands of A hold an even number of fractals
     hf32: HF32TransMode | None
     is_row_major: bool  # the order in which result fractals are made
+    saturates: bool = False  # an infinite result becomes the largest number, and NaN becomes 0
 
     name = "MMAD"
     pipe = Pipe.M
@@ -174,16 +175,17 @@ class Mmad(Instruction):
     def execute(self, *operands: Bytes, **_: Any) -> None:
         product = self._product(operands)
         c = self._result(operands[0], accumulator_type(self.dtype))
-        if self.start is Start.ZERO:
-            c[...] = product
-            return
         if self.start is Start.BIAS:
             c[...] = self._bias(operands[3], c.dtype)
-        if c.dtype == int32:
+        if self.start is Start.ZERO:
+            c[...] = product
+        elif c.dtype == int32:
             # Integer results saturate.
             c[...] = np.add(c, product, dtype=np.float64).clip(-(2**31), 2**31 - 1)
         else:
             c += product
+        if self.saturates:
+            np.nan_to_num(c, copy=False)
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
         new = self._product_marks(marks)

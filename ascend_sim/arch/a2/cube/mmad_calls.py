@@ -9,6 +9,7 @@ from ascend_sim.arch.a2.cube.sparse import SparseMmad
 from ascend_sim.arch.a2.cube.tables import table_at
 from ascend_sim.arch.a2.cube.unit_flag import UnitFlagTracking
 from ascend_sim.arch.a2.loads.sparse import indices_of
+from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.calls import I32, U8, U16, call, enumeration, struct
 from ascend_sim.instructions.registers import Register
@@ -86,7 +87,9 @@ class MmadCalls(UnitFlagTracking):
         pads_k = is_fp32 and params.k_direction_align
         hf32 = self._read_register(_HF32_TIES) if is_fp32 and self._read_register(_HF32) else None
         order = self._read_register(_ROW_MAJOR)
-        mmad = Mmad(a.dtype, params.m, params.n, params.k, start, params.unit_flag, pads_k, hf32, order)
+        saturates = c.dtype == float32 and self._read_register(RESULTS_SATURATE)
+        sizes = (params.m, params.n, params.k)
+        mmad = Mmad(a.dtype, *sizes, start, params.unit_flag, pads_k, hf32, order, saturates)
         self._multiply(mmad, params, c, a, b, *bias)
 
     @call(

@@ -9,7 +9,6 @@ import ml_dtypes
 import numpy as np
 
 from ascend_sim.arch.a2.vector.lanewise import Opcode
-from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.calls import call, enumeration
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.registers import Register
@@ -64,10 +63,8 @@ class SaturationCalls(Issuer):
         """With FLOAT on, lane-by-lane results in fp16, bf16 and integers stop at the largest number.
 
         With CAST off, `cast` to an integer keeps the low bits. FLOAT starts off, and CAST on.
-        On the chip FLOAT covers reductions, Mmad and Fixpipe too, which is not simulated.
+        FLOAT covers Mmad and Fixpipe too. On the chip it covers reductions, which is not simulated.
         """
-        if enable and mode is SaturationMode.FLOAT and self._kind is CoreKind.AIC:
-            self._warn("illegal_instruction", "the simulated Mmad and Fixpipe keep infinities and NaNs")
         self._write_register(_SWITCHES[mode], bool(enable))
 
     @call("template <SaturationMode mode> bool GetSaturationFlag()")
