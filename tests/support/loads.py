@@ -4,7 +4,7 @@ import numpy as np
 
 from ascend_sim.arch.a2.loads.sparse import indices_of
 from ascend_sim.lang import HardEvent, LoadData2DParams, Pipe, int4, uint8
-from support.adhoc import assert_silent, run_adhoc
+from support.adhoc import run_adhoc
 
 BYTES = 32 * 1024
 _SOURCE, _BEFORE = np.random.default_rng(0).integers(0, 256, (2, BYTES), uint8)
@@ -21,7 +21,7 @@ def elements(raw, dtype):
     return raw.view(f"u{dtype.itemsize}").tolist()
 
 
-def loaded(load, into, dtype):
+def loaded(load, into, dtype, warns=None):
     """Call `load(core, dst, l1, gm)`. Return `dst` after it, `dst` before it, and what `l1` and `gm` hold."""
 
     async def aic(core, gm):
@@ -39,6 +39,8 @@ def loaded(load, into, dtype):
         core.dump(indices_of(dst, core.soc) if into == "indices" else dst, "dst")
 
     result = run_adhoc(aic, inputs={"source": _SOURCE, "before": _BEFORE})
-    assert_silent(result)
+    assert [(found.kind, found.severity) for found in result.diagnostics] == [(warns, "warning")] * bool(
+        warns
+    )
     (after,) = result.dumps["dst"]["aic0"]
     return elements(after, dtype), elements(_BEFORE, dtype), elements(_SOURCE, dtype)
