@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.adhoc import assert_reported, assert_silent, on_vector_unit, run_adhoc
+from support.tampering import IssueLog, observing
 
 from ascend_sim.lang import (
     MASK_PLACEHOLDER,
@@ -298,3 +299,24 @@ def test_a_multiply_add_costs_by_where_its_operands_lie():
     assert cycles_of_a_repeat("mul_add_dst", 0, 0, 65536 + 256) == 2
     assert cycles_of_a_repeat("fused_mul_add", 0, 65536, 131072) == 6
     assert cycles_of_a_repeat("mul_add_dst", 0, 65536, 131072) == 6
+
+
+@pytest.mark.parametrize(
+    ("offsets", "block_stride", "wanted"),
+    [
+        ((131072, 0, 65536 + 256), 1, None),
+        ((131072, 0, 65536), 1, ((1, 2), 16)),
+        ((131072, 0, 65536 + 256), 16, ((0,), 7 * 16)),
+    ],
+)
+def test_a_bank_conflict_keeps_its_operands_and_the_cycles_lost(offsets, block_stride, wanted):
+    """Each further block that a bank group must serve costs a repeat one more cycle."""
+
+    async def aiv(core, gm):
+        tensors = [core.ub.at(offset, 4096, float32) for offset in offsets]
+        core.add(*tensors, 64, 16, BinaryRepeatParams(dst_blk_stride=block_stride))
+
+    with observing(IssueLog) as logs:
+        soc = run_adhoc(aiv=aiv, timing_only=True).soc
+    (conflict,) = [op.template.bank_conflict for _, op in logs[0].ops if op.name == "VADD"]
+    assert (conflict and (conflict.operands, conflict.lost.cycles(soc))) == wanted
