@@ -1,6 +1,6 @@
 """A hardware instruction: a plain record of the chip's fields, without addresses."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
@@ -39,7 +39,7 @@ class Transfer(NamedTuple):
 class BankConflict(NamedTuple):
     """The part of an instruction's `work` that operands in other UB banks would save."""
 
-    operands: tuple[int, ...]  # those that conflict, by their place among the instruction's
+    operands: Callable[[], tuple[int, ...]]  # finds those that conflict, by their place among its own
     lost: Cost
 
 

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from support.adhoc import assert_reported, assert_silent, on_vector_unit, run_adhoc
 from support.tampering import IssueLog, observing
 
+from ascend_sim.arch.a2.vector.banks import extra_passes, lowered
+from ascend_sim.arch.a2.vector.lanes import Walk
 from ascend_sim.lang import (
     MASK_PLACEHOLDER,
     BinaryRepeatParams,
@@ -319,4 +321,15 @@ def test_a_bank_conflict_keeps_its_operands_and_the_cycles_lost(offsets, block_s
     with observing(IssueLog) as logs:
         soc = run_adhoc(aiv=aiv, timing_only=True).soc
     (conflict,) = [op.template.bank_conflict for _, op in logs[0].ops if op.name == "VADD"]
-    assert (conflict and (conflict.operands, conflict.lost.cycles(soc))) == wanted
+    assert (conflict and (conflict.operands(), conflict.lost.cycles(soc))) == wanted
+
+
+@settings(max_examples=60)
+@given(st.lists(st.integers(1900, 2200), min_size=3, max_size=3), st.integers(1, 3), st.integers(0, 20))
+def test_moving_operands_down_keeps_their_bank_conflicts(blocks, block_stride, repeat_stride):
+    def conflicts(addresses):
+        dst, *sources = (Walk(address // 32, 8, block_stride, repeat_stride) for address in addresses)
+        return extra_passes(dst, tuple(sources), 4)
+
+    addresses = [32 * block for block in blocks]
+    assert conflicts(lowered(addresses, [(block_stride, repeat_stride)] * 3, 4)) == conflicts(addresses)

@@ -1,10 +1,12 @@
 """UB bank conflicts. A block's group is its number mod 16, and each 64 KiB has its own banks."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
 
-from ascend_sim.arch.a2.vector.lanes import Walk
+from ascend_sim.arch.a2.vector.lanes import Strides, Walk
+from ascend_sim.hardware.units import BLOCK_BYTES
 
 _GROUPS = 16
 _BLOCKS_PER_BANK_ROW = 2048
@@ -29,6 +31,20 @@ def extra_passes(dst: Walk | None, sources: tuple[Walk, ...], repeats: int) -> f
     return passes / sampled - 1
 
 
+def lowered(addresses: Sequence[int], strides: Sequence[Strides], repeats: int) -> tuple[int, ...]:
+    """The addresses, moved down together as far as leaves their distances and their conflicts the same.
+
+    With it, the turns of a loop that steps through its operands share one template.
+    """
+    sampled, room = min(repeats, _GROUPS), _BLOCKS_PER_BANK_ROW
+    for address, (block, repeat) in zip(addresses, strides, strict=False):
+        first = address // BLOCK_BYTES % _BLOCKS_PER_BANK_ROW
+        if first + sampled * repeat + 8 * block > _BLOCKS_PER_BANK_ROW:
+            return tuple(addresses)
+        room = min(room, first)
+    return tuple([address - room * BLOCK_BYTES for address in addresses])
+
+
 def _blocks(walk: Walk, repeat: int) -> set[int]:
     first = walk.start + repeat * walk.repeat_stride
     return {first + block * walk.block_stride for block in range(walk.blocks)}
@@ -38,7 +54,6 @@ def _bank(block: int) -> tuple[int, int]:
     return block % _GROUPS, block // _BLOCKS_PER_BANK_ROW
 
 
-@lru_cache(maxsize=4096)
 def culprits(dst: Walk | None, sources: tuple[Walk, ...], repeats: int) -> tuple[int, ...]:
     """The operands that conflict, with themselves or with another. The destination is 0."""
     walks = (dst, *sources)

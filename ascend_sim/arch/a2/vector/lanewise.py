@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ascend_sim.arch.a2.vector.banks import culprits, extra_passes
+from ascend_sim.arch.a2.vector.banks import culprits, extra_passes, lowered
 from ascend_sim.arch.a2.vector.lanes import (
     Elements,
     Lanes,
@@ -53,7 +53,9 @@ def vector_timing(rate: str, repeats: int, dst: Walk | None = None, sources: Seq
     args = (rate, repeats, conflicts, beats)
     conflict = None
     if conflicts:
-        conflict = BankConflict(culprits(dst, sources, repeats), Cost(Part.VECTOR, _cycles_lost, args))
+        conflict = BankConflict(
+            partial(culprits, dst, sources, repeats), Cost(Part.VECTOR, _cycles_lost, args)
+        )
     return Timing(
         constant(Part.SCALAR, "scalar.vector_issue_cycles"),
         Cost(Part.VECTOR, vector_cycles, args),
@@ -107,7 +109,7 @@ class Lanewise(Instruction):
         return [elements(self.lanes, self.per_repeat, dtype, strides) for dtype, strides in each]
 
     def placement(self, addresses: Sequence[int]) -> Hashable:
-        return tuple(addresses)
+        return lowered(addresses, self.strides, self.repeats)
 
     def check(self, placement: tuple[int, ...]) -> None:
         require_field("repeatTimes", self.lanes.repeat_times, 255)
