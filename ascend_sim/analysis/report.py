@@ -31,6 +31,8 @@ def report_of(result: Summary) -> Document:
         document.table(["Critical path", "µs", "Share"], rows, "lrr")
         lines = [(x.location, f"{x.time_us:.2f}", x.code[:70]) for x in why.lines[:_LINES_SHOWN]]
         document.table(["By source line", "µs", ""], lines, "lrl")
+    if result.printed:
+        document.paragraph(f"The kernel printed:\n{result.printed.rstrip()}")
     for found in result.diagnostics:
         document.paragraph(str(found))
     return document

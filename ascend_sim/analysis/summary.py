@@ -44,6 +44,7 @@ class Summary:
         self.inputs: dict[str, np.ndarray] = outcome.inputs
         self.outputs: dict[str, np.ndarray] = outcome.outputs
         self.dumps: Dumps = outcome.dumps
+        self.printed: str = "".join(launch.printed for launch in outcome.launches)
         self.diagnostics: list[Diagnostic] = outcome.diagnostics
         self.instructions: int = sum(launch.instructions for launch in outcome.launches)
         self.time_us: float | None = outcome.time_us if outcome.completed else None
@@ -131,6 +132,7 @@ class Summary:
             ],
             "explanation": why and why.to_dict(),
             "trust": self.trust,
+            "printed": self.printed,
             "auto_sync": self.auto_sync,
         }
         # JSON has no NaN.

@@ -11,6 +11,7 @@ from ascend_sim.engine.observer import CoreId, Signal
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.registers import Register, WriteRegister
+from ascend_sim.instructions.sync import PolledSet, Role
 from ascend_sim.instructions.template import Op
 
 
@@ -64,12 +65,14 @@ class FlagCheck:
         event.last_wait = (op.pipe or PROGRAM, count)
 
     def signalled(self, signal: Signal) -> None:
-        self._unmet[signal] = None
+        instruction = signal.op.instruction
+        if not (isinstance(instruction, PolledSet) and instruction.role is Role.RETURN):
+            self._unmet[signal] = None
 
     def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId], known: np.ndarray) -> None:
         """The counter is safe only if the setters know of a wait that leaves it at the limit or below."""
         for signal in signals:
-            del self._unmet[signal]
+            self._unmet.pop(signal, None)
         last = signals[-1]
         for receiver in receivers:
             counter = self._counters[receiver, last.op.flag]

@@ -14,6 +14,7 @@ from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.template import Op
+from ascend_sim.layout.region import Allocation
 
 # Looking a member up on its enum is slow, and these are needed for every instruction.
 _SET, _WAIT, _WORK, _TRANSFER, _SCALAR = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER, Pipe.S
@@ -28,6 +29,7 @@ class OrderingChecks(Observer):
         self._races = RaceCheck(findings, architecture)
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
+        self._polled: dict[tuple[Allocation, int], np.ndarray] = {}
         self._traffic = CacheTraffic()
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
@@ -66,6 +68,8 @@ class OrderingChecks(Observer):
             self._races.access(core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued)
         elif action is Action.ACCESS:
             self._races.scalar_access(core, op, clock, clocks.counts[pipe], issued, self._traffic)
+            if op.instruction.bypasses_cache:
+                self._follow_polling(core, op)
         elif action is Action.BARRIER:
             clocks.learn(pipe, clocks.drained(pipe))
         elif action is Action.DRAIN:
@@ -92,6 +96,14 @@ class OrderingChecks(Observer):
             self._findings.add(race, variant=race.pipes)
         if completed:
             self._flags.check_exit()
+
+    def _follow_polling(self, core: CoreId, op: Op) -> None:
+        """A core that reads a word straight from GM learns what its writer knew."""
+        clocks, word = self._cores[core.number], (op.tensors[0].allocation, op.tensors[0].address)
+        if op.writes:
+            self._polled[word] = clocks.of_pipe[_SCALAR].seen_from(core)
+        elif word in self._polled:
+            clocks.learn_from_others(self._polled[word])
 
     def _known_to_all(self) -> np.ndarray:
         """What no instruction that is still to run can race with."""

@@ -57,15 +57,15 @@ class RaceCheck:
         self, core: CoreId, op: Op, clock: Clock, count: int, issued: float, traffic: CacheTraffic
     ) -> None:
         cache = self._caches[core]
+        cache.known_at_fill.update({(op.tensors[0].allocation, line): clock for line in traffic.filled})
         for touched in op.reads + op.writes:
-            if touched.allocation.space is not Space.GM:
+            if touched.allocation.space is not Space.GM or op.instruction.bypasses_cache:
                 self.access(core, op, clock, count, issued)
                 break
             is_write = bool(op.writes)
             visible = NEVER if is_write else count
             access = Access(core, op, touched, is_write, issued, PROGRAM, count, visible, clock)
             lines = touched.line_list(self._line_bytes)
-            cache.known_at_fill.update({(touched.allocation, line): clock for line in traffic.filled})
             self._check_cached(access, cache, lines)
             self._shared[touched.allocation].add(access)
             if is_write:
@@ -164,5 +164,7 @@ def _pipe_keeps_order(earlier: Access, later: Access) -> bool:
 
 def _commute(first: Access, second: Access) -> bool:
     """Atomic stores of one kind give the same result in any order, rounding apart."""
+    if first.op.instruction.bypasses_cache and second.op.instruction.bypasses_cache:
+        return first.is_write != second.is_write or first.core is second.core  # one polls the other
     mode = first.op.template.atomic
     return bool(mode) and first.is_write and second.is_write and mode == second.op.template.atomic

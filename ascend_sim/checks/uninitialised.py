@@ -146,14 +146,15 @@ class UninitialisedCheck:
         memory = self._memories[core.number]
         if traffic.filled:
             memory.fill_lines(op.tensors[0].allocation, traffic.filled)
+        bytes_of = memory.__getitem__ if op.instruction.bypasses_cache else memory.seen_by_scalar
         for read in op.reads:
-            seen = read.view(memory.seen_by_scalar(read.allocation))
+            seen = read.view(bytes_of(read.allocation))
             if mark := int(seen.max()):
                 mark = self._marks.number(core, op, read, seen == FRESH) if mark == FRESH else mark
                 source = self._marks.sources[mark - 1]
                 self._findings.add(reached(source, "the scalar unit", op.site.location))
         for write in op.writes:
-            write.view(memory.seen_by_scalar(write.allocation))[...] = 0
+            write.view(bytes_of(write.allocation))[...] = 0
         memory.write_back(traffic.written_back)
 
     def retired(self, core: CoreId, traffic: CacheTraffic) -> None:

@@ -54,9 +54,11 @@ def _awaited(pipe: Pipe, op: Op) -> str:
 def _absences(chip: Chip) -> Iterator[str]:
     """For each cross-core flag that only some of its group have set: who did, and where the rest are."""
     by_flag: dict[int, dict[str, list[str]]] = {}
+    names: dict[int, str] = {}
     for meeting in chip.ffts.meetings.values():
         if not any(meeting.sets.values()):
             continue
+        names[meeting.flag] = next(sets[0].op for sets in meeting.sets.values() if sets).detail.split(",")[0]
         roll = by_flag.setdefault(
             meeting.flag, {"arrived": [], "left": [], "blocked": [], "never started": []}
         )
@@ -66,6 +68,6 @@ def _absences(chip: Chip) -> Iterator[str]:
             roll["arrived" if sets else state].append(core.name)
     for flag, roll in by_flag.items():
         states = "; ".join(f"{state}: {name_cores(cores)}" for state, cores in roll.items() if cores)
-        yield f"at cross-core flag {flag}, {states}"
+        yield f"at {names[flag]}, {states}"
         if roll["never started"]:
             yield "blocks beyond the chip's cores start only when earlier ones have ended"

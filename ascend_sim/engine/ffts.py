@@ -9,7 +9,7 @@ from ascend_sim.engine.clock import Clock, rank_of
 from ascend_sim.engine.observer import CoreId, Hooks, Signal
 from ascend_sim.engine.stamps import Stamp, after, later
 from ascend_sim.hardware.units import CoreKind
-from ascend_sim.instructions.sync import CrossCoreSet
+from ascend_sim.instructions.sync import CrossCoreSet, PolledSet, Role
 from ascend_sim.instructions.template import Op
 
 
@@ -34,6 +34,9 @@ class Ffts:
         self._wake = wake
         self.counters: dict[CoreId, dict[int, deque[Stamp]]] = defaultdict(lambda: defaultdict(deque))
         self.meetings: dict[tuple[int, int, CoreKind, int], Meeting] = {}
+        self._posts: dict[int, deque[Signal]] = defaultdict(deque)
+        self._takes: dict[int, deque[Signal]] = defaultdict(deque)
+        self._primers_used: set[int] = set()
 
     def send(self, core: CoreId, op: Op, stamp: Stamp) -> None:
         signal = Signal(core, op, stamp)
@@ -46,24 +49,46 @@ class Ffts:
         self._clock.call_at(stamp[0], rank_of(core.number, op.pipe), arrive)
 
     def _arrive(self, signal: Signal) -> None:
-        assert isinstance(signal.op.instruction, CrossCoreSet)
-        meeting = self._meeting(signal.core, signal.op.instruction.mode, signal.op.flag)
+        instruction = signal.op.instruction
+        assert isinstance(instruction, CrossCoreSet)
+        group = None
+        if isinstance(instruction, PolledSet):
+            if instruction.role is not Role.MEET:
+                self._hand_over(signal, instruction.role)
+                return
+            group = instruction.group
+        meeting = self._meeting(signal.core, instruction.mode, signal.op.flag, group)
         meeting.sets[signal.core].append(signal)
-        if not all(meeting.sets.values()):
+        if all(meeting.sets.values()):
+            self._raise([sets.popleft() for sets in meeting.sets.values()], meeting.receivers)
+
+    def _hand_over(self, signal: Signal, role: Role) -> None:
+        """Each post lets one core pass, whichever asks first."""
+        flag = signal.op.flag
+        if role is Role.TAKE_PRIMED and flag not in self._primers_used:
+            self._primers_used.add(flag)
+            self._raise([signal], [signal.core])
             return
-        signals = [sets.popleft() for sets in meeting.sets.values()]
-        raised = after(reduce(later, (s.stamp for s in signals)), signal.op.latency)
+        posts, takes = self._posts[flag], self._takes[flag]
+        (posts if role in (Role.POST, Role.RETURN) else takes).append(signal)
+        if posts and takes:
+            take = takes.popleft()
+            self._raise([posts.popleft(), take], [take.core])
+
+    def _raise(self, signals: Sequence[Signal], receivers: Sequence[CoreId]) -> None:
+        op = signals[-1].op
+        raised = after(reduce(later, (s.stamp for s in signals)), op.latency)
         for observer in self._hooks.all:
-            observer.met(signals, meeting.receivers)
-        for receiver in meeting.receivers:
-            self.counters[receiver][meeting.flag].append(raised)
+            observer.met(signals, receivers)
+        for receiver in receivers:
+            self.counters[receiver][op.flag].append(raised)
             self._wake(receiver)
 
-    def _meeting(self, core: CoreId, mode: int, flag: int) -> Meeting:
+    def _meeting(self, core: CoreId, mode: int, flag: int, group: int | None) -> Meeting:
         key = (mode, flag, core.kind, core.block if mode else 0)
         if key not in self.meetings:
             scope = self._blocks[core.block] if mode else [other for block in self._blocks for other in block]
-            setters = [other for other in scope if other.kind is core.kind]
+            setters = [other for other in scope if other.kind is core.kind][:group]
             receivers = [other for other in scope if other.kind is not core.kind] if mode == 2 else setters
             self.meetings[key] = Meeting(flag, setters, receivers)
         return self.meetings[key]

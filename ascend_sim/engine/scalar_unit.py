@@ -12,7 +12,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.scalar import CacheFlush
+from ascend_sim.instructions.scalar import CacheFlush, CachePreload, ReadClock
 from ascend_sim.instructions.template import Op
 
 _WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
@@ -115,6 +115,8 @@ class ScalarUnit(Unit):
                 while self.asleep:
                     yield False
                 now = self._access(op, now)
+            elif type(op.instruction) is ReadClock:
+                op.immediates[0].append(start[0])
             self.busy += now[0] - start[0]
             end = now
         for hook in core.uncore.hooks.ran:
@@ -135,11 +137,18 @@ class ScalarUnit(Unit):
         touched = op.reads + op.writes
         if isinstance(op.instruction, CacheFlush):
             traffic = self.cache.flush(*(tensor.footprint() for tensor in op.tensors))
+        elif isinstance(op.instruction, CachePreload):
+            line = op.tensors[0].footprint()
+            traffic = self.cache.access(line, is_store=False)
+            uncore.memory.fill_scalar_lines(now, op.site, line, len(traffic.filled))
+        elif op.instruction.bypasses_cache:
+            traffic = CacheTraffic()
+            now = uncore.memory.fill_scalar_lines(now, op.site, touched[0], 1)
         elif touched[0].allocation.space is Space.GM:
             traffic = self.cache.access(touched[0], bool(op.writes))
         else:
             traffic = CacheTraffic()
-        if traffic.filled:
+        if traffic.filled and touched:
             now = uncore.memory.fill_scalar_lines(now, op.site, touched[0], len(traffic.filled))
         if traffic.written_back:
             now = after(

@@ -71,6 +71,8 @@ class HardEvent(StrEnum):
     MTE3_S = "MTE3_S"
     M_S = "M_S"
     FIX_S = "FIX_S"
+    V_V = "V_V"
+    FIX_FIX = "FIX_FIX"
 
     @property
     def source(self) -> Pipe:

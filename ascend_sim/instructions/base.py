@@ -80,12 +80,15 @@ class Instruction:
         @property
         def keeps_order(self) -> bool: ...
         @property
+        def bypasses_cache(self) -> bool: ...
+        @property
         def detail(self) -> str: ...
     else:
         action = Action.WORK
         count = 1  # how many of the chip's instructions it stands for, as a run with a constant step
         flag = 0  # which event or cross-core counter
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
+        bypasses_cache = False  # a scalar access that goes straight to GM
         detail = ""  # for traces and messages; by default they show the operands
 
     def __init_subclass__(cls) -> None:

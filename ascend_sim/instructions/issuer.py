@@ -57,6 +57,7 @@ class IssueContext:
         self.sites = SiteTable()
         self.tariff = Tariff(soc)
         self.findings = Findings()
+        self.printed: list[Callable[[], str]] = []  # a dump's text is known only once it has run
         self.first_registers = Registers()
         self.templates: dict[CoreKind, dict[Hashable, Template]] = {kind: {} for kind in CoreKind}
         self.calls: dict[CoreKind, dict[Hashable, Recording]] = {kind: {} for kind in CoreKind}

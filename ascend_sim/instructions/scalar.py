@@ -110,3 +110,56 @@ class Dump(Instruction):
 
     def timing(self, placement: Any) -> Timing:
         return Timing(NOTHING)
+
+
+class UncachedRead(ScalarRead):
+    """Straight from GM, so that a core can poll a word that another writes."""
+
+    name = "LD_DEV"
+    bypasses_cache = True
+
+
+class UncachedWrite(ScalarWrite):
+    """Straight to GM, and only its own bytes."""
+
+    name = "ST_DEV"
+    bypasses_cache = True
+
+
+class CachePreload(Instruction):
+    """Brings its operand's line into the data cache, while the scalar unit goes on."""
+
+    name = "DC_PRELOAD"
+    pipe = Pipe.S
+    action = Action.ACCESS
+
+    def footprint(self) -> Sequence[Operand]:
+        return (reads(Space.GM, reach=1),)
+
+
+class ReadClock(Instruction):
+    """Its immediate is a list, to which the engine appends the cycle at which it ran."""
+
+    name = "SYS_CNT"
+    pipe = Pipe.S
+
+
+class Marker(Instruction):
+    """Shows in the timeline, and does nothing else."""
+
+    name: str
+    pipe = Pipe.S
+
+
+class Watch(Instruction):
+    """Arms one of the exception registers: an access of these kinds to these bytes of UB is a fault."""
+
+    register: int
+    start: int
+    end: int
+    reading: frozenset[Pipe]
+    writing: frozenset[Pipe]
+
+    name = "MOVE_SPR"
+    pipe = Pipe.S
+    action = Action.STATE

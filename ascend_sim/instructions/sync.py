@@ -1,10 +1,13 @@
 """The instructions that the engine itself carries out: events, barriers and cross-core flags."""
 
+from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Any
 
-from ascend_sim.hardware.units import HardEvent, Pipe
+from ascend_sim.hardware.units import HardEvent, Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction, Timing
 from ascend_sim.instructions.costs import Part, constant
+from ascend_sim.instructions.footprint import Operand, reads
 
 _EVENT_NUMBERS = {event: number for number, event in enumerate(HardEvent)}
 
@@ -102,3 +105,69 @@ class CrossCoreWait(Instruction):
     @property
     def detail(self) -> str:
         return f"cross-core flag {self.flag_id}"
+
+
+class DataBarrier(Instruction):
+    """The scalar unit waits for its own stores."""
+
+    name = "DSB"
+    pipe = Pipe.S
+    action = Action.BARRIER
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(work=constant(Part.SCALAR, "sync.barrier_cycles"))
+
+
+class Role(Enum):
+    """What a vector core does at a word of GM that others poll."""
+
+    MEET = auto()  # waits for all its group
+    POST = auto()  # lets one core pass
+    RETURN = auto()  # as POST, but nobody need ever take it
+    TAKE = auto()  # waits for a post
+    TAKE_PRIMED = auto()  # as TAKE, but the first needs no post
+
+
+class PolledSet(CrossCoreSet):
+    """A store to a word of GM that other cores poll. The engine wakes the poller, so that nothing spins."""
+
+    role: Role
+    group: int  # at a meeting, how many vector cores come, counted from the first
+    purpose: str
+
+    name = "SOFT_SYNC"
+
+    @property
+    def detail(self) -> str:
+        return self.purpose
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(latency=constant(Part.OTHER_CORES, "l2.latency_cycles"))
+
+
+class PolledWait(CrossCoreWait):
+    """The loop of loads that ends when a PolledSet has arrived."""
+
+    purpose: str
+
+    name = "SOFT_SYNC_WAIT"
+
+    @property
+    def detail(self) -> str:
+        return self.purpose
+
+
+class WorkspaceTrip(Instruction):
+    """One trip to a soft barrier's workspace in GM and back. The words themselves are not modelled."""
+
+    gm_bytes: int
+    ub_bytes: int
+
+    name = "SOFT_SYNC_COPY"
+    pipe = Pipe.S
+
+    def footprint(self) -> Sequence[Operand]:
+        return reads(Space.GM, reach=self.gm_bytes), reads(Space.UB, reach=self.ub_bytes)
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(work=constant(Part.OTHER_CORES, "l2.latency_cycles"))

@@ -125,7 +125,7 @@ class Op:
         self.instruction.spread(self._bytes_in(marks), [*self._bytes_in(values), *self.immediates])
 
     def _bytes_in(self, memory: Memory) -> list[Bytes]:
-        if self.lane:
+        if self.lane or self.instruction.bypasses_cache:
             return [memory[tensor.allocation][tensor.address :] for tensor in self.tensors]
         return [memory.seen_by_scalar(tensor.allocation)[tensor.address :] for tensor in self.tensors]
 

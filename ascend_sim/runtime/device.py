@@ -16,6 +16,7 @@ from ascend_sim.checks.layouts import LayoutCheck
 from ascend_sim.checks.ordering import OrderingChecks
 from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.uninitialised import Marks, UninitialisedCheck
+from ascend_sim.checks.watches import WatchCheck
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.common.errors import KernelError, UsageError
@@ -185,6 +186,7 @@ class Device:
                 OrderingChecks(programs.context.architecture, self.findings),
                 LayoutCheck(self.findings),
                 QueueCheck(self.findings),
+                WatchCheck(self.findings),
             ]
         if self.timeline:
             observers.append(self.timeline.recorder(programs.plan.name, self.soc))

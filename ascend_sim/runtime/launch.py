@@ -55,6 +55,7 @@ class Launch:
     traffic: Traffic = field(repr=False)
     allocations: list[Allocation] = field(repr=False)
     critical_path: Totals = field(repr=False)
+    printed: str = field(repr=False)  # by printf and its like
     added_sync: AddedSync | None = field(repr=False)  # None if automatic synchronisation was off
 
 
@@ -129,5 +130,6 @@ def simulate(
         traffic,
         programs.footprints.all(),
         totals(end),
+        "".join(text() for text in context.printed),
         compiler.added if compiler else None,
     )

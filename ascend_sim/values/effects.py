@@ -169,3 +169,5 @@ class Values(Observer):
         tensor = dump.tensors[0]
         taken = self._dumps.setdefault(dump.instruction.label, {}).setdefault(data.name, [])
         taken.append(tensor.read(data.memory[tensor.allocation]))
+        for printed in dump.immediates:
+            printed.append(taken[-1])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 
+from ascend_sim.arch.a2.loads.load_3d import BOUNDARY, PADDING
 from ascend_sim.arch.a2.memory.atomics import ATOMIC
 from ascend_sim.arch.a2.system.sync import SyncCalls
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
@@ -18,7 +19,7 @@ from ascend_sim.layout.region import Allocation
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-_STATE_OF_A_FRESH_CORE: tuple[Register, ...] = (ATOMIC, COUNTER_MODE, MASK)
+_STATE_OF_A_FRESH_CORE: tuple[Register, ...] = (ATOMIC, COUNTER_MODE, MASK, BOUNDARY, PADDING)
 
 
 class EventCalls(SyncCalls):

@@ -1,4 +1,4 @@
-"""The scalar unit's reads and writes, its data cache, and its own arithmetic."""
+"""The scalar unit's reads and writes, and its own arithmetic."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.issuer import Issuer, Pending
 from ascend_sim.instructions.rules import illegal, require_field, require_space
-from ascend_sim.instructions.scalar import CacheFlush, Dump, ScalarRead, ScalarWork, ScalarWrite
+from ascend_sim.instructions.scalar import ScalarRead, ScalarWork, ScalarWrite
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -43,25 +43,11 @@ class ScalarCalls(Issuer):
             self._issue(write, tensor, immediates=(values,))
 
     @call()
-    def data_cache_clean_and_invalid(self, tensor: Tensor | None = None) -> None:
-        """Write back and drop the data cache's lines of `tensor`, or all of its lines."""
-        if tensor is None:
-            self._issue(CacheFlush(is_whole=True))
-        elif tensor.size:
-            require_space("a flushed tensor", tensor, Space.GM)
-            self._issue(CacheFlush(is_whole=False), tensor)
-
-    @call()
     def scalar_work(self, operations: int) -> None:
         """Charge for scalar arithmetic. The kernel's own Python takes no simulated time."""
         require_field("the number of scalar operations", operations, 2**40)
         if operations:
             self._issue(ScalarWork(operations))
-
-    @call()
-    def dump(self, tensor: Tensor, label: str) -> None:
-        """Keep the tensor as the instructions issued so far leave it, in `result.dumps[label]`."""
-        self._issue(Dump(label, tensor.space, tensor.footprint().end - tensor.address), tensor)
 
     def _read(self, tensor: Tensor) -> list[np.ndarray]:
         """Issue a read, and return the list that will hold its array once it has run."""

@@ -3,14 +3,19 @@
 from typing import Literal, overload
 
 from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.system.soft_sync import WORKSPACES, SoftSyncCalls
 from ascend_sim.hardware.units import CoreKind, HardEvent, Pipe
 from ascend_sim.instructions.calls import call, enumeration
-from ascend_sim.instructions.issuer import Issuer, Pending
+from ascend_sim.instructions.issuer import Pending
+from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.instructions.sync import CrossCoreSet, CrossCoreWait, PipeBarrier, SetFlag, WaitFlag
+from ascend_sim.layout.tensor import Tensor
 
 # The ids that Ascend C's SyncAll keeps for itself.
 _SYNC_CUBES, _SYNC_FROM_VECTORS, _SYNC_TO_VECTORS, _SYNC_VECTORS = 11, 12, 13, 14
+_BARRIERS = (HardEvent.V_V, HardEvent.FIX_FIX)  # Ascend C makes a barrier of these
+_FLAG_BASE = Register("cross-core flag base", 0)
 
 enumeration()(HardEvent)
 enumeration(
@@ -21,16 +26,21 @@ enumeration(
 )(Pipe)
 
 
-class SyncCalls(Issuer):
+class SyncCalls(SoftSyncCalls):
+    """What orders the pipes of a core, and the cores of a launch."""
+
     @call("template <HardEvent event> void SetFlag(int32_t event_id)")
     def set_flag(self, event: HardEvent, event_id: int = 0) -> None:
         """Raise the flag once the source pipe's earlier work is complete."""
-        self._issue(SetFlag(self._checked_event(event, event_id), event_id))
+        event = self._checked_event(event, event_id)
+        self._issue(PipeBarrier(event.source) if event in _BARRIERS else SetFlag(event, event_id))
 
     @call("template <HardEvent event> void WaitFlag(int32_t event_id)")
     def wait_flag(self, event: HardEvent, event_id: int = 0) -> None:
         """Hold the destination pipe until the flag is raised, and lower it."""
-        self._issue(WaitFlag(self._checked_event(event, event_id), event_id))
+        event = self._checked_event(event, event_id)
+        if event not in _BARRIERS:
+            self._issue(WaitFlag(event, event_id))
 
     @call()
     def signal(self, event: HardEvent, event_id: int = 0) -> None:
@@ -74,9 +84,58 @@ class SyncCalls(Issuer):
         self._issue(CrossCoreWait(_cross_core_id(flag_id)))
         return self._pending()
 
-    @call("template <bool IsAivOnly = true> void SyncAll()")
-    def sync_all(self) -> Pending:
-        """Drain this core's pipes, then meet every core of the launch. Await it."""
+    @call("template <pipe_t pipe> void NotifyEvent(uint16_t flag_id)")
+    def notify_event(self, pipe: Pipe, flag_id: int) -> None:
+        """The older name for a cross-core set in mode 2."""
+        self.cross_core_set_flag(2, pipe, flag_id)
+
+    @call("template <pipe_t Pipe = PIPE_S> void WaitEvent(uint16_t flag_id)")
+    def wait_event(self, flag_id: int) -> Pending:
+        """The older name for `cross_core_wait_flag`. Await it."""
+        return self.cross_core_wait_flag(flag_id)
+
+    @call("void SetSyncBaseAddr(uint64_t address)")
+    def set_sync_base_addr(self, address: int) -> None:
+        """Say where the runtime keeps the cross-core flags. The simulator's work without it."""
+        self._write_register(_FLAG_BASE, address)
+
+    @call(
+        "template <pipe_t AivPipe = PIPE_MTE3, pipe_t AicPipe = PIPE_FIX, bool Force = false> "
+        "void SetNextTaskStart()"
+    )
+    def set_next_task_start(self) -> None:
+        """As on the chip, this issues nothing outside a SuperKernel, and those are not simulated."""
+
+    @call("template <bool Force = false> void WaitPreTaskEnd()")
+    def wait_pre_task_end(self) -> None:
+        """As `set_next_task_start`: a launch begins only when the one before it has ended."""
+
+    @call(
+        "template <bool is_aiv_only = true> void SyncAll()",
+        f"template <bool is_aiv_only = true> void SyncAll({WORKSPACES}, int32_t used_cores = 0)",
+    )
+    def sync_all(
+        self,
+        gm_workspace: Tensor | None = None,
+        ub_workspace: Tensor | None = None,
+        used_cores: int = 0,
+        *,
+        is_aiv_only: bool = False,
+    ) -> Pending:
+        """Drain this core's pipes, then meet every core of the launch. Await it.
+
+        With `is_aiv_only`, which is the default in C++, it meets only the cores of its own kind.
+        With int32 workspaces of 32 B for each core, it is the soft barrier of the first `used_cores`
+        vector cores, or of all.
+        """
+        if gm_workspace is not None and ub_workspace is not None:
+            return self._soft_sync_all(gm_workspace, ub_workspace, used_cores, is_aiv_only)
+        if gm_workspace is not None or ub_workspace is not None or used_cores:
+            raise illegal("the soft barrier needs a workspace in GM and one in UB")
+        if is_aiv_only:
+            self._issue(PipeBarrier(Pipe.ALL))
+            self.cross_core_set_flag(0, Pipe.MTE3, _SYNC_VECTORS)
+            return self.cross_core_wait_flag(_SYNC_VECTORS)
         is_cube = self._kind is CoreKind.AIC
         pipe = Pipe.FIX if is_cube else Pipe.MTE3
         self._issue(PipeBarrier(Pipe.ALL))
