@@ -145,7 +145,7 @@ class ConvolutionCalls(Issuer):
                 )
             if src.address % BLOCK_BYTES:
                 raise misaligned(Space.L1, src.address, BLOCK_BYTES)
-            load = replace(load, boundary=boundary, origin=src.address)  # type: ignore[type-var]
+            load = replace(load, boundary=boundary, origin=src.address)
             src = Tensor(_ring(boundary), src.dtype, src.layout, 0)
         self._issue(load, dst, src)
 

@@ -191,5 +191,5 @@ class TileLoads(AscendCCalls):
 
     def _is_an_image(self, source: Grid) -> bool:
         """Whether a 3-D load would read this zN tile as it is, as an image of one row."""
-        is_plain = all(self._read_register(register) == register.default for register in (REPEAT, BOUNDARY))
+        is_plain = self._read_register(REPEAT) == REPEAT.default and not self._read_register(BOUNDARY)
         return is_plain and source.down_step == FRACTAL and source.strip >= source.down * FRACTAL
