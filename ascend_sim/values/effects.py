@@ -86,7 +86,8 @@ class Values(Observer):
             if transfer.is_store:
                 self._writers.setdefault(tile.allocation, {})[tile] = data.name
                 self._note_store(tile.allocation)
-            if tile.allocation in self._stored:
+            # The last operand may be a second source in GM, as an image's UV plane is.
+            if tile.allocation in self._stored or op.tensors[-1].allocation in self._stored:
                 heappush(self._shared, (end[0], next(self._order), data, None))
         if len(data.due) > _MOST_DUE or len(self._shared) > _MOST_DUE:
             self._settle(self._now())
@@ -98,7 +99,7 @@ class Values(Observer):
         self._stored.add(allocation)
         for data in self._cores.values():
             for time, _, _, op in data.due:
-                if op.template.transfer and op.tile.allocation is allocation:
+                if op.template.transfer and any(tensor.allocation is allocation for tensor in op.tensors):
                     heappush(self._shared, (time, next(self._order), data, None))
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
