@@ -159,6 +159,8 @@ def _age(fill: Clock) -> int:
 def _pipe_keeps_order(earlier: Access, later: Access) -> bool:
     if earlier.op.pipe is not later.op.pipe:
         return False
+    if later.is_write and later.region.allocation.space is Space.SPR:
+        return True  # Ascend C's own calls rewrite a result register with no barrier
     return later.op.pipe is Pipe.S or earlier.op.instruction.keeps_order
 
 

@@ -109,12 +109,23 @@ class RepeatCycles(Section):
     multiply_add: Positive
     reduce: Positive
     whole_sum_32: Positive
+    gather_16: Positive = 24.0
+    gather_32: Positive = 12.0
+    gather_blocks: Positive = 2.0
+    gather_mask: Positive = 14.0
+    sort: Positive = 16.0
+    merge: Positive = 16.0
+    transpose: Positive = 2.0
 
 
 class Vector(Section):
     least_cycles: Positive
     latency_cycles: Positive
     bank_conflict_cycles: Positive
+    partial_bits_cycles: Positive = 5.5
+    gather_start_cycles: Positive = 3.0
+    gather_least_cycles: Positive = 12.0
+    merge_start_cycles: Positive = 6.0
     repeat_cycles: RepeatCycles
 
 

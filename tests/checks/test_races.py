@@ -67,7 +67,7 @@ def test_a_scalar_read_behind_only_a_vector_barrier():
             core.data_copy(x, gm.x[0])
             core.signal(HardEvent.MTE2_V)
             await core.pipe_barrier(Pipe.ALL)
-            core.reduce_sum(total, x)  # here
+            core.whole_reduce_sum(total, x)  # here
             core.pipe_barrier(Pipe.V)
             if has_event:
                 core.signal(HardEvent.V_S)

@@ -132,7 +132,7 @@ def test_a_sum_rounds_at_each_level_of_its_tree():
 
 @pytest.mark.parametrize(("mode", "sign"), [*zip(CmpMode, ["<", "<=", ">", ">=", "==", "!="], strict=True)])
 def test_compare_and_select(mode, sign):
-    x, y = eighths(float32, 0, 1), eighths(float32, 0, 1, seed=1)
+    x, y = eighths(float32, 0, 1, 320), eighths(float32, 0, 1, 320, seed=1)
 
     def choose(core, dst, x, y):
         bits = core.ub.alloc(64, uint8)

@@ -1,10 +1,22 @@
 """The calls that pick, fold or reorder lanes, with the names that kernels import for them."""
 
-from ascend_sim.arch.a2.legacy.selection import CmpMode
-from ascend_sim.instructions.issuer import Issuer
+from ascend_sim.arch.a2.selection.compare import CmpMode
+from ascend_sim.arch.a2.selection.folds import ReduceOrder, ReduceType
+from ascend_sim.arch.a2.selection.gather import BrcbRepeatParams, GatherCalls, GatherRepeatParams
+from ascend_sim.arch.a2.selection.select import SelectCalls, SelMode
+from ascend_sim.arch.a2.selection.totals import TotalCalls
+from ascend_sim.arch.a2.selection.transpose import (
+    TransDataTo5HDParams,
+    TransposeCalls,
+    TransposeParamsExt,
+    TransposeType,
+)
 
-__all__: list[str] = ["CmpMode"]
+__all__ = [
+    "BrcbRepeatParams", "CmpMode", "GatherRepeatParams", "ReduceOrder", "ReduceType", "SelMode",
+    "TransDataTo5HDParams", "TransposeParamsExt", "TransposeType",
+]  # fmt: skip
 
 
-class SelectionCalls(Issuer):
+class SelectionCalls(SelectCalls, TotalCalls, GatherCalls, TransposeCalls):
     """The whole family."""

@@ -1,1 +1,0 @@
-"""Families that are still written as tile operations."""

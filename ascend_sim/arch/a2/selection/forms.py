@@ -1,0 +1,74 @@
+"""What the calls of this family share: their operand checks, and the waits and scratch inside them."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.queues.events import EventCalls
+from ascend_sim.arch.a2.selection.results import ScalarMove
+from ascend_sim.arch.a2.vector.calls import VectorCalls
+from ascend_sim.arch.a2.vector.forms import require_tensors
+from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Strides, Walk
+from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space
+from ascend_sim.instructions.rules import require_field, require_same_type, require_space, require_type
+from ascend_sim.instructions.scalar import ScalarRead
+from ascend_sim.layout.dtypes import DType, uint8
+from ascend_sim.layout.layout import packed
+from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.tensor import Tensor
+
+BLOCKS_IN_REPEAT = REPEAT_BYTES // BLOCK_BYTES
+PACKED = Strides(1, BLOCKS_IN_REPEAT)
+MOST_REPEATS = 255
+# Ascend C takes any free id for an event inside a call. The manual keeps the last one from kernels.
+_OWN_EVENT_ID = A2.event_ids - 1
+
+
+def lanes_of(dtype: DType) -> int:
+    """How many elements fill a repeat."""
+    return REPEAT_BYTES // dtype.itemsize
+
+
+def walks(addresses: Sequence[int], strides: Sequence[Strides]) -> list[Walk]:
+    """For operands that fill whole repeats."""
+    pairs = zip(addresses, strides, strict=True)
+    return [Walk(address // BLOCK_BYTES, BLOCKS_IN_REPEAT, *each) for address, each in pairs]
+
+
+def require_strides(strides: Sequence[Strides], most_block: int, most_repeat: int) -> None:
+    """Refuse strides that their fields cannot hold."""
+    for each in strides:
+        require_field("a block stride", each.block, most_block)
+        require_field("a repeat stride", each.repeat, most_repeat)
+
+
+class SelectionForms(VectorCalls, EventCalls):
+    """The base of this family's calls."""
+
+    def _require_vectors(self, name: str, types: Collection[DType], *tensors: Tensor) -> None:
+        self._require_pipe(Pipe.V, name)
+        require_tensors(name, *tensors)
+        require_type(name, tensors[0].dtype, types)
+        require_same_type(name, *tensors)
+        for tensor in tensors:
+            require_space("a vector operand", tensor, Space.UB)
+
+    def _hand_over(self, *events: HardEvent) -> None:
+        for event in events:
+            self.signal(event, _OWN_EVENT_ID)
+
+    def _scalar_move(self, dst: Tensor, src: Tensor, size: int) -> None:
+        self._issue(ScalarMove(size, dst.space, src.space), dst, src)
+
+    def _read_result(self, register: Tensor, dtype: DType, count: int = 1) -> list[np.ndarray]:
+        """Issue a scalar read, and return the list that will hold its array once it has run."""
+        self._require_pipe(Pipe.V, "a result register")
+        found: list[np.ndarray] = []
+        self._issue(ScalarRead(register.space, dtype, (count,)), register, immediates=(found,))
+        return found
+
+    def _all_of_ub(self) -> Tensor:
+        """For operands that are given as bare addresses."""
+        size = self.soc.capacity(Space.UB)
+        return Tensor(Allocation(Space.UB, 0, size), uint8, packed(size), 0)

@@ -1,0 +1,53 @@
+"""The registers that vector instructions fill from data. They are bytes of Space.SPR, checked as any are."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ascend_sim.arch.a2.selection.timing import scalar_timing
+from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.instructions.base import Instruction, Timing
+from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, writes
+from ascend_sim.layout.dtypes import uint8
+from ascend_sim.layout.layout import packed
+from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.tensor import Tensor
+
+WORD_BYTES = 8
+COMPARE_MASK_BYTES = 16
+
+
+def _register(address: int, size: int = WORD_BYTES) -> Tensor:
+    return Tensor(Allocation(Space.SPR, address, size), uint8, packed(size), address)
+
+
+COMPARE_MASK = _register(0, COMPARE_MASK_BYTES)
+ACCUMULATOR = _register(16)  # the sum over all repeats
+EXTREME = _register(24)  # the maximum or minimum over all repeats, and from byte 4 its index
+KEPT_COUNT = _register(32)  # how many elements GatherMask kept
+MERGED_COUNTS = _register(40)  # how many records MrgSort took from each of its four lists
+HELD = _register(48, 2 * WORD_BYTES)  # what the scalar unit keeps between the steps of one call
+
+WRITES_WORD = writes(Space.SPR, span(WORD_BYTES))
+
+
+class ScalarMove(Instruction):
+    """The scalar unit copies a value inside a call. The kernel never sees it, so nothing is awaited."""
+
+    size: int
+    dst_space: Space
+    src_space: Space
+
+    name = "SCALAR_STORE"
+    pipe = Pipe.S
+
+    def footprint(self) -> Sequence[Operand]:
+        return (
+            writes(self.dst_space, span(self.size), alignment=min(self.size, 2)),
+            reads(self.src_space, span(self.size), alignment=1),
+        )
+
+    def timing(self, placement: Any) -> Timing:
+        return scalar_timing((self.dst_space, self.src_space).count(Space.UB))
+
+    def execute(self, dst: Bytes, src: Bytes) -> None:
+        dst[: self.size] = src[: self.size]
