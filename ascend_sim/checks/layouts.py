@@ -44,7 +44,8 @@ class LayoutCheck(Observer):
             self._findings.add(
                 Diagnostic(
                     "overlap",
-                    f"two allocations in use share {allocation} bytes {shared[0]}..{shared[1]}",
+                    f"two allocations in use share {allocation} bytes {shared[0]}..{shared[1]}"
+                    + "".join(f"; one is {each.name}" for each in (allocation, other) if each.name),
                     (other.site.location, allocation.site.location),
                     "move one; if it is meant, make one a view of the other "
                     "with with_layout or reinterpret_cast",

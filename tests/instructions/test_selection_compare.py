@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support.ub import active_lanes, in_ub, kinds, numbers, place, run_in_ub
 
 from ascend_sim.lang import (
     BinaryRepeatParams,
@@ -16,7 +17,6 @@ from ascend_sim.lang import (
     uint8,
     uint32,
 )
-from support.ub import active_lanes, in_ub, kinds, numbers, place, run_in_ub
 
 REALS = pytest.mark.parametrize("dtype", [float16, float32], ids=str)
 MASK = (0xF0F0_1234_8001_00FF, 0x8000_0000_0000_0F01)

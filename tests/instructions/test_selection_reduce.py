@@ -1,11 +1,11 @@
-"""The reductions, against loops from the manual's pages ReduceRepeat, ReduceDataBlock, ReduceSum and so on."""
+"""The reductions, against loops from the manual's pages ReduceRepeat, ReduceDataBlock and ReduceSum."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support.ub import active_lanes, in_ub, kinds, numbers, place, run_in_ub
 
 from ascend_sim.lang import HardEvent, Pipe, ReduceOrder, ReduceType, Repeat, float16, float32, uint32
-from support.ub import active_lanes, in_ub, kinds, numbers, place, run_in_ub
 
 REALS = pytest.mark.parametrize("dtype", [float16, float32], ids=str)
 SPARSE = (0xF0F0_0000_8001_00FE, 0)

@@ -5,6 +5,7 @@ import heapq
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support.ub import active_lanes, in_ub, kinds, numbers, place, run_in_ub
 
 from ascend_sim.lang import (
     BrcbRepeatParams,
@@ -24,7 +25,6 @@ from ascend_sim.lang import (
     uint32,
     uint64,
 )
-from support.ub import active_lanes, in_ub, kinds, numbers, place, run_in_ub
 
 REALS = pytest.mark.parametrize("dtype", [float16, float32], ids=str)
 

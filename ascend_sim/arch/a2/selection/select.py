@@ -219,6 +219,6 @@ class SelectCalls(CompareCalls):
     def _scratch(self, dtype: DType) -> Tensor:
         address = self.soc.capacity(Space.UB) - _RESERVED_UB_BYTES
         allocation = self._set_aside(Space.UB, address, _SCRATCH_ELEMENTS * dtype.itemsize, is_exclusive=True)
-        allocation.name = "the scratch that select overwrites, as Ascend C keeps the top 8 KiB of UB"
+        allocation.name = "select's scratch, in the top 8 KiB of UB that Ascend C keeps for itself"
         self._give_back(allocation)
         return Tensor(allocation, dtype, packed(_SCRATCH_ELEMENTS), address)

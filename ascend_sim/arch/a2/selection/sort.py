@@ -193,7 +193,8 @@ class SortCalls(SelectionForms):
             self._issue(Sort32(dst.dtype, repeat_times), dst, scores, indices)
 
     @call(
-        "template <typename T> void MrgSort(Local<T> dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params)"
+        "template <typename T> void MrgSort("
+        "Local<T> dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params)"
     )
     def mrg_sort(self, dst: Tensor, src: MrgSortSrcList, params: MrgSort4Info) -> None:
         """Merge two to four sorted lists of records. Of equal scores, the earlier list's comes first.
