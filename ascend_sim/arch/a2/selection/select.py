@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.queues.reserved import ReservedUb
 from ascend_sim.arch.a2.selection.compare import CompareCalls
 from ascend_sim.arch.a2.selection.forms import MOST_REPEATS, PACKED, lanes_of, require_strides, walks
 from ascend_sim.arch.a2.selection.results import COMPARE_MASK, COMPARE_MASK_BYTES
@@ -24,10 +25,8 @@ from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, write
 from ascend_sim.instructions.marks import as_elements, element_marks
 from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.layout.dtypes import DType, uint32
-from ascend_sim.layout.layout import packed
 from ascend_sim.layout.tensor import Tensor
 
-_RESERVED_UB_BYTES = 8 * 1024
 _SCRATCH_ELEMENTS = 32
 
 
@@ -132,7 +131,7 @@ def _with_bits(second: str) -> list[str]:
     ]
 
 
-class SelectCalls(CompareCalls):
+class SelectCalls(CompareCalls, ReservedUb):
     """Select in every form."""
 
     @call(
@@ -183,7 +182,7 @@ class SelectCalls(CompareCalls):
             bits = COMPARE_MASK
         else:
             value = as_scalar(src1, dst.dtype) if has_scalar else np.uint32(bits.address)
-            scratch = self._scratch(value.dtype)
+            scratch = self._reserved_ub("select", _SCRATCH_ELEMENTS, value.dtype)
             filled = _SCRATCH_ELEMENTS if repeat_times is None else Repeat(1, _SCRATCH_ELEMENTS)
             self.duplicate(scratch, value, filled)
             self.pipe_barrier(Pipe.V)
@@ -215,10 +214,3 @@ class SelectCalls(CompareCalls):
         strides = params.strides()[: len(vectors)]
         instruction = Select(mode, dst.dtype, self._lanes(repeat_times), strides, finds_bits)
         self._issue(instruction, *vectors, bits, COMPARE_MASK)
-
-    def _scratch(self, dtype: DType) -> Tensor:
-        address = self.soc.capacity(Space.UB) - _RESERVED_UB_BYTES
-        allocation = self._set_aside(Space.UB, address, _SCRATCH_ELEMENTS * dtype.itemsize, is_exclusive=True)
-        allocation.name = "select's scratch, in the top 8 KiB of UB that Ascend C keeps for itself"
-        self._give_back(allocation)
-        return Tensor(allocation, dtype, packed(_SCRATCH_ELEMENTS), address)

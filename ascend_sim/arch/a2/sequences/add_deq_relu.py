@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ascend_sim.arch.a2.queues.events import EventCalls
+from ascend_sim.arch.a2.queues.reserved import RESERVED_UB_BYTES, ReservedUb
 from ascend_sim.arch.a2.vector.calls import VectorCalls
 from ascend_sim.arch.a2.vector.forms import (
     BinaryRepeatParams,
@@ -20,15 +20,15 @@ from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Lanes, Strides
 from ascend_sim.arch.a2.vector.makers import BINARY_PARAMS, pair_name
 from ascend_sim.arch.a2.vector.mask import MASK, MASK_PLACEHOLDER
 from ascend_sim.arch.a2.vector.rounding import RoundMode
-from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.rules import illegal, require_field, require_same_type
 from ascend_sim.layout.dtypes import float16, float32, int32
-from ascend_sim.layout.layout import packed, round_up
 from ascend_sim.layout.tensor import Tensor
 
-_SCRATCH_BYTES = 8192
-_SCRATCH_LANES, _SCRATCH_REPEATS = _SCRATCH_BYTES // 4, _SCRATCH_BYTES // 256
+_LANES = REPEAT_BYTES // int32.itemsize
+_SCRATCH_REPEATS = RESERVED_UB_BYTES // REPEAT_BYTES
+_SCRATCH_LANES = _SCRATCH_REPEATS * _LANES
 _HEADROOM = 2.0**17  # Ascend C scales down by it, and up again, around the user's scale
 _DEQ_OPERANDS = "Local<T> dst, Local<U> src0, Local<U> src1"
 _TYPED_OPERANDS = "Local<half> dst, Local<int32_t> src0, Local<int32_t> src1"
@@ -44,7 +44,7 @@ def _pieces(lanes: Lanes) -> Iterator[Lanes]:
             yield lanes._replace(repeat_times=min(lanes.repeat_times - done, _SCRATCH_REPEATS))
 
 
-class AddDeqReluCalls(VectorCalls, EventCalls):
+class AddDeqReluCalls(VectorCalls, ReservedUb):
     """See SequenceCalls."""
 
     @call(
@@ -74,8 +74,10 @@ class AddDeqReluCalls(VectorCalls, EventCalls):
         gapless = packed_strides((float16, int32, int32))
         strides = chosen_strides(count, repeat_times, params and params.strides(), gapless)
         count = whole(dst) if count is None and repeat_times is None else count
-        with self._masked(count, repeat_times, 64, is_set_mask) as lanes:
+        with self._masked(count, repeat_times, _LANES, is_set_mask) as lanes:
             require_field("repeatTimes", lanes.repeat_times, 255)
+            if lanes.counts and strides[0] != gapless[0]:
+                raise illegal("in counter mode add_deq_relu takes a dst without gaps", "use a mask instead")
             for number, piece in enumerate(_pieces(lanes)):
                 done = number * _SCRATCH_REPEATS
                 parts = [blocks_on(t, done * step.repeat) for t, step in zip(tensors, strides, strict=True)]
@@ -86,12 +88,7 @@ class AddDeqReluCalls(VectorCalls, EventCalls):
         self, tensors: Sequence[Tensor], strides: Sequence[Strides], lanes: Lanes
     ) -> None:
         dst, src0, src1 = tensors
-        address = self.soc.capacity(Space.UB) - _SCRATCH_BYTES
-        size = round_up(4 * lanes.mask, BLOCK_BYTES) if lanes.counts else lanes.repeat_times * REPEAT_BYTES
-        scratch = self._set_aside(Space.UB, address, size, is_exclusive=True)
-        scratch.name = "the scratch that add_deq_relu overwrites, as Ascend C keeps the top 8 KiB of UB"
-        self._give_back(scratch)
-        sums = Tensor(scratch, int32, packed(size // 4), address)
+        sums = self._reserved_ub("add_deq_relu", lanes.repeats(_LANES) * _LANES, int32)
         zeros, wide, narrow = (
             tensor.with_layout(1, dtype)
             for tensor, dtype in ((sums, float16), (src0, float32), (src1, float16))
@@ -104,13 +101,8 @@ class AddDeqReluCalls(VectorCalls, EventCalls):
         to, left, right = strides
         halves = 8 if lanes.counts else 4  # as fp16, a masked repeat has only 64 of its lanes
         self._write_register(MASK, lanes.mask if lanes.counts else lanes.mask % 2**64)
-        step(
-            self.add,
-            sums,
-            src0,
-            src1,
-            params=[BinaryRepeatParams(1, left.block, right.block, 8, left.repeat, right.repeat)],
-        )
+        first = BinaryRepeatParams(1, left.block, right.block, 8, left.repeat, right.repeat)
+        step(self.add, sums, src0, src1, params=[first])
         step(self.cast, wide, sums, RoundMode.CAST_NONE)
         for factor in (1 / _HEADROOM, self._fp16_scale(), _HEADROOM):
             step(self.muls, wide, wide, factor)
