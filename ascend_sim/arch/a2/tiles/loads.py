@@ -56,6 +56,11 @@ class Grid(NamedTuple):
         dims = sorted([(self.down, self.down_step), (self.across, self.across_step)], key=lambda dim: dim[1])
         return span(FRACTAL, *dims, fractal_stride=self.strip)
 
+    @property
+    def length(self) -> int:
+        """The fractals along a line."""
+        return self.down if self.format.by_columns else self.across
+
     def lines(self, data: Bytes) -> np.ndarray:
         """A view by fractal, by line in it, and by 32 B along that line."""
         down, across = (self.down, self.down_step), (self.across, self.across_step)
@@ -113,10 +118,13 @@ class TransposeTile(Instruction):
         return mte1_timing(work, self.count)
 
     def execute(self, dst: Bytes, src: Bytes, are_marks: bool = False) -> None:
-        source, target = np.ascontiguousarray(self.src.lines(src)), self.dst.lines(dst)
-        turned = transposed(source.view(np.uint8).reshape(len(source) * LINES, -1), self.bits, are_marks)
-        kept = turned[: len(target) * LINES, : target.shape[2] * BLOCK_BYTES]
-        target[...] = np.ascontiguousarray(kept).view(WHOLE_LINE).reshape(target.shape)
+        source = np.ascontiguousarray(self.src.lines(src)).reshape(-1, self.src.length)
+        element = np.dtype(f"u{max(1, self.bits // 8)}")
+        # Whole-byte elements are transposed as a view, which saves a copy.
+        turned = source.view(element).T if self.bits > 4 else transposed(source.view(element), 4, are_marks)
+        target = self.dst.lines(dst)[..., None].view(element)
+        fractals, _, blocks, in_a_block = target.shape
+        target[...] = turned[: fractals * LINES, : blocks * in_a_block].reshape(target.shape)
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
         self.execute(marks[0], marks[1], are_marks=True)
