@@ -16,6 +16,6 @@ class ReservedUb(EventCalls):
         """Its first `count` elements, so allocated that the checks name a live tensor that lies there."""
         address = self.soc.capacity(Space.UB) - RESERVED_UB_BYTES
         allocation = self._set_aside(Space.UB, address, count * dtype.itemsize, is_exclusive=True)
-        allocation.name = f"the scratch that {user} overwrites, as Ascend C keeps the top 8 KiB of UB"
+        allocation.name = f"{user}'s scratch, in the top 8 KiB of UB that Ascend C keeps for itself"
         self._give_back(allocation)
         return Tensor(allocation, dtype, packed(count), address)
