@@ -33,7 +33,7 @@ class MatrixInverse(Kernel):
         await self.inverse(core)
 
     def verify(self, inputs: Mapping[str, np.ndarray], outputs: Mapping[str, np.ndarray]) -> list[Comparison]:
-        """By the residual: an inverse's entries are so small that the usual tolerance passes zeros."""
+        """By the residual: the error of an inverse's entries grows with the matrix's condition number."""
         a = inputs["a"].astype(np.float64)
         if not np.isfinite(a).all():
             raise UsageError("the matrix holds NaN or infinity")
@@ -46,7 +46,7 @@ class MatrixInverse(Kernel):
                 f"the matrix is singular to fp32 precision: its condition number is {condition:.1e}"
             )
         summary = f"the largest entry of A·X − I is {residual:.2g}, and {allowed:.2g} is allowed"
-        return [Comparison("inverse", bool(residual <= allowed), summary)]
+        return [Comparison("inverse", bool(residual <= allowed), summary, rule="its residual")]
 
 
 def _diagonally_dominant(rng: "np.random.Generator", shape: tuple[int, ...]) -> np.ndarray:

@@ -19,7 +19,7 @@ def title_of(result: Summary) -> str:
 
 def report_of(result: Summary) -> Document:
     document, why, time = Document(title_of(result)), result.explanation, result.time_us
-    facts = [("Verdict", _verdict(result)), *(_facts(result, why) if why else [])]
+    facts = [("Verdict", _verdict(result)), *_rules(result), *(_facts(result, why) if why else [])]
     document.table([], facts, "ll")
     if why and time:
         pipes = [(name, f"{busy:.2f}", f"{busy / time:.0%}") for name, busy in result.pipes.items() if busy]
@@ -50,6 +50,14 @@ def _verdict(result: Summary) -> str:
     if values:
         return f"PASSED ({values})"
     return "not checked (timing only)" if result._timing_only else "not compared: the kernel has no reference"
+
+
+def _rules(result: Summary) -> Iterator[tuple[str, str]]:
+    names: dict[str, list[str]] = {}
+    for comparison in result._outcome.comparisons:
+        names.setdefault(comparison.rule, []).append(comparison.name)
+    if names:
+        yield "Tolerance", "; ".join(f"{', '.join(held)}: {rule}" for rule, held in names.items())
 
 
 def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:

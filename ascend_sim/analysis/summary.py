@@ -43,6 +43,7 @@ class Summary:
         self.soc: Soc = job.soc
         self.inputs: dict[str, np.ndarray] = outcome.inputs
         self.outputs: dict[str, np.ndarray] = outcome.outputs
+        self.workspaces: dict[str, np.ndarray] = outcome.workspaces
         self.dumps: Dumps = outcome.dumps
         self.printed: str = "".join(launch.printed for launch in outcome.launches)
         self.diagnostics: list[Diagnostic] = outcome.diagnostics
@@ -121,6 +122,10 @@ class Summary:
             "cycles": self.cycles,
             "instructions": self.instructions,
             "verified": self.verified,
+            "comparisons": [
+                {"name": x.name, "passed": x.passed, "rule": x.rule, "summary": x.summary}
+                for x in self._outcome.comparisons
+            ],
             "diagnostics": [found.to_dict() for found in self.diagnostics],
             "pipes": self.pipes,
             "tflops": roofline and roofline.tflops,

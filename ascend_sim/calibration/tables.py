@@ -1,6 +1,7 @@
 """Reads tables of measured launches: our own format, and mstuner_catlass's."""
 
 import shlex
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -86,7 +87,17 @@ def read_tables(paths: Iterable[PathLike], soc: SocLike = None) -> Tables:
             known += [column for column, cell in unread.items() if cell and column not in known]
         if len(tables.rows) == before:
             raise UsageError(f"{path} has no row to run" + "".join(f"\n{why}" for why in tables.skipped[-1:]))
+    tables.rows = _with_series_spelled_alike(tables.rows)
     return tables
+
+
+def _with_series_spelled_alike(rows: list[Measurement]) -> list[Measurement]:
+    """Names that differ only in letter case, Unicode form or a closing point are one series."""
+    first: dict[str, str] = {}
+    keys = (unicodedata.normalize("NFKC", row.series).casefold().rstrip(".") for row in rows)
+    return [
+        replace(row, series=first.setdefault(key, row.series)) for row, key in zip(rows, keys, strict=True)
+    ]
 
 
 def _measurement(
@@ -116,7 +127,7 @@ def _measurement(
         chip = load_soc(soc)
         if not any(word.startswith("--soc") for word in words) or job.soc.name == chip.based_on:
             job = Job.from_words(words, soc=chip)
-    job.output_names()
+    job.declare()
     return Measurement(series, shlex.join(words), time, use == "absolute", replace(job, inputs=inputs))
 
 

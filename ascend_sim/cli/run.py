@@ -22,7 +22,7 @@ def _named_files(option: str, pairs: tuple[str, ...]) -> dict[str, str]:
     for pair in pairs:
         name, _, path = pair.partition("=")
         if not name or not path:
-            raise UsageError(f"{option} takes NAME=FILE.npy, not {pair!r}")
+            raise UsageError(f"{option} takes NAME=FILE.npy or NAME=FILE.bin, not {pair!r}")
         if name in files:
             raise UsageError(f"{option} names {name!r} twice")
         files[name] = path
@@ -43,9 +43,18 @@ def _hints(result: Any) -> list[Any]:
     "--l2", metavar="cold|warm", help="Warm is a second launch straight after the first. [default: cold]"
 )
 @click.option(
-    "--input", "inputs", multiple=True, metavar="NAME=FILE.npy", help="An input; the others are random."
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="NAME=FILE",
+    help="An input, as .npy or .bin; the others are random.",
 )
-@click.option("--output", "outputs", multiple=True, metavar="NAME=FILE.npy", help="Save an output.")
+@click.option(
+    "--output", "outputs", multiple=True, metavar="NAME=FILE", help="Save an output or a workspace."
+)
+@click.option("--expect", multiple=True, metavar="NAME=FILE", help="Compare an output with a file.")
+@click.option("--rtol", metavar="X", help="Allow an error of atol + rtol × |want|, in place of the default.")
+@click.option("--atol", metavar="X", help="See --rtol. The one that is not given is 0.")
 @click.option("--seed", type=int, help="For the random inputs. [default: 0]")
 @click.option(
     "--auto-sync",
@@ -70,6 +79,9 @@ def run_command(
     l2: str | None,
     inputs: tuple[str, ...],
     outputs: tuple[str, ...],
+    expect: tuple[str, ...],
+    rtol: str | None,
+    atol: str | None,
     seed: int | None,
     auto_sync: str | None,
     timing_only: bool,
@@ -92,6 +104,7 @@ def run_command(
     from ascend_sim.analysis.result import Result
     from ascend_sim.jobs.arrays import save_array
     from ascend_sim.jobs.job import Job
+    from ascend_sim.jobs.verdict import tensor_named
     from ascend_sim.tracing.timeline import Timeline
 
     saved = _named_files("--output", outputs)
@@ -103,10 +116,12 @@ def run_command(
     check_destinations(trace, *saved.values(), pictures=(plot,))
 
     with working("Simulating", as_json) as progress:
-        job = Job.from_words(words, soc=soc, cores=cores, l2=l2, seed=seed, auto_sync=auto_sync)
+        verdict = {"expect": _named_files("--expect", expect) or None, "rtol": rtol, "atol": atol}
+        job = Job.from_words(words, soc=soc, cores=cores, l2=l2, seed=seed, auto_sync=auto_sync, **verdict)
+        job.standard.require_values(timing_only)
         job = replace(job, inputs=_named_files("--input", inputs))
-        for name in saved.keys() - (known := job.output_names()):
-            raise UsageError(f"{job.kernel.name} has no output {name!r}; it has {', '.join(known) or 'none'}")
+        results = job.declare().results
+        tensors = {name: tensor_named(name, results, "output") for name in saved}
         if profile:
             from ascend_sim.analysis.msprof_csv import prepare_directory
 
@@ -121,7 +136,7 @@ def run_command(
         progress(None, "writing files")
         # A kernel that was cut short has no outputs worth the files that they would replace.
         for name, path in saved.items() if outcome.completed else ():
-            save_array(path, result.outputs[name])
+            save_array(path, (result.workspaces | result.outputs)[name], tensors[name])
         if profile and outcome.completed:
             result.save_profile(profile)
         if timeline and (timeline.lanes or outcome.completed):

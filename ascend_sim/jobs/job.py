@@ -1,8 +1,8 @@
 """A request for one run, and how it is carried out."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,11 @@ from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.jobs.arguments import bind, convert, parameters, split_tokens
-from ascend_sim.jobs.arrays import load_array
+from ascend_sim.jobs.arrays import array_for
 from ascend_sim.jobs.catalog import KernelLike, find_kernel
 from ascend_sim.jobs.mismatch import describe_mismatch
+from ascend_sim.jobs.verdict import OPTIONS, Standard
+from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.device import Device, conform
 from ascend_sim.runtime.kernel import Host, Kernel
 from ascend_sim.runtime.launch import Launch
@@ -37,6 +39,8 @@ class Outcome:
     inputs: dict[str, np.ndarray] = field(default_factory=dict)
     outputs: dict[str, np.ndarray] = field(default_factory=dict)
     comparisons: list[Comparison] = field(default_factory=list)
+    workspaces: dict[str, np.ndarray] = field(default_factory=dict)
+    tensors: dict[str, Tensor] = field(default_factory=dict)  # where all of those lay in GM
 
     @property
     def completed(self) -> bool:
@@ -57,6 +61,7 @@ class Job:
     seed: int = 0
     inputs: Mapping[str, Any] = field(default_factory=dict)
     auto_sync: bool | None = None
+    standard: Standard = field(default_factory=Standard)
 
     @classmethod
     def make(
@@ -66,12 +71,16 @@ class Job:
         options: Mapping[str, Any],
         inputs: Mapping[str, Any] | None = None,
     ) -> "Job":
-        """`options` holds the kernel's own, and any of soc, cores, l2, seed and auto_sync."""
+        """`options` holds the kernel's own, and any of `run`'s that describe the launch or its verdict."""
         own = {name: value for name, value in options.items() if name not in _SETTINGS}
         if isinstance(kernel, Kernel):
             own = {name: getattr(kernel, name) for name in parameters(type(kernel))} | own
             kernel = type(kernel)
         kernel_type = find_kernel(kernel)
+        # A kernel's own option of one of these names comes first.
+        standard = Standard.of(
+            {name: own.pop(name, None) for name in OPTIONS - parameters(kernel_type).keys()}
+        )
         arguments = bind(kernel_type, args, own)
         soc: SocLike = options.get("soc")
         cores, l2 = options.get("cores"), str(options.get("l2") or "cold").lower()
@@ -83,7 +92,7 @@ class Job:
         cores = None if cores is None else convert("cores", int, cores)
         auto_sync = options.get("auto_sync")
         auto_sync = None if auto_sync is None else convert("auto_sync", bool, auto_sync)
-        return cls(kernel_type, arguments, load_soc(soc), cores, l2, seed, inputs or {}, auto_sync)
+        return cls(kernel_type, arguments, load_soc(soc), cores, l2, seed, inputs or {}, auto_sync, standard)
 
     @classmethod
     def from_words(cls, words: Sequence[str], **overrides: Any) -> "Job":
@@ -101,9 +110,9 @@ class Job:
     def build(self) -> Kernel:
         return self.kernel(**self.arguments)
 
-    def output_names(self) -> list[str]:
-        """Runs only the host part, which also finds bad arguments."""
-        return list(Device(self.soc, timing_only=True).set_up(self.build(), self.cores, {})[1].outputs)
+    def declare(self) -> Host:
+        """The kernel's tensors. It runs only the host part, which also finds bad arguments."""
+        return Device(self.soc, timing_only=True).set_up(self.build(), self.cores, {})[1]
 
     def execute(
         self,
@@ -128,6 +137,7 @@ class Job:
         device.auto_sync = self.auto_sync
         kernel, host = device.set_up(self.build(), self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)
+        expected = self.standard.load(host.results) if verifies else {}
         stream = device.create_stream()
         for is_measured in [False, True] if self.l2 == "warm" else [True]:
             device.forget_all_but_caches()
@@ -143,9 +153,15 @@ class Job:
             return outcome
         outcome.inputs = inputs
         outcome.outputs = {name: device.copy_to_host(entry.tensor) for name, entry in host.outputs.items()}
+        outcome.workspaces = {name: device.copy_to_host(tensor) for name, tensor in host.workspaces.items()}
+        outcome.tensors = {name: entry.tensor for name, entry in host.inputs.items()} | host.results
         if outcome.completed:
             with np.errstate(over="ignore", invalid="ignore"):  # the verdict speaks of these
-                outcome.comparisons = kernel.verify(inputs, outcome.outputs)
+                got = {
+                    name: x for name, x in outcome.workspaces.items() if name in expected
+                } | outcome.outputs
+                verify = partial(kernel.verify, inputs, outcome.outputs)
+                outcome.comparisons = self.standard.judge(got, expected, verify)
         for failed in (comparison for comparison in outcome.comparisons if not comparison.passed):
             outcome.diagnostics.append(
                 describe_mismatch(failed, host.outputs.get(failed.name), device.writers, inputs)
@@ -161,9 +177,7 @@ class Job:
         for position, (name, declared) in enumerate(host.inputs.items()):
             tensor = declared.tensor
             if name in self.inputs:
-                given = self.inputs[name]
-                values = load_array(given) if isinstance(given, str | os.PathLike) else given
-                inputs[name] = np.array(conform(name, tensor, values))
+                inputs[name] = np.array(conform(name, tensor, array_for(tensor, self.inputs[name])))
             elif draws and declared.draw:
                 # A generator each, so that giving one input does not change the others.
                 drawn = declared.draw(np.random.default_rng([self.seed, position]), tensor.shape)

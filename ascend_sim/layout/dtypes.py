@@ -63,6 +63,12 @@ def parse_dtype(value: Any) -> DType:
     raise UsageError(f"unknown element type {value!r}; the types are {', '.join(map(dtype_name, _ALL))}")
 
 
+def restore_type(values: np.ndarray, dtype: DType) -> np.ndarray:
+    """A .npy file keeps ml_dtypes' types as nameless bytes. Those of the right width become `dtype` again."""
+    is_nameless = values.dtype == np.dtype((np.void, dtype.itemsize))
+    return values.view(dtype) if is_nameless and dtype in (bfloat16, int4) else values
+
+
 def widen(values: np.ndarray) -> np.ndarray:
     """A C-ordered fp32 copy. For fp16 a table is faster than NumPy's conversion."""
     if values.dtype == float16:

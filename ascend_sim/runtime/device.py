@@ -26,7 +26,7 @@ from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.observer import Observer
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.units import CoreKind, Space
-from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype
+from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype, restore_type
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory
 from ascend_sim.layout.region import Allocation
@@ -278,10 +278,16 @@ class Stream:
 
 
 def conform(name: str, tensor: Tensor, values: Any) -> np.ndarray:
-    """The array in the tensor's own type. Only bf16, which .npy files cannot hold, comes as another."""
-    values = np.asarray(values)
+    """The array in the tensor's own type. Nothing is converted, but bf16 may come as fp32."""
+    values = restore_type(np.asarray(values), tensor.dtype)
     if values.shape != tensor.shape:
         raise UsageError(f"input '{name}' must have shape {tensor.shape}, not {values.shape}")
+    if values.dtype == np.dtype("V2"):
+        raise UsageError(
+            f"input '{name}' looks like bf16 as ml_dtypes saves it, but the kernel takes it as "
+            f"{dtype_name(tensor.dtype)}: choose the kernel's dtype to match, or convert it with "
+            f"view(ml_dtypes.bfloat16).astype(np.{tensor.dtype.name})"
+        )
     accepted = (bfloat16, float32) if tensor.dtype == bfloat16 else (tensor.dtype,)
     if values.dtype.name not in [dtype.name for dtype in accepted]:
         wanted = accepted[-1].name

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -18,6 +19,7 @@ from ascend_sim.layout.dtypes import DType, dtype_name, float16
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.buffer import Shape
+from ascend_sim.runtime.row_sizes import term_sizes
 from ascend_sim.runtime.verification import Comparison, Expected, compare
 
 Arrays = Mapping[str, np.ndarray]
@@ -59,7 +61,10 @@ class Kernel:
             raise UsageError(
                 f"reference must return a dict with keys among the outputs: {', '.join(outputs)}"
             )
-        return [compare(name, outputs[name], want) for name, want in expected.items()]
+        return [
+            compare(name, outputs[name], want, terms=partial(term_sizes, self.reference, inputs, name, want))
+            for name, want in expected.items()
+        ]
 
     def flops(self) -> tuple[int, DType]:
         """The useful cube operations and their input type, for TFLOPS and the roofline."""
@@ -114,6 +119,7 @@ class Host:
         self.block_num = cores or all_cores
         self.inputs: dict[str, Declared] = {}
         self.outputs: dict[str, Declared] = {}
+        self.workspaces: dict[str, Tensor] = {}
         self.allocated: list[Tensor] = []
         self._cores = cores
         self._all_cores = all_cores
@@ -143,7 +149,15 @@ class Host:
         return tensor
 
     def workspace(self, name: str, shape: Shape, dtype: DType) -> Tensor:
-        return self._tensor(name, shape, dtype)
+        """Scratch GM. It is not judged, but `--output` can save it."""
+        tensor = self.workspaces[name] = self._tensor(name, shape, dtype)
+        return tensor
+
+    @property
+    def results(self) -> dict[str, Tensor]:
+        """What a launch leaves in GM, by name: its outputs and its workspaces."""
+        outputs = {name: declared.tensor for name, declared in self.outputs.items()}
+        return outputs | {name: tensor for name, tensor in self.workspaces.items() if name not in outputs}
 
     def require_one_round(self, step: str) -> None:
         """Refuse more blocks than the chip runs at once. Call it if `step` has a barrier of all cores."""

@@ -1,5 +1,7 @@
 """Compares an output with its reference. NaN never passes."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.layout.dtypes import bfloat16, float16, float32
+from ascend_sim.runtime.row_sizes import by_row, typical_size, with_cancellation
 
 RELATIVE_TOLERANCE = {float16: 1 / 256, bfloat16: 1 / 128, float32: 1e-5}
 _CHUNK = 2**16  # elements compared at a time, so that the temporaries stay in cache
@@ -21,6 +24,19 @@ class Expected(NamedTuple):
     absolute: np.ndarray | float = 0.0
 
 
+@dataclass(frozen=True)
+class Tolerance:
+    """The user's rule, which replaces any other: atol + rtol × |want|, as in NumPy's `isclose`."""
+
+    rtol: float = 0.0
+    atol: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 <= value < math.inf:
+                raise UsageError(f"{name} must be zero or more, and finite, not {value}")
+
+
 @dataclass
 class Comparison:
     """The verdict on one output. `wrong` counts NaNs apart from the other bad elements."""
@@ -31,39 +47,76 @@ class Comparison:
     wrong: int = 0
     nans: int = 0
     mask: np.ndarray | None = field(default=None, repr=False)
+    rule: str = "the kernel's own test"
+    wanted: np.ndarray | None = field(default=None, repr=False)
+
+
+def compare(
+    name: str,
+    got: np.ndarray,
+    expected: np.ndarray | Expected,
+    tolerance: Tolerance | None = None,
+    terms: Callable[[], np.ndarray] | None = None,
+) -> Comparison:
+    """Judge an output. A plain array is held to ε·max(|want|, its row's size); integers must be equal.
+
+    `terms` gives the size of what cancelled in each element. It is called only if the rule fails without.
+    """
+    wanted = np.asarray(expected.values if isinstance(expected, Expected) else expected)
+    if wanted.shape != got.shape:
+        raise UsageError(f"the reference for '{name}' has shape {wanted.shape}, not {got.shape}")
+    if tolerance:
+        allowed = tolerance.atol + tolerance.rtol * np.nan_to_num(np.abs(wanted.astype(np.float64)))
+        rule = f"atol {tolerance.atol:g} + rtol {tolerance.rtol:g} × |want|"
+        return _held_to(name, got, Expected(wanted, 0, allowed), rule)
+    if isinstance(expected, Expected) and (expected.relative or np.any(expected.absolute)):
+        return _held_to(name, got, expected._replace(values=wanted), "the kernel's own bound")
+    if isinstance(expected, Expected) or got.dtype not in RELATIVE_TOLERANCE:
+        return _held_to(name, got, Expected(wanted), "equality")
+
+    epsilon = RELATIVE_TOLERANCE[got.dtype]
+    underflow = float(ml_dtypes.finfo(got.dtype).smallest_subnormal)
+
+    def by_size(sizes: np.ndarray, of_what: str) -> Comparison:
+        bound = Expected(wanted, epsilon, epsilon * sizes + underflow)
+        return _held_to(name, got, bound, f"{epsilon:.2g} × max(|want|, {of_what})")
+
+    sizes = by_row(wanted.astype(np.float64), typical_size)
+    verdict = by_size(sizes, "its row's size")
+    if verdict.wrong and terms:
+        raised = with_cancellation(sizes, terms(), epsilon)
+        if (raised > sizes).any():
+            return by_size(raised, "its row's size, or that of the terms that cancel in it")
+    return verdict
 
 
 @np.errstate(invalid="ignore")
-def compare(name: str, got: np.ndarray, expected: np.ndarray | Expected) -> Comparison:
-    """A plain array is held to catlass's rule, ε·max(1, |want|); integers must be equal."""
-    if not isinstance(expected, Expected):
-        epsilon = RELATIVE_TOLERANCE.get(got.dtype, 0.0)
-        expected = Expected(np.asarray(expected), epsilon, epsilon)
-    if expected.values.shape != got.shape:
-        raise UsageError(f"the reference for '{name}' has shape {expected.values.shape}, not {got.shape}")
-    flat, wanted = got.reshape(-1), expected.values.reshape(-1)
-    floors = np.broadcast_to(expected.absolute, got.shape).reshape(-1)
+def _held_to(name: str, got: np.ndarray, bound: Expected, rule: str) -> Comparison:
+    flat, wanted = got.reshape(-1), bound.values.reshape(-1)
+    floors = np.broadcast_to(bound.absolute, got.shape).reshape(-1)
     bad = np.zeros(got.size, bool)
     worst, worst_error, largest, overflowed = 0, -1.0, 0.0, 0
     most = float(ml_dtypes.finfo(got.dtype).max) if got.dtype in RELATIVE_TOLERANCE else np.inf
     for first in range(0, got.size, _CHUNK):
         part = slice(first, first + _CHUNK)
         have, want = flat[part].astype(np.float64), wanted[part].astype(np.float64)
-        error, allowed = np.abs(have - want), np.maximum(expected.relative * np.abs(want), floors[part])
+        error, allowed = np.abs(have - want), np.maximum(bound.relative * np.abs(want), floors[part])
+        if got.dtype.kind in "iu" and wanted.dtype.kind in "iu":  # float64 drops the last bits of 64
+            error = np.maximum(error, flat[part] != wanted[part])
         within = error <= allowed
         largest = max(largest, np.fmax.reduce(error, initial=0))
         if within.all() and largest < np.inf:
             continue
         # Infinity is the right rounding of a value that the type cannot hold.
-        overflows = np.isinf(have) & (np.sign(have) * want + allowed >= most)
+        overflows = np.isinf(have) & ((have == want) | (np.sign(have) * want + allowed >= most))
         overflowed += int(overflows.sum())
-        bad[part] = ~((within & np.isfinite(want)) | (have == want) | overflows)
+        bad[part] = ~((within & np.isfinite(want)) | overflows)
         error[~bad[part] | np.isnan(error)] = -1
         if error.max() > worst_error:
             worst, worst_error = first + int(error.argmax()), error.max()
     if not bad.any():
         note = f"{overflowed} elements overflow to infinity" if overflowed else f"largest error {largest:.3g}"
-        return Comparison(name, True, note)
+        return Comparison(name, True, note, rule=rule, wanted=bound.values)
     nans = int(np.isnan(flat[bad].astype(float32)).sum())
     wrong = int(bad.sum()) - nans
     summary = f"{wrong} of {got.size} elements are wrong and {nans} are NaN"
@@ -72,4 +125,4 @@ def compare(name: str, got: np.ndarray, expected: np.ndarray | Expected) -> Comp
         summary += (
             f"; the worst is {name}[{index}] = {float(flat[worst]):.6g}, not {float(wanted[worst]):.6g}"
         )
-    return Comparison(name, False, summary, wrong, nans, bad.reshape(got.shape))
+    return Comparison(name, False, summary, wrong, nans, bad.reshape(got.shape), rule, bound.values)

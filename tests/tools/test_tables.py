@@ -24,6 +24,13 @@ def test_rows_that_are_left_out_are_named():
     assert "t.csv:7: it has no time" in str(found) and "Columns not used: board" in str(found)
 
 
+def test_one_series_in_several_spellings():
+    rows = read(
+        "series,command,time_us\n" + "".join(f"{s},vector_add 64,1\n" for s in ("a", "A", "ａ.", "b"))
+    ).rows
+    assert [row.series for row in rows] == ["a", "a", "a", "b"]
+
+
 def test_columns_beside_the_command_are_its_options():
     Path("t.csv").write_text(
         "command,time_us,L1 tile,dtype,cores\n"
