@@ -249,3 +249,30 @@ def test_a_tensor_still_held_at_the_end_is_a_warning():
         queue.alloc_tensor(float32)  # here
 
     assert_reported(run_adhoc(aiv=aiv), "never_freed", severity="warning")
+
+
+def test_init_output_fills_several_bursts_and_a_tail():
+    async def aiv(core, gm):
+        TPipe(core)
+        core.init_output(gm.out, 4099, 3.0)
+
+    result = run_adhoc(aiv=aiv, outputs={"out": (4099, float32)})
+    assert_silent(result)
+    assert (result.outputs["out"] == 3).all()
+
+
+def test_a_pool_forgets_its_place_when_it_is_reset():
+    """As ResetPool does, in kernel_tbufpool_impl.h."""
+
+    async def aiv(core, gm):
+        pipe, pool, scratch = TPipe(core), TBufPool(TPosition.VECCALC), TBuf()
+        pipe.init_buffer(TBuf(), 64)
+        pipe.init_buf_pool(pool, 256)
+        pool.set_cur_addr(pool.get_cur_addr() + 32)
+        pool.init_buffer(scratch, 32)
+        assert (scratch.get(float32).address, pool.get_cur_addr(), pool.get_cur_buf_size()) == (96, 128, 1)
+        pool.reset()
+        pool.init_buffer(scratch, 32)  # here
+        assert scratch.get(float32).address == 0
+
+    assert_reported(run_adhoc(aiv=aiv), "queue_misuse", says=["byte 0"], severity="warning")

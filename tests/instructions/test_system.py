@@ -199,10 +199,10 @@ def test_what_a_kernel_prints_is_kept_in_order_and_reported():
     *lines, stamp = result.printed.splitlines()
     assert lines == [
         " 1.50|7  |ffffffff|1099511627776|a|%",
-        "DumpTensor: desc=5, addr=0x0, data_type=fp32, position=UB, dump_size=4",
+        "DumpTensor: desc=5, addr=0x0, data_type=float32, position=UB, dump_size=4",
         "[[2.000000, 2.000000],",
         " [2.000000, 2.000000]]",
-        "DumpTensor: desc=6, addr=0x18, data_type=fp32, position=UB, dump_size=2",
+        "DumpTensor: desc=6, addr=0x18, data_type=float32, position=UB, dump_size=2",
         "[3.000000, 3.000000]",
     ]
     assert 0 < int(stamp.removeprefix("TimeStamp: descId=9, core=aiv0, cycle=")) <= result.cycles

@@ -25,6 +25,8 @@ _STATE_OF_A_FRESH_CORE: tuple[Register, ...] = (ATOMIC, COUNTER_MODE, MASK, BOUN
 class EventCalls(SyncCalls):
     """Event ids that no two users share, with or without a TPipe."""
 
+    _tpipe: Any = None  # the TPipe that was last initialised, as GetTPipePtr gives it
+
     @call(replays=False)
     def fetch_event_id(self, event: HardEvent) -> int:
         """The lowest free id of an event, left free: for a set that is waited for at once."""

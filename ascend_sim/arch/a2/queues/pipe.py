@@ -43,7 +43,7 @@ class TPipe(Dealer):
     def init(self) -> None:
         """Start again after `destroy`."""
         self._forget()
-        self.is_destroyed = False
+        self.is_destroyed, self._core._tpipe = False, self
         if self._core._kind is CoreKind.AIC:
             flags = self._matmul_flags
             flags.release_all()

@@ -30,10 +30,13 @@ class Dealer:
 
     @on_core
     def init_buffer(self, target: TQueBind | TBuf, *sizes: int | tuple[int, int]) -> bool:
-        """Give a queue `num, size` or a TBuf `size`, in bytes. Or give a queue `(address, size)` pairs."""
+        """Give a queue `num, size` or a TBuf `size`, in bytes. Or place buffers as `(address, size)`."""
         match target, sizes:
             case TBuf(), [size] if not isinstance(size, tuple):
                 (slot,) = self._add_slots([self._next(target._space, size)])
+                target._attach(self._core, slot, isinstance(self, TBufPool))
+            case TBuf(), [tuple() as pair]:
+                (slot,) = self._add_slots([self._at(target._space, *pair)])
                 target._attach(self._core, slot, isinstance(self, TBufPool))
             case TQueBind(), [num, size] if not isinstance(num, tuple) and not isinstance(size, tuple):
                 require_field("the number of buffers", num, self._most_buffers, 1, "use 2 to overlap pipes")
@@ -105,6 +108,19 @@ class TBufPool(Dealer):
         """End a stage: wait for the last users of its freed buffers, and forget its queues."""
         if self._core is not None:
             self._reset()
+
+    def get_cur_addr(self) -> int:
+        """Where its next buffer would start: for a subclass that places buffers by a rule of its own."""
+        return self._start + self._used
+
+    def set_cur_addr(self, address: int) -> None:
+        """Move that place, within the pool."""
+        require_field("the pool's address", address, self._start + self._size, self._start, "stay inside it")
+        self._used = address - self._start
+
+    def get_cur_buf_size(self) -> int:
+        """How many buffers it has dealt out since its last reset."""
+        return len(self._slots)
 
     @on_core
     def _reset(self) -> None:

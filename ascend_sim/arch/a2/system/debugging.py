@@ -15,7 +15,6 @@ from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_field, require_space
 from ascend_sim.instructions.scalar import Dump, Marker, ReadClock, Watch
 from ascend_sim.instructions.sync import PipeBarrier
-from ascend_sim.layout.dtypes import dtype_name
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -91,7 +90,7 @@ class DebuggingCalls(Issuer):
         self._issue(PipeBarrier(Pipe.ALL))
         self._dump(tensor.with_layout(dump_size), str(desc), found)
         heading = (
-            f"DumpTensor: desc={desc}, addr={tensor.address:#x}, data_type={dtype_name(tensor.dtype)}, "
+            f"DumpTensor: desc={desc}, addr={tensor.address:#x}, data_type={tensor.dtype.name}, "
             f"position={tensor.space}, dump_size={dump_size}"
         )
         shown_as = tuple(shape[:dims])

@@ -8,6 +8,11 @@ from ascend_sim.instructions.scalar import ReadClock
 _SYSTEM_COUNTER_MHZ = 50
 
 cpp(f"constexpr int16_t GetDataBlockSizeInBytes() {{ return {BLOCK_BYTES}; }}")
+cpp(
+    "enum class EngineType : int32_t { AIC = 1, AIV = 2 };\n"
+    "template <EngineType engine, auto function, class... Arguments> void Async(Arguments... arguments) "
+    "{ if constexpr (static_cast<int32_t>(engine) == g_coreType) function(arguments...); }"
+)
 
 
 class VariableCalls(Issuer):
