@@ -1,7 +1,7 @@
 """A core's pool of event ids, and what else TPipe and its queues need of the core."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 
@@ -12,7 +12,9 @@ from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
 from ascend_sim.common.errors import KernelError
 from ascend_sim.common.sites import Site
 from ascend_sim.hardware.units import HardEvent, Space
+from ascend_sim.instructions.base import Instruction
 from ascend_sim.instructions.calls import call
+from ascend_sim.instructions.issuer import Recording, remember
 from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import require_field
 from ascend_sim.layout.region import Allocation
@@ -30,19 +32,12 @@ class EventCalls(SyncCalls):
     @call(replays=False)
     def fetch_event_id(self, event: HardEvent) -> int:
         """The lowest free id of an event, left free: for a set that is waited for at once."""
-        taken, ids = self._event_ids[HardEvent(event)], self._context.architecture.event_ids
-        for event_id in range(ids):
-            if event_id not in taken:
-                return event_id
-        remedy = "release an id, use fewer buffers, or call free_all_event() on a queue that is done"
-        raise KernelError("event_ids", f"all {ids} ids of event {event} are taken", remedy)
+        return self._free_id(HardEvent(event))
 
     @call(replays=False)
     def alloc_event_id(self, event: HardEvent) -> int:
         """Take the lowest free id of an event, until `release_event_id`."""
-        event_id = self.fetch_event_id(event)
-        self._event_ids[event].add(event_id)
-        return event_id
+        return self._take_id(HardEvent(event))
 
     @call(replays=False)
     def release_event_id(self, event: HardEvent, event_id: int) -> None:
@@ -56,6 +51,29 @@ class EventCalls(SyncCalls):
         for register in _STATE_OF_A_FRESH_CORE:
             if register.pipe in self._context.architecture.pipes[self._kind]:
                 self._write_register(register, register.default)
+
+    def _free_id(self, event: HardEvent) -> int:
+        taken, ids = self._event_ids[event], self._context.architecture.event_ids
+        for event_id in range(ids):
+            if event_id not in taken:
+                return event_id
+        remedy = "release an id, use fewer buffers, or call free_all_event() on a queue that is done"
+        raise KernelError("event_ids", f"all {ids} ids of event {event} are taken", remedy)
+
+    def _take_id(self, event: HardEvent) -> int:
+        event_id = self._free_id(event)
+        self._event_ids[event].add(event_id)
+        return event_id
+
+    def _issue_again(self, kind: Callable[..., Instruction], *fields: Hashable) -> None:
+        """Issue `kind(*fields)` within a call. A queue's calls cannot be replayed, but their ops can."""
+        key, batch = (self._calling, kind, fields), self._batch
+        if recording := self._calls.get(key):
+            batch.ops += recording.ops
+            batch.instructions += recording.instructions
+        else:
+            op = self._issue(kind(*fields))
+            remember(self._calls, key, Recording([op], op.template.count, self._registers))
 
     @cached_property
     def _event_ids(self) -> dict[HardEvent, set[int]]:

@@ -83,6 +83,7 @@ class TPipe(Dealer):
     @on_core
     def release_event_id(self, event: HardEvent, event_id: int) -> None:
         """Give back an id from `alloc_event_id`."""
+        self._core.release_event_id(event, event_id)
         self._flags.release(Flag(HardEvent(event), event_id))
 
     @on_core

@@ -194,7 +194,7 @@ class TQueBind:
 
     def _change(self, slot: Slot, state: TBufState, lease: Lease) -> None:
         slot.state, slot.changed_at = state, self._core._site()
-        self._core._issue(LeaseChange(lease, slot.allocation))
+        self._core._issue_again(LeaseChange, lease, slot.allocation)
 
     def _event(self, src: TPosition | None, dst: TPosition | None) -> HardEvent:
         if src is None and dst is None:

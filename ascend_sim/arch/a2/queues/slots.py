@@ -9,6 +9,7 @@ import numpy as np
 from ascend_sim.arch.a2.queues.events import EventCalls
 from ascend_sim.common.sites import NO_SITE, Site
 from ascend_sim.hardware.units import HardEvent
+from ascend_sim.instructions.sync import SetFlag, WaitFlag
 from ascend_sim.layout.dtypes import DType, bits_of
 from ascend_sim.layout.layout import packed
 from ascend_sim.layout.region import Allocation
@@ -40,13 +41,13 @@ class Flags:
 
     def take(self, event: HardEvent) -> Flag:
         """Draw an id from the core's pool."""
-        flag = Flag(event, self.core.alloc_event_id(event))
+        flag = Flag(event, self.core._take_id(event))
         self._taken.add(flag)
         return flag
 
     def release(self, flag: Flag) -> None:
         """Return an id to the core's pool."""
-        self.core.release_event_id(*flag)
+        self.core._event_ids[flag.event].discard(flag.event_id)
         self._taken.discard(flag)
 
     def release_all(self) -> None:
@@ -57,13 +58,13 @@ class Flags:
     def set(self, flag: Flag) -> Flag:
         """Issue the flag's set, and return the flag."""
         if flag.event in self.core._own_events:
-            self.core.set_flag(*flag)
+            self.core._issue_again(SetFlag, *flag)
         return flag
 
     def wait(self, flag: Flag) -> None:
         """Issue the flag's wait."""
         if flag.event in self.core._own_events:
-            self.core.wait_flag(*flag)
+            self.core._issue_again(WaitFlag, *flag)
 
 
 @dataclass(eq=False)
@@ -84,7 +85,7 @@ class Slot:
     def holds(self, tensor: Tensor) -> bool:
         """Whether the tensor starts in it."""
         own = self.allocation
-        return tensor.space is own.space and 0 <= tensor.address - own.start < max(own.size, 1)
+        return tensor.allocation.space is own.space and 0 <= tensor.address - own.start < max(own.size, 1)
 
     def await_free(self, flags: Flags) -> None:
         """Wait for its last user, if it is free and nothing has done so yet."""
