@@ -22,7 +22,7 @@ from ascend_sim.lang import HardEvent, Kernel, float16, float32, l0c_layout, nZ,
 Prepare = Callable[[Any, lang.Tensor], Callable[[], None]]
 
 TYPES = {"fp16": float16, "fp32": float32, "bf16": lang.bfloat16, "int8": lang.int8}
-TYPES |= {"int32": lang.int32, "b32": lang.int32}
+TYPES |= {"int32": lang.int32, "b16": lang.uint16, "b32": lang.uint32}
 PIPES = {"MTE2": "mte2", "MTE3": "mte3", "FIX": "fixpipe", "MTE1": "mte1", "M": "cube", "V": "vec"}
 # An event that holds each pipe, so that its queue fills before it starts.
 HOLDS = {"MTE1": HardEvent.M_MTE1, "M": HardEvent.MTE1_M, "FIX": HardEvent.M_FIX, "V": HardEvent.MTE2_V}
@@ -85,6 +85,9 @@ def vector(op: str, dtype: str, repeats: int, skew: int) -> Prepare | None:
         "vsel",
         "vcmpv",
         "vcmpvs",
+        "vgather",
+        "vgatherb",
+        "vmrgsort",
     ):
         return None
     types = [TYPES[name] for name in dtype.split("->")]
@@ -93,6 +96,11 @@ def vector(op: str, dtype: str, repeats: int, skew: int) -> Prepare | None:
     def prepare(core: Any, gm: lang.Tensor) -> Callable[[], None]:
         x, y = (core.ub.at(offset, count, types[0]) for offset in (0, 65536 + skew))
         z = core.ub.at(131072 + skew * (op == "vaxpy"), count, types[-1])
+        if op == "vsel":  # the instruction alone, without the call's filling of the compare mask
+            params, mode = lang.BinaryRepeatParams(), lang.SelMode.VSEL_CMPMASK_SPR
+            return bound(core.select, z, x, y, repeats, params, sel_mode=mode)
+        offsets = core.ub.at(32768, count, lang.uint32)
+        quarters = lang.MrgSortSrcList(*(x[16 * place] for place in range(4)))
         method, *args = {
             "vconv": (
                 "cast",
@@ -100,7 +108,10 @@ def vector(op: str, dtype: str, repeats: int, skew: int) -> Prepare | None:
                 lang.RoundMode.CAST_RINT if "bf16" in dtype[4:] else lang.RoundMode.CAST_NONE,
             ),
             "vdup": ("duplicate", 0),
-            "vsel": ("select", z, x, y),
+            "vgather": ("gather", x, offsets, 0, count),
+            "vgatherb": ("gatherb", x, offsets, repeats),
+            # The source gives no lengths. Four lists of 8 records fill a repeat's 256 B.
+            "vmrgsort": ("mrg_sort", quarters, lang.MrgSort4Info((8,) * 4, False, 15, repeats)),
             "vcmpv": ("compare", x, y, lang.CmpMode.LT),
             "vcmpvs": ("compare", x, 0, lang.CmpMode.LT),
             **{name: (method, x) for name, method in ONE_SOURCE.items()},

@@ -98,7 +98,8 @@ class Broadcast(_Fill):
         return (writes(Space.UB, *self._target.spans), reads(Space.UB, span(self._size)))
 
     def timing(self, placement: tuple[int, int]) -> Timing:
-        return vector_timing("simple", self._repeats, *walks(placement[:1], [self.strides]))
+        (dst,) = walks(placement[:1], [self.strides])
+        return vector_timing("simple", self._repeats, dst)
 
     def execute(self, dst: Bytes, src: Bytes) -> None:
         self._target.put(dst, src[: self._size].view(self.dtype).repeat(c0_of(self.dtype)))

@@ -62,7 +62,7 @@ class TileSelection(AscendCCalls):
     """See TileCalls."""
 
     @call()
-    def compare(
+    def compare(  # type: ignore[override]
         self,
         dst: Tensor,
         src0: Tensor,
@@ -80,7 +80,7 @@ class TileSelection(AscendCCalls):
         super().compare(dst, src0, src1, mode, *_masked_form(count, src0, *form), **options)
 
     @call()
-    def select(
+    def select(  # type: ignore[override]
         self,
         dst: Tensor,
         bits: Tensor,
