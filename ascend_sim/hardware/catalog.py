@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.common.files import PathLike, read_text
@@ -85,7 +86,10 @@ def _read_chain(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
 
 
 def _build(fields: dict[str, Any], source: str) -> Soc:
-    known = _field_names(Soc)
+    schema = _schema(Soc)
+    known = list(schema)
+    # A file that spells out every constant may be older than those that have a default.
+    fields = {name: field.default for name, field in schema.items() if not field.is_required()} | fields
     tree: dict[str, Any] = {"name": fields.pop("name"), "based_on": fields.pop("based_on"), "origins": {}}
     for name, entry in fields.items():
         if name not in known:
@@ -110,11 +114,11 @@ def _build(fields: dict[str, Any], source: str) -> Soc:
 
 
 @cache
-def _field_names(model: type[BaseModel]) -> list[str]:
-    names = []
+def _schema(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    fields = {}
     for name, field in model.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            names += [f"{name}.{inner}" for inner in _field_names(field.annotation)]
+            fields |= {f"{name}.{inner}": each for inner, each in _schema(field.annotation).items()}
         elif name not in ("name", "based_on", "origins"):
-            names.append(name)
-    return names
+            fields[name] = field
+    return fields

@@ -81,3 +81,12 @@ def test_bad_chains(text, message):
     Path("own.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
         load_soc("own.toml")
+
+
+def test_a_file_without_extends_may_omit_constants_that_have_a_default(tmp_path):
+    constants = load_soc("Ascend910B3").constants()
+    wanted = constants.pop("vector.repeat_cycles.gather_32")
+    path = tmp_path / "whole.toml"
+    lines = [f"{name} = {value}" for name, value in constants.items()]
+    path.write_text("\n".join(["format = 1", 'based_on = "Ascend910B3"', *lines]))
+    assert load_soc(path).vector.repeat_cycles.gather_32 == wanted
