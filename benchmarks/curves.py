@@ -182,7 +182,7 @@ def main(table: str) -> None:
         # The source does not say where its operands lay, so both placements are tried.
         tried = [errors for skew in (0, 256) if (errors := errors_of(rows, skew)) is not None]
         if not tried:
-            print(f"{name:28} not modelled")
+            print(f"{name:28} not run")
             continue
         errors = min(tried, key=lambda errors: np.abs(errors).mean())
         mean = np.abs(errors).mean()

@@ -144,3 +144,19 @@ def test_block_results_must_be_aligned():
     x = numbers(64, float32)
     result = run_in_ub(lambda core, dst, src: core.block_reduce_sum(dst[1:], src), x, x)
     assert kinds(result) == [("alignment", "error")]
+
+
+def test_automatic_synchronisation_orders_a_register_read_but_not_its_rewriting():
+    x = numbers(64, float32)
+
+    def run(reads_register, **options):
+        async def find(core, dst, src):
+            core.whole_reduce_max(dst, src)
+            core.whole_reduce_min(dst[8:], src)
+            if reads_register:
+                await core.get_reduce_max_min_count(float32)
+
+        return run_in_ub(find, x, x, **options)
+
+    assert run(False, auto_sync=True).time_us == run(False).time_us
+    assert kinds(run(True, auto_sync=True)) == []

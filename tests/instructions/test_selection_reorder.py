@@ -235,3 +235,13 @@ def test_bilinear_interpolation(weighs_blocks):
         core.bilinear_interpolation(*tensors, 128, 3, weighs_blocks, 1, 160, 2, work)
 
     assert_array_equal(in_ub(interpolate, np.zeros(320, float16), x, offsets, weights), wanted.ravel())
+
+
+def test_a_built_in_pattern_needs_no_values_for_its_count():
+    kept, x = [], numbers(128, float32)
+
+    async def pack(core, dst, src):
+        kept.append(await core.gather_mask(dst, src, 3, False, 0, GatherMaskParams(repeat_times=2)))
+
+    assert run_in_ub(pack, x, x, timing_only=True).time_us == run_in_ub(pack, x, x).time_us
+    assert kept == [32, 32]

@@ -81,6 +81,8 @@ class AutoSync:
         self._remedies: dict[tuple[_Link, Site], list[Op]] = {}
         self._first_bits: dict[Allocation | Space, int] = {}
         self._bits_taken = 0
+        size = tariff.soc.capacity(Space.SPR)
+        self._register_bits = self._bits((Region(Allocation(Space.SPR, 0, size), 0, size, size),))
 
     def filter(self, kind: CoreKind, batches: Iterator[list[Op]]) -> Iterator[list[Op]]:
         """One core's program, with the missing barriers and events before the ops that need them."""
@@ -96,8 +98,9 @@ class AutoSync:
                 if not op.is_sync:
                     touched = self._touched.get(op) or self._measure(op)
                     read, written = touched.read, touched.written
+                    in_memory = written & ~self._register_bits  # a result register is rewritten in order
                     for before in into[op.lane]:
-                        if read & before.written or written & before.written or written & before.read:
+                        if read & before.written or in_memory & (before.written | before.read):
                             ops += self._remedy(before.link, op.site)
                             before.read = before.written = 0
                     for behind in out_of[op.lane]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ascend_sim.arch.a2.selection.timing import scalar_timing
-from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, writes
 from ascend_sim.layout.dtypes import uint8
@@ -16,16 +16,17 @@ WORD_BYTES = 8
 COMPARE_MASK_BYTES = 16
 
 
-def _register(address: int, size: int = WORD_BYTES) -> Tensor:
+def _register(number: int, size: int = WORD_BYTES) -> Tensor:
+    address = number * BLOCK_BYTES  # automatic synchronisation cannot tell apart what shares a block
     return Tensor(Allocation(Space.SPR, address, size), uint8, packed(size), address)
 
 
 COMPARE_MASK = _register(0, COMPARE_MASK_BYTES)
-ACCUMULATOR = _register(16)  # the sum over all repeats
-EXTREME = _register(24)  # the maximum or minimum over all repeats, and from byte 4 its index
-KEPT_COUNT = _register(32)  # how many elements GatherMask kept
-MERGED_COUNTS = _register(40)  # how many records MrgSort took from each of its four lists
-HELD = _register(48, 2 * WORD_BYTES)  # what the scalar unit keeps between the steps of one call
+ACCUMULATOR = _register(1)  # the sum over all repeats
+EXTREME = _register(2)  # the maximum or minimum over all repeats, and from byte 4 its index
+KEPT_COUNT = _register(3)  # how many elements GatherMask kept
+MERGED_COUNTS = _register(4)  # how many records MrgSort took from each of its four lists
+HELD = _register(5, 2 * WORD_BYTES)  # what the scalar unit keeps between the steps of one call
 
 WRITES_WORD = writes(Space.SPR, span(WORD_BYTES))
 
