@@ -115,7 +115,7 @@ def _build(fields: dict[str, Any], source: str) -> Soc:
 
 @cache
 def _schema(model: type[BaseModel]) -> dict[str, FieldInfo]:
-    fields = {}
+    fields: dict[str, FieldInfo] = {}
     for name, field in model.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
             fields |= {f"{name}.{inner}": each for inner, each in _schema(field.annotation).items()}
