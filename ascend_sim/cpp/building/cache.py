@@ -1,0 +1,52 @@
+"""Keeps builds by the content of what went into them."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ascend_sim.common.errors import UsageError
+from ascend_sim.common.files import cache_folder
+
+_INPUTS = "inputs.json"
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def file_digest(path: str | Path) -> str | None:
+    """None for a file that is not there, which a build may also depend on."""
+    try:
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:24]
+    except OSError:
+        return None
+
+
+def cached(request: str, make: Callable[[Path], Iterable[str]]) -> Path:
+    """The folder that `make` filled for this request. `make` returns the files that it depended on.
+
+    A folder takes its name only once it is whole, so builds may be interrupted, or run side by side.
+    """
+    home = cache_folder() / "cpp" / request
+    for inputs in home.glob(f"[!.]*/{_INPUTS}"):
+        if all(file_digest(path) == known for path, known in json.loads(inputs.read_text()).items()):
+            return inputs.parent
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=".", dir=home)
+    except OSError as error:
+        raise UsageError(f"cannot keep builds in {home.parent}: {error.strerror}; set XDG_CACHE_HOME") from None
+    with scratch:
+        draft = Path(scratch.name) / "draft"
+        draft.mkdir()
+        depended_on = {path: file_digest(path) for path in sorted(make(draft))}
+        (draft / _INPUTS).write_text(json.dumps(depended_on))
+        finished = home / digest(depended_on)
+        with suppress(OSError):  # another process has finished the same build
+            os.rename(draft, finished)
+    return finished

@@ -1,0 +1,160 @@
+"""Writes the repetitive headers from the table that Python's calls come from, so the two cannot drift."""
+
+import re
+import typing
+from collections.abc import Iterator
+from enum import Enum
+from typing import Any
+
+from ascend_sim.arch.a2.calls import CUBE_FAMILIES, VECTOR_FAMILIES
+from ascend_sim.cpp.building.declarations import Parameter, parse
+from ascend_sim.instructions.calls import TABLE, Call, Enumeration, Struct
+
+_SHORTHANDS = {
+    r"\bLocal<(\w+)>(?=\s+\w+\[)": r"const LocalTensor<\1>",
+    r"\b(Local|Global)<(\w+)>(?=\s+\w)": r"const \1Tensor<\2>&",
+    r"\b(Local|Global)<": r"\1Tensor<",
+    r"\bScalar<(\w+)>": r"PrimT<\1>",
+}
+_PLAIN_TYPES = {bool: "bool", float: "float", int: "int32_t"}
+
+
+def generated_headers() -> dict[str, str]:
+    """Their text, by name. The enums stand apart because the tensors, which the calls need, use some."""
+    enums = [_enumeration(entry) for entry in TABLE if isinstance(entry, Enumeration)]
+    rest = []
+    for entry in TABLE:
+        if isinstance(entry, Struct):
+            rest.append("\n".join(_struct(entry)))
+        elif isinstance(entry, Call):
+            rest += [_forwarder(entry, declaration) for declaration in entry.declarations]
+        elif isinstance(entry, str):
+            rest.append(entry)
+    return {
+        "ascend_sim/enums.h": "\n".join(["#pragma once", *enums, ""]),
+        "ascend_sim/calls.h": "\n".join(["#pragma once", "namespace AscendC {", *rest, "}", ""]),
+    }
+
+
+def _spelled_out(text: str) -> str:
+    for pattern, replacement in _SHORTHANDS.items():
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _enumeration(entry: Enumeration) -> str:
+    members = ", ".join(f"{entry.prefix}{name} = {value}" for name, value in entry.values.items())
+    text = (
+        f"enum {'class ' * entry.is_scoped}{entry.name} {{ {members} }};\n"
+        f'inline void PutForSimulator({entry.name} x) {{ ascend_sim::PutObject("{entry.name}", int64_t(x)); }}'
+    )
+    return f"namespace AscendC {{\n{text}\n}}" if entry.is_scoped else text
+
+
+def _entry_of(python: type) -> Struct | Enumeration:
+    return next(entry for entry in TABLE if isinstance(entry, Struct | Enumeration) and entry.python is python)
+
+
+def _type_of(annotation: Any) -> str:
+    if typing.get_origin(annotation) is typing.Annotated:
+        return re.sub(r"\b(Local|Global)<", r"\1Tensor<", annotation.__metadata__[0])
+    return _PLAIN_TYPES.get(annotation) or _entry_of(annotation).name
+
+
+def _literal(value: Any) -> str:
+    """An initialiser, without its outer braces."""
+    if isinstance(value, Enum):
+        entry = _entry_of(type(value))
+        assert isinstance(entry, Enumeration)
+        return f"{entry.name}::{entry.prefix}{value.name}"
+    if isinstance(value, tuple):
+        return ", ".join(map(_literal, value))
+    return "" if value is None else str(value).lower()
+
+
+class _Field(typing.NamedTuple):
+    type: str
+    extent: str  # "[4]", or nothing
+    names: list[str]
+    default: str
+
+    def declaration(self) -> str:
+        first, *aliases = (f"{self.type} {name}{self.extent}" for name in self.names)
+        initialised = f"{first}{{{self.default}}};"
+        return f"union {{ {initialised} {'; '.join(aliases)}; }};" if aliases else initialised
+
+    def parameter(self) -> str:
+        return f"const {self.type}{'*' if self.extent else '&'} {self.names[0]}In"
+
+    def assignment(self) -> str:
+        name = self.names[0]
+        return f"__builtin_memcpy({name}, {name}In, sizeof {name});" if self.extent else ""
+
+
+def _fields(entry: Struct) -> dict[str, _Field]:
+    defaults = entry.python._field_defaults  # type: ignore[attr-defined]
+    fields = {}
+    for name, annotation in typing.get_type_hints(entry.python, include_extras=True).items():
+        cpp_type, bracket, length = _type_of(annotation).partition("[")
+        camel_case = re.sub(r"_(\w)", lambda found: found[1].upper(), name)
+        names = re.findall(r"\w+", entry.names.get(name, camel_case))
+        fields[name] = _Field(cpp_type, bracket + length, names, _literal(defaults.get(name)))
+    return fields
+
+
+def _struct(entry: Struct) -> Iterator[str]:
+    fields, name = _fields(entry), entry.name
+    yield f"template <{entry.template}> struct {name} {{" if entry.template else f"struct {name} {{"
+    yield from (field.declaration() for field in fields.values())
+    if entry.constructors is None:
+        taken = [list(fields)[:count] for count in range(1, len(fields) + 1)]
+    else:
+        taken = [re.findall(r"\w+", constructor) for constructor in entry.constructors]
+    if taken:
+        yield f"{name}() = default;"
+    for keys in taken:
+        parameters = ", ".join(fields[key].parameter() for key in keys)
+        plain = [field.names[0] for key, field in fields.items() if key in keys and not field.extent]
+        initialisers = ", ".join(f"{member}({member}In)" for member in plain)
+        copies = "".join(fields[key].assignment() for key in keys)
+        yield f"{'constexpr ' * (not copies)}{name}({parameters}){' : ' * bool(plain)}{initialisers} {{{copies}}}"
+    yield _spelled_out(entry.members)
+    values = "".join(f", x.{field.names[0]}" for field in fields.values())
+    yield f'friend void PutForSimulator(const {name}& x) {{ ascend_sim::PutObject("{name}"{values}); }}'
+    yield "};"
+
+
+def _argument(parameter: Parameter) -> str:
+    return f"ascend_sim::Array{{{parameter.name}, size_t({parameter.length})}}" if parameter.length else parameter.name
+
+
+def _keyword(parameter: Parameter) -> str:
+    value = f"ascend_sim::Type<{parameter.name}>{{}}" if parameter.is_type else parameter.name
+    return f'ascend_sim::Keyword{{"{parameter.name}", {value}}}'
+
+
+def _work(entry: Call) -> str:
+    name = entry.method.__name__
+    if any(hasattr(family, name) for family in VECTOR_FAMILIES):
+        return "VectorWork"
+    return "CubeWork" if any(hasattr(family, name) for family in CUBE_FAMILIES) else "AnyWork"
+
+
+def _forwarder(entry: Call, text: str) -> str:
+    declared = parse(_spelled_out(text))
+    given = [parameter for parameter in declared.parameters if not parameter.takes_result]
+    keywords = [_keyword(parameter) for parameter in declared.template if parameter.name[0].islower()]
+    arguments = ", ".join([f'"{entry.method.__name__}"', *keywords, *map(_argument, given)])
+    sent = f"<ascend_sim::{_work(entry)}>({arguments});"
+
+    returns = declared.result != "void"
+    outputs = [parameter for parameter in declared.parameters if parameter.takes_result]
+    statements = [f"const auto* got = ascend_sim::Ask{sent}" if returns or outputs else f"ascend_sim::Tell{sent}"]
+    for place, output in enumerate(outputs, start=returns):
+        statements.append(f"{output.name} = got[{place}].template As<{output.type.removesuffix('&')}>();")
+    if returns:
+        statements.append(f"return got->template As<{declared.result}>();")
+
+    template = f"template <{declared.template_text}> " if declared.template_text else ""
+    parameters = re.sub(r"\[[a-z]\w*\]", "[]", declared.parameters_text)  # a length that is a parameter
+    return f"{template}ASCEND_SIM_INLINE {declared.result} {declared.name}({parameters}) {{ {' '.join(statements)} }}"

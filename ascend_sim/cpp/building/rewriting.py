@@ -1,0 +1,113 @@
+"""Turns the vendor's extensions into standard C++. It works on preprocessed text, and keeps every line."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# A kernel's cores for each block, as (cubes, vectors). Without a word on it, the build works them out.
+UNSTATED = (-1, -1)
+_TASK_TYPES = {
+    "KERNEL_TYPE_AIV_ONLY": (0, 1),
+    "KERNEL_TYPE_AIC_ONLY": (1, 0),
+    "KERNEL_TYPE_MIX_AIV_1_0": (0, 1),
+    "KERNEL_TYPE_MIX_AIC_1_0": (1, 0),
+    "KERNEL_TYPE_MIX_AIC_1_1": (1, 1),
+    "KERNEL_TYPE_MIX_AIC_1_2": (1, 2),
+}
+
+_NOT_CODE = re.compile(
+    r"""^\#.*|R"([^(\s]*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])'""", re.MULTILINE
+)
+_SIDES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|(?<=inline)\s*\[(?:aicore|host)\]")
+_KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
+_TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*(\w+)\s*\)")
+_MAIN = re.compile(r"^\s*int(?:32_t)?\s+(main)\s*\(", re.MULTILINE)
+_TOKEN = re.compile(r"\w+|::|\S")
+_LONGEST_CALLEE = 4000  # characters
+
+
+class Rewritten(NamedTuple):
+    text: str
+    cores: set[tuple[int, int]]  # what its kernels ask for
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def rewrite(text: str, unit: str, *, is_host: bool) -> Rewritten:
+    """`unit` names the source file. A build that is not the host's loses `main`, and all that only it uses."""
+    code = _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
+    edits = [_Edit(*found.span(), "") for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE) for found in pattern.finditer(code)]
+    cores = set()
+    for found in re.finditer(r"__global__\b", code):
+        edits.append(_Edit(*found.span(), "__attribute__((noinline))"))
+        if body := _body_after(code, found.end()):
+            head = code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start]
+            cubes, vectors = _cores_of(head, code[body])
+            cores.add((cubes, vectors))
+            probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, __func__, {cubes}, {vectors})) return;"
+            edits.append(_Edit(body.start + 1, body.start + 1, probe))
+    edits += _launches(code, zlib.crc32(unit.encode(errors="surrogateescape")))
+    if not is_host:
+        edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
+
+    pieces, done = [], 0
+    for start, end, replacement in sorted(edits):
+        pieces += [text[done:start], replacement, "\n" * text.count("\n", start, end)]
+        done = end
+    return Rewritten("".join([*pieces, text[done:]]), cores)
+
+
+def _cores_of(head: str, body: str) -> tuple[int, int]:
+    if word := _KERNEL_WORD.search(head):
+        return {"__vector__": (0, 1), "__cube__": (1, 0)}.get(word[0]) or (int(word[1]), int(word[2]))
+    task_type = _TASK_TYPE.search(body)
+    return _TASK_TYPES.get(task_type[1], UNSTATED) if task_type else UNSTATED
+
+
+def _body_after(code: str, start: int) -> slice | None:
+    """The braces of the function whose declaration goes on at `start`, if it is a definition."""
+    opened, parentheses, braces = 0, 0, 0
+    for found in re.compile(r"[(){};]").finditer(code, start):
+        mark = found[0]
+        parentheses += (mark == "(") - (mark == ")")
+        if parentheses:
+            continue
+        braces += (mark == "{") - (mark == "}")
+        if mark == "{":
+            opened = opened or found.start()
+        elif not braces and mark in ";}":
+            return slice(opened, found.end()) if opened else None
+    return None
+
+
+def _launches(code: str, site: int) -> Iterator[_Edit]:
+    """`f<T><<<n, l2, s>>>(x)` becomes `Configure([](auto&... a) { f<T>(a...); }, n, l2, s)(x)`."""
+    for found in re.finditer(r"(?<!operator)<<<([^;]*?)>>>(?=\s*\()", code):
+        start = _callee_start(code, found.start())
+        opening = f"::ascend_sim::Configure<{site}u>([](const auto&... ascendSimArguments) {{ "
+        yield _Edit(start, start, opening)
+        yield _Edit(found.start(), found.start(1), "(ascendSimArguments...); }, ")
+        yield _Edit(found.end(1), found.end(), ")")
+
+
+def _callee_start(code: str, end: int) -> int:
+    """Where the qualified name that ends at `end` begins. Its parts may have template arguments."""
+    window = max(0, end - _LONGEST_CALLEE)
+    start, depth, needs_name = end, 0, True
+    for token in reversed(list(_TOKEN.finditer(code, window, end))):
+        mark = token[0]
+        if depth or (mark == ">" and needs_name):
+            depth += (mark == ">") - (mark == "<")
+        elif mark == "::" and not needs_name:
+            needs_name = True
+        elif needs_name and mark.isidentifier() and mark not in ("else", "do", "return"):
+            needs_name = False
+        else:
+            break
+        start = token.start()
+    return start
