@@ -1,0 +1,90 @@
+"""What a core's thread can call: Ascend C's calls, the queues' methods, and a few of the headers' own."""
+
+from typing import Any
+
+import numpy as np
+
+from ascend_sim.arch.a2.calls import AscendCCalls
+from ascend_sim.arch.a2.queues import calls as queues
+from ascend_sim.arch.a2.queues.positions import TPosition, space_of
+from ascend_sim.common.errors import KernelError
+from ascend_sim.cpp.running.link import crash, failed_assertion
+from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.cpp.running.operands import Operands
+from ascend_sim.cpp.running.wire import Call, Handle
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.issuer import Pending
+from ascend_sim.instructions.rules import illegal, require_inside
+from ascend_sim.instructions.scalar import ScalarRead
+from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.cores import Core
+
+
+class CoreCalls:
+    """A method here whose name starts with `on_` takes the call of that name before the core does."""
+
+    def __init__(self, core: Core, operands: Operands, memory: SharedMemory) -> None:
+        self._core = core
+        self._operands = operands
+        self._memory = memory
+        self._objects: dict[int, Any] = {}
+
+    def make(self, call: Call) -> Any:
+        core, first = self._core, len(self._core._batch.ops)
+        arguments = [self._object(value) if type(value) is Handle else self._operands.resolve(value) for value in call.arguments]
+        if own := getattr(self, f"on_{call.name}", None):
+            result = own(*arguments, **call.keywords)
+        elif method := getattr(AscendCCalls, call.name, None):
+            result = method(core, *arguments, **call.keywords)
+        else:
+            raise illegal(f"{call.name} is for the host, and a kernel cannot call it")
+        if not core._context.has_values:
+            self._note_writes(first)
+        return result
+
+    def on_construct(self, number: int, class_name: str, *arguments: Any) -> None:
+        self._core._side_effects += 1
+        made = getattr(queues, class_name)
+        self._objects[number] = made(self._core) if made is queues.TPipe else made(*arguments)
+
+    def on_method(self, target: Any, name: str, *arguments: Any) -> Any:
+        self._core._side_effects += 1
+        return getattr(target, name)(*arguments)
+
+    def on_place(self, position: TPosition, address: int, size: int) -> None:
+        """A LocalTensor is made over these bytes."""
+        if size:
+            self._operands.note_placed(self._core._set_aside(space_of(position), address, size, is_exclusive=False))
+
+    def on_get_value(self, tensor: Tensor, index: int) -> Pending:
+        """Without values, what the host put in GM can still be read, such as a tiling or a group list."""
+        core, allocation = self._core, tensor.allocation
+        if core._context.has_values or allocation.space is not Space.GM or allocation in self._memory.written:
+            return core.get_value(tensor, index)
+        element = tensor.element(index)
+        require_inside(element.footprint(), allocation.size)
+        core._issue(ScalarRead(Space.GM, tensor.dtype), element, immediates=([],))
+
+        def read() -> np.generic:
+            if allocation in self._memory.written:
+                core._require_values()
+            return element.read(self._memory.bytes_of(allocation))[0]
+
+        return core._pending(read)
+
+    def on_crashed(self, number: int, address: int) -> None:
+        raise crash(number, address)
+
+    def on_assertion_failed(self, condition: str, message: str) -> None:
+        raise failed_assertion(condition, message)
+
+    def _object(self, handle: Handle) -> Any:
+        if handle.number not in self._objects:
+            raise KernelError("queue_misuse", "there is no TPipe, or a queue was made outside the kernel")
+        return self._objects[handle.number]
+
+    def _note_writes(self, first: int) -> None:
+        for op in self._core._batch.ops[first:]:
+            for tensor, operand in zip(op.tensors, op.template.operands, strict=True):
+                if operand.written and operand.space is Space.GM:
+                    self._memory.written.add(tensor.allocation)

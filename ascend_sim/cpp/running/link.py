@@ -1,0 +1,43 @@
+"""What the host's and the cores' sides of one run share."""
+
+import signal
+
+from ascend_sim.common import limits
+from ascend_sim.common.errors import KernelError
+from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.cpp.running.process import Batch, Process
+from ascend_sim.cpp.running.symbols import Symbols
+from ascend_sim.cpp.running.wire import Call, read_calls
+
+_LARGEST_CORE_ADDRESS = 2**20
+
+
+class Link:
+    """A process, its memory and its symbols, with the calls that it has numbered."""
+
+    def __init__(self, process: Process, memory: SharedMemory) -> None:
+        self.process = process
+        self.memory = memory
+        self.symbols = Symbols()
+        self.calls: list[Call] = []
+
+    def receive(self) -> Batch:
+        batch = self.process.receive()
+        if batch.new_calls:
+            self.calls += read_calls(batch.new_calls)
+        return batch
+
+
+def crash(number: int, address: int) -> KernelError:
+    """The fault behind a signal."""
+    if number == signal.SIGUSR1:
+        return KernelError("limit", f"the kernel went past {limits.SILENT_SECONDS}", "check that its loops end")
+    message = f"the program crashed: {(signal.strsignal(number) or 'a signal').lower()}"
+    if number not in (signal.SIGSEGV, signal.SIGBUS):
+        return KernelError("crash", message)
+    remedy = "check the pointer; an address in UB or L1 cannot be read through a plain pointer here"
+    return KernelError("crash", f"{message} at address {address:#x}", remedy * (address < _LARGEST_CORE_ADDRESS))
+
+
+def failed_assertion(condition: str, message: str) -> KernelError:
+    return KernelError("assertion", f"assert({condition}) failed" + f": {message.strip()}" * bool(message))

@@ -1,0 +1,84 @@
+"""GM as a C++ program has it: one range of addresses, shared between its process and ours."""
+
+import mmap
+import os
+from bisect import bisect_right
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.common.errors import KernelError, UsageError
+from ascend_sim.common.sites import Site
+from ascend_sim.layout.dtypes import uint8
+from ascend_sim.layout.layout import round_up
+from ascend_sim.layout.memory import POISON
+from ascend_sim.layout.region import Allocation
+from ascend_sim.runtime.device import Device
+
+_GAP = 2**24  # between allocations, so that a stray address is still nearest to the one it strayed from
+
+
+class Place(NamedTuple):
+    allocation: Allocation
+    offset: int
+
+
+class SharedMemory:
+    """Allocations are named gm0, gm1, ... in the order they are made. No address is used twice."""
+
+    ADDRESS = 2**38
+    SIZE = 2**42  # only the pages in use take memory
+
+    def __init__(self, device: Device) -> None:
+        self.file = os.memfd_create("ascend-sim GM")
+        os.ftruncate(self.file, self.SIZE)
+        self.written: set[Allocation] = set()  # by a kernel
+        self._device = device
+        self._starts: list[int] = []
+        self._allocations: list[Allocation] = []
+        self._maps: dict[Allocation, mmap.mmap] = {}
+        self._top = _GAP
+
+    def close(self) -> None:
+        os.close(self.file)
+
+    def allocate(self, size: int, site: Site, name: str = "") -> int:
+        allocation = self._device.malloc(size, uint8, name or f"gm{len(self._starts)}").allocation
+        allocation.site = site
+        start, mapped = self._top, round_up(size, mmap.PAGESIZE)
+        self._top += round_up(size, _GAP) + _GAP
+        if self._top > self.SIZE:
+            raise UsageError(f"the program has used up GM's addresses with {len(self._starts):,} allocations")
+        self._starts.append(start)
+        self._allocations.append(allocation)
+        self._maps[allocation] = mmap.mmap(self.file, mapped, offset=start)
+        if self._device.gm is not None:
+            data = self._device.gm[allocation] = self.bytes_of(allocation)[: round_up(size, self._device.gm.line_bytes)]
+            data[...] = POISON
+        return self.ADDRESS + start
+
+    def free(self, allocation: Allocation) -> None:
+        self._device.release(allocation)
+        self._maps.pop(allocation).madvise(mmap.MADV_REMOVE)
+
+    def bytes_of(self, allocation: Allocation) -> np.ndarray:
+        return np.frombuffer(self._maps[allocation], uint8)
+
+    def address_of(self, allocation: Allocation) -> int:
+        return self.ADDRESS + self._starts[self._allocations.index(allocation)]
+
+    def holds(self, address: int) -> bool:
+        return self.ADDRESS + _GAP // 2 <= address < self.ADDRESS + self._top
+
+    def place_of(self, address: int) -> Place:
+        """The live allocation that an address is in or next to."""
+        if not self.holds(address) or not self._starts:
+            what = "a null pointer" if address < _GAP else f"{address:#x}, which is not in GM"
+            remedy = "pass a pointer from aclrtMalloc, give it to SetGlobalBuffer, and check its offset"
+            raise KernelError("out_of_bounds", f"the address is {what}", remedy)
+        nearest = bisect_right(self._starts, address - self.ADDRESS + _GAP // 2) - 1
+        allocation = self._allocations[nearest]
+        if allocation not in self._maps:
+            message = f"{allocation} is used after aclrtFree"
+            raise KernelError("use_after_free", message, "free it after its last use", str(allocation))
+        return Place(allocation, address - self.ADDRESS - self._starts[nearest])

@@ -1,0 +1,64 @@
+"""Turns the tensors in a C++ call into the simulator's, and its results back into numbers."""
+
+from typing import Any
+
+from ascend_sim.arch.a2.queues.positions import TPosition, space_of
+from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.cpp.running.wire import Global, Local
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.rules import illegal
+from ascend_sim.layout.dtypes import bits_of, bytes_of
+from ascend_sim.layout.layout import packed
+from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.tensor import Tensor
+
+
+class Operands:
+    """The on-core buffers of one launch, as its LocalTensors name them."""
+
+    def __init__(self, soc: Soc, memory: SharedMemory) -> None:
+        self._soc = soc
+        self._memory = memory
+        self._numbers: dict[Allocation, int] = {}
+        self._numbered: list[Allocation] = []
+        self._placed: dict[tuple[Space, int, int], Allocation] = {}
+
+    def note_placed(self, allocation: Allocation) -> None:
+        """A kernel has made a LocalTensor over these bytes itself."""
+        self._placed.setdefault((allocation.space, allocation.start, allocation.size), allocation)
+
+    def resolve(self, value: Any) -> Any:
+        """`value`, with a Tensor for each C++ tensor in it."""
+        kind = type(value)
+        if kind is Local:
+            count = value.size * 8 // bits_of(value.dtype)
+            return Tensor(self._buffer_of(value), value.dtype, packed(count), value.address)
+        if kind is Global:
+            allocation, offset = self._memory.place_of(value.address)
+            count = value.count or max(0, allocation.size - offset) * 8 // bits_of(value.dtype)
+            return Tensor(allocation, value.dtype, packed(count), offset, (), value.bypasses_l2)
+        if isinstance(value, tuple) and any(isinstance(item, tuple) for item in value):
+            items = map(self.resolve, value)
+            return tuple(items) if kind is tuple else kind(*items)
+        return value
+
+    def numbers_of(self, result: Any) -> list[Any]:
+        """What a call's result is in a reply."""
+        if isinstance(result, Tensor):
+            if result.allocation not in self._numbers:
+                self._numbered.append(result.allocation)
+                self._numbers[result.allocation] = len(self._numbered)
+            return [self._numbers[result.allocation], result.address, bytes_of(result.size, result.dtype)]
+        if isinstance(result, tuple | list):
+            return [number for item in result for number in self.numbers_of(item)]
+        return [result or 0] if result is None else [result]
+
+    def _buffer_of(self, local: Local) -> Allocation:
+        if local.buffer:
+            return self._numbered[local.buffer - 1]
+        space = space_of(TPosition(local.position))
+        if space is Space.GM:
+            raise illegal("a LocalTensor is used before it has any memory", "allocate it first")
+        key = (space, local.buffer_start, local.buffer_size or self._soc.capacity(space))
+        return self._placed.get(key) or self._placed.setdefault(key, Allocation(*key))

@@ -1,0 +1,120 @@
+"""The child process, and the channel to it. runner/runner.cpp is the other end."""
+
+import os
+import signal
+import socket
+import struct
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from enum import IntEnum
+from typing import IO, Any, NamedTuple
+
+from ascend_sim.cpp.building.builder import Built
+from ascend_sim.cpp.running.memory import SharedMemory
+
+HOST = 0  # the number of its thread; a core's is its own number and one
+
+_BATCH_HEADER = struct.Struct("III")
+_REPLY_HEADER = struct.Struct("IIII")
+_VALUE = struct.Struct("Qd")
+_WORD = 2**64 - 1
+_GRACE_SECONDS = 10  # for a stopped kernel to say where it was
+
+
+class Reason(IntEnum):
+    """Why a thread sent its batch."""
+
+    FULL = 0
+    WAITS = 1  # for the results of its last call
+    ENDED = 2
+
+
+class Batch(NamedTuple):
+    reason: Reason
+    calls: Sequence[int]  # by number
+    new_calls: bytes  # the text of those that have not been sent before, in order
+
+
+class ExitedError(Exception):
+    """The program has closed the channel."""
+
+
+class Process:
+    """A running program. Leaving the `with` block kills it, and whatever it has started."""
+
+    def __init__(
+        self,
+        built: Built,
+        argv: Sequence[str],
+        memory: SharedMemory,
+        environment: Mapping[str, str],
+        stdout: IO[bytes] | None,
+        stderr: IO[bytes] | None,
+    ) -> None:
+        self._socket, theirs = socket.socketpair()
+        host, other = (*built.libraries, "")[:2]
+        own = (theirs.fileno(), memory.file, memory.ADDRESS, memory.SIZE, host, other)
+        with theirs:
+            self._child = subprocess.Popen(
+                [built.runner, *map(str, own), *argv],
+                pass_fds=(theirs.fileno(), memory.file),
+                env=environment,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.wait()
+        self._socket.close()
+
+    def exit_status(self) -> int:
+        """Wait for it. As in a shell, a signal gives 128 and its number."""
+        status = self._child.wait()
+        return status if status >= 0 else 128 - status
+
+    def limit_silence(self, seconds: float | None) -> None:
+        """A thread that sends nothing for so long is interrupted, and then reports that as a crash."""
+        self._socket.settimeout(seconds)
+
+    def reply(self, thread: int, values: Sequence[Any] = (), text: str = "", forgets: bool = False) -> None:
+        """Let a thread go on, or start it. With `forgets`, calls are numbered from 0 again."""
+        encoded = text.encode(errors="surrogateescape")
+        header = _REPLY_HEADER.pack(thread, forgets, len(values), len(encoded))
+        try:
+            self._socket.sendall(b"".join([header, *map(_packed, values), encoded]))
+        except ConnectionError:
+            raise ExitedError from None
+
+    def receive(self) -> Batch:
+        reason, calls, text_bytes = _BATCH_HEADER.unpack(self._read(_BATCH_HEADER.size))
+        body = self._read(4 * calls + text_bytes)
+        return Batch(Reason(reason), memoryview(body)[: 4 * calls].cast("I"), body[4 * calls :])
+
+    def _read(self, size: int) -> bytes:
+        data, is_interrupted = b"", False
+        while len(data) < size:
+            try:
+                more = self._socket.recv(size - len(data))
+            except TimeoutError:
+                self._child.send_signal(signal.SIGKILL if is_interrupted else signal.SIGUSR1)
+                self._socket.settimeout(_GRACE_SECONDS)
+                is_interrupted = True
+                continue
+            except ConnectionError:
+                more = b""
+            if not more:
+                raise ExitedError
+            data += more
+        return data
+
+
+def _packed(value: Any) -> bytes:
+    real = float(value)
+    return _VALUE.pack(int(value) & _WORD if abs(real) <= 2.0**64 else 0, real)
