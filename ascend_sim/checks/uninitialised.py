@@ -85,6 +85,17 @@ class Marks:
             else:
                 findings.add(reached(self.sources[mark - 1], elements))
 
+    def check_copied_out(self, copied: Tensor, at: Location, findings: Findings) -> None:
+        """A host copies whole buffers, padding and all, so bytes that nothing wrote are no fault here."""
+        marks = copied.footprint().view(self.gm[copied.allocation])
+        if not marks.any():
+            return
+        for mark in np.unique(marks[(marks > 0) & (marks < FRESH)]):
+            (hit,) = np.nonzero(marks == mark)
+            first, end = copied.address + hit[0], copied.address + hit[-1] + 1
+            result = f"{len(hit)} bytes that the host copies from {copied.allocation}, within {first}..{end}"
+            findings.add(reached(self.sources[mark - 1], result, at))
+
 
 def reached(source: Source, result: str, *more: Location) -> Diagnostic:
     if source.buffer == Space.L0C and source.op_name == "MMAD":

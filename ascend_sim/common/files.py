@@ -19,6 +19,11 @@ def read_text(path: PathLike) -> str:
         raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
+def cache_folder() -> Path:
+    """Where the simulator keeps what it could make again. It may not exist yet."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "ascend-sim"
+
+
 def require_writable(path: PathLike) -> None:
     """Fail now, before a long run, if `path` could not be written afterwards."""
     if Path(path).is_dir():

@@ -30,5 +30,7 @@ class Limit:
 
 ISSUES = Limit("ASCEND_SIM_MAX_ISSUES", 20_000_000, "issuing calls in one launch")
 BUFFERED = Limit("ASCEND_SIM_MAX_BUFFERED", 1_000_000, "instructions issued by one core without an await")
+REPEATED = Limit("ASCEND_SIM_MAX_REPEATED", 2_000_000, "C++ calls in a row that had all been made before")
+SILENT_SECONDS = Limit("ASCEND_SIM_MAX_SILENT_SECONDS", 20, "seconds of C++ without a call")
 TRACE_EVENTS = Limit("ASCEND_SIM_MAX_TRACE_EVENTS", 5_000_000, "recorded timeline events")
 HOST_BYTES = Limit("ASCEND_SIM_MAX_HOST_BYTES", 4 * 2**30, "bytes of GM held with values")

@@ -96,26 +96,32 @@ class Device:
         if min(layout.origin, default=0) <= 0:
             raise UsageError(f"every size of '{name}' must be positive, and its shape is {layout.origin}")
         allocation = Allocation(Space.GM, 0, bytes_of(layout.span, dtype), name)
+        self.adopt(allocation)
+        return Tensor(allocation, dtype, layout, 0)
+
+    def adopt(self, allocation: Allocation) -> None:
+        """Find room for an allocation that a front end has made."""
         total, capacity = allocation.size + sum(live.size for live in self._live), self.soc.capacity(Space.GM)
+        takes = f"'{allocation.name}' takes GM to"
         if total > capacity:
             raise UsageError(
-                f"'{name}' takes GM to {total / 2**30:,.1f} GiB, "
-                f"and {self.soc.name} has {capacity / 2**30:g} GiB "
+                f"{takes} {total / 2**30:,.1f} GiB, and {self.soc.name} has {capacity / 2**30:g} GiB "
                 "of HBM (a SoC file can raise hbm.capacity_gib)"
             )
         if self.gm is not None and total > limits.HOST_BYTES.value:
-            raise UsageError(
-                f"'{name}' takes GM to {total:,} bytes, past {limits.HOST_BYTES}; timing-only needs none"
-            )
+            raise UsageError(f"{takes} {total:,} bytes, past {limits.HOST_BYTES}; timing-only needs none")
         self._live.add(allocation)
-        return Tensor(allocation, dtype, layout, 0)
 
     def free(self, tensor: Tensor) -> None:
         self.require_live(tensor)
-        self._live.remove(tensor.allocation)
+        self.release(tensor.allocation)
+
+    def release(self, allocation: Allocation) -> None:
+        """Undo `adopt`."""
+        self._live.remove(allocation)
         for store in (self.gm, self.marks and self.marks.gm, self.writers):
             if store:
-                store.pop(tensor.allocation, None)
+                store.pop(allocation, None)
 
     def require_live(self, tensor: Tensor) -> None:
         if not isinstance(tensor, Tensor):

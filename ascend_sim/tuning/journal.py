@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.common.files import cache_folder
 from ascend_sim.common.files import PathLike
 from ascend_sim.common.sites import Location
 from ascend_sim.jobs.job import Job
@@ -92,7 +93,7 @@ def key_of(job: Job, fingerprint: str) -> str:
 
 
 def default_path(request: str) -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ascend-sim"
+    folder = cache_folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -14,3 +14,9 @@ class AscendCCalls(
     MemoryCalls, LoadCalls, CubeCalls, SequenceCalls, SelectionCalls, VectorCalls, SystemCalls, QueueCalls
 ):
     """What C++ programs call."""
+
+
+# A kernel that does not say which cores it needs gets those whose families it calls. Cubes copy too,
+# but a kernel whose vector build copies needs vector cores.
+CUBE_FAMILIES = (LoadCalls, CubeCalls)
+VECTOR_FAMILIES = (MemoryCalls, SelectionCalls, VectorCalls)

@@ -45,7 +45,8 @@ class CoreCalls:
     def on_construct(self, number: int, class_name: str, *arguments: Any) -> None:
         self._core._side_effects += 1
         made = getattr(queues, class_name)
-        self._objects[number] = made(self._core) if made is queues.TPipe else made(*arguments)
+        takes_core = made in (queues.TPipe, queues.TQueSync)
+        self._objects[number] = made(self._core, *arguments) if takes_core else made(*arguments)
 
     def on_method(self, target: Any, name: str, *arguments: Any) -> Any:
         self._core._side_effects += 1

@@ -51,6 +51,8 @@ class _Thread:
 class ThreadPrograms(Programs):
     """A call is lowered once for each state of the registers, and after that replayed by its number."""
 
+    auto_syncs = True
+
     def __init__(self, plan: Plan, device: Device, link: Link, launched_at: Stack) -> None:
         super().__init__(plan, device.soc, device.has_values, device.progress)
         self._link = link

@@ -9,6 +9,7 @@ import numpy as np
 
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Site
+from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.memory import POISON
@@ -29,22 +30,27 @@ class SharedMemory:
     ADDRESS = 2**38
     SIZE = 2**42  # only the pages in use take memory
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, known: dict[tuple[str, int], Allocation]) -> None:
+        """`known` has those of an earlier run of the program, whose bytes L2 may still hold."""
         self.file = os.memfd_create("ascend-sim GM")
         os.ftruncate(self.file, self.SIZE)
         self.written: set[Allocation] = set()  # by a kernel
         self._device = device
+        self._known = known
         self._starts: list[int] = []
         self._allocations: list[Allocation] = []
         self._maps: dict[Allocation, mmap.mmap] = {}
         self._top = _GAP
 
     def close(self) -> None:
+        for allocation in list(self._maps):
+            self.free(allocation)
         os.close(self.file)
 
     def allocate(self, size: int, site: Site, name: str = "") -> int:
-        allocation = self._device.malloc(size, uint8, name or f"gm{len(self._starts)}").allocation
-        allocation.site = site
+        name = name or f"gm{len(self._starts)}"
+        allocation = self._known.setdefault((name, size), Allocation(Space.GM, 0, size, name, site))
+        self._device.adopt(allocation)
         start, mapped = self._top, round_up(size, mmap.PAGESIZE)
         self._top += round_up(size, _GAP) + _GAP
         if self._top > self.SIZE:

@@ -1,0 +1,80 @@
+// The constants, traits and who-am-I calls of Ascend C, which need no word with the simulator.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+
+#include "ascend_sim/launch.h"
+
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace AscendC {
+
+constexpr int32_t MIX = 0;
+constexpr int32_t AIC = 1;
+constexpr int32_t AIV = 2;
+
+constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint16_t ONE_BLOCK_SIZE = 32;
+constexpr uint16_t DEFAULT_C0_SIZE = 32;
+constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+constexpr int32_t BLOCK_CUBE = 16;
+constexpr int32_t DEFAULT_BLK_NUM = 8;
+constexpr int32_t DEFAULT_BLK_STRIDE = 1;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint8_t MAX_REPEAT_TIMES = 255;
+
+using TEventID = int8_t;
+
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
+
+template <typename T>
+struct PrimOf { using Type = T; };
+template <typename T>
+using PrimT = typename PrimOf<T>::Type;
+
+template <typename T, typename U>
+using IsSameType = std::is_same<T, U>;
+template <bool condition, typename T, typename U>
+using Conditional = std::conditional<condition, T, U>;
+template <typename T, typename... Allowed>
+constexpr bool SupportType() { return (std::is_same_v<T, Allowed> || ...); }
+
+namespace Std {
+using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::false_type, std::true_type;
+using std::integral_constant, std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v;
+using std::is_same, std::is_same_v, std::index_sequence, std::make_index_sequence;
+using std::get, std::make_tuple, std::tuple, std::tuple_size, std::tuple_size_v;
+template <typename T, typename U>
+constexpr T min(const T& a, const U& b) { return b < a ? b : a; }
+template <typename T, typename U>
+constexpr T max(const T& a, const U& b) { return a < b ? b : a; }
+}  // namespace Std
+
+constexpr int32_t CeilDivision(int32_t number, int32_t divisor) { return divisor ? (number + divisor - 1) / divisor : 0; }
+constexpr uint32_t DivCeil(uint32_t number, uint32_t divisor) { return (number + divisor - 1) / divisor; }
+constexpr uint32_t Ceil(uint32_t number, uint32_t divisor) { return DivCeil(number, divisor); }
+constexpr uint32_t AlignUp(uint32_t number, uint32_t unit) { return DivCeil(number, unit) * unit; }
+
+inline int64_t GetBlockIdx() { return ascend_sim::where.blockIdx; }
+inline int64_t GetBlockNum() { return block_num; }
+inline int64_t GetSubBlockIdx() { return ascend_sim::where.subBlockIdx; }
+inline int64_t GetSubBlockNum() { return ascend_sim::where.subBlockNum; }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetTaskRation() { return GetSubBlockNum(); }
+
+}  // namespace AscendC
+
+constexpr int32_t g_coreType = ASCEND_SIM_CUBE_BUILD ? AscendC::AIC : AscendC::AIV;
+
+// These follow an `if`.
+#define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC constexpr(g_coreType != ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV constexpr(g_coreType != ::AscendC::AIV)
+
+#define likely(condition) __builtin_expect(static_cast<bool>(condition), true)
+#define unlikely(condition) __builtin_expect(static_cast<bool>(condition), false)

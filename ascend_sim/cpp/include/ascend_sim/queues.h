@@ -1,0 +1,204 @@
+// TPipe, queues, buffers and pools. Each is a handle to the simulator's object of the same name.
+#pragma once
+
+#include "ascend_sim/calls.h"
+#include "ascend_sim/tensors.h"
+
+namespace ascend_sim {
+
+inline thread_local uint32_t objectsMade = 0;
+
+class Handle {
+public:
+    friend void PutForSimulator(const Handle& handle) { PutObject("Handle", handle.number); }
+
+protected:
+    template <typename... Arguments>
+    ASCEND_SIM_INLINE void Construct(const char* className, const Arguments&... arguments)
+    {
+        number = ++objectsMade;
+        if (wire::IsOnCore()) Tell("construct", number, className, arguments...);
+    }
+
+    template <typename... Arguments>
+    ASCEND_SIM_INLINE bool Do(const char* method, const Arguments&... arguments) const
+    {
+        if (wire::IsOnCore()) Tell("method", *this, method, arguments...);
+        return true;
+    }
+
+    template <typename Result, typename... Arguments>
+    ASCEND_SIM_INLINE Result Query(const char* method, const Arguments&... arguments) const
+    {
+        return Ask("method", *this, method, arguments...)->template As<Result>();
+    }
+
+    template <typename T, typename... Arguments>
+    ASCEND_SIM_INLINE AscendC::LocalTensor<T> Tensor(AscendC::TPosition position, const char* method,
+                                                     const Arguments&... arguments) const
+    {
+        const Value* got = Ask("method", *this, method, Type<AscendC::PrimT<T>>{}, arguments...);
+        const auto [buffer, address, size] = std::tuple(got[0].As<uint32_t>(), got[1].As<uint32_t>(), got[2].As<uint32_t>());
+        return AscendC::LocalTensor<T>({size, address, static_cast<uint8_t>(position), buffer, 0, 0});
+    }
+
+private:
+    uint32_t number = 0;
+};
+
+// What TPipe and TBufPool share.
+class Dealer : public Handle {
+public:
+    ASCEND_SIM_INLINE bool InitBuffer(Handle& queue, uint8_t count, uint32_t size) { return Do("init_buffer", queue, count, size); }
+    ASCEND_SIM_INLINE bool InitBuffer(Handle& buffer, uint32_t size) { return Do("init_buffer", buffer, size); }
+    ASCEND_SIM_INLINE bool InitBufPool(Handle& pool, uint32_t size) { return Do("init_buf_pool", pool, size); }
+    ASCEND_SIM_INLINE bool InitBufPool(Handle& pool, uint32_t size, Handle& share) { return Do("init_buf_pool", pool, size, share); }
+    ASCEND_SIM_INLINE void Reset() { Do("reset"); }
+
+    template <typename... Addresses, typename... Sizes>
+    ASCEND_SIM_INLINE bool InitBuffer(Handle& queue, const std::tuple<Addresses, Sizes>&... buffers)
+    {
+        using Pair = const uint32_t[2];
+        return Do("init_buffer", queue, Pair{uint32_t(std::get<0>(buffers)), uint32_t(std::get<1>(buffers))}...);
+    }
+};
+
+}  // namespace ascend_sim
+
+namespace AscendC {
+
+enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
+
+class TPipe;
+inline thread_local TPipe* g_tPipePtr = nullptr;
+
+class TPipe : public ascend_sim::Dealer {
+public:
+    ASCEND_SIM_INLINE TPipe() { Construct("TPipe"), g_tPipePtr = this; }
+    ASCEND_SIM_INLINE ~TPipe() { Do("destruct"); }
+    ASCEND_SIM_INLINE void Init() { Do("init"), g_tPipePtr = this; }
+    ASCEND_SIM_INLINE void Destroy() { Do("destroy"); }
+    ASCEND_SIM_INLINE void DestroyWithoutPipeAll() { Do("destroy_without_pipe_all"); }
+
+    template <HardEvent event>
+    ASCEND_SIM_INLINE TEventID AllocEventID() { return Query<TEventID>("alloc_event_id", event); }
+    template <HardEvent event>
+    ASCEND_SIM_INLINE void ReleaseEventID(TEventID id) { Do("release_event_id", event, id); }
+    template <HardEvent event>
+    ASCEND_SIM_INLINE TEventID FetchEventID() { return FetchEventID(event); }
+    ASCEND_SIM_INLINE TEventID FetchEventID(HardEvent event) { return Query<TEventID>("fetch_event_id", event); }
+
+    template <typename T>
+    ASCEND_SIM_INLINE void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t size) { Do("init_spm_buffer", workspace, size); }
+    template <typename T, typename Size>
+    ASCEND_SIM_INLINE void WriteSpmBuffer(const LocalTensor<T>& tensor, const Size& size, int32_t offset = 0)
+    {
+        Do("write_spm_buffer", tensor, size, offset);
+    }
+    template <typename T, typename Size>
+    ASCEND_SIM_INLINE void ReadSpmBuffer(const LocalTensor<T>& tensor, const Size& size, int32_t offset = 0)
+    {
+        Do("read_spm_buffer", tensor, size, offset);
+    }
+
+    template <typename T, TPosition position>
+    friend bool PopStackBuffer(LocalTensor<T>& tensor);
+};
+
+template <typename T, TPosition position>
+ASCEND_SIM_INLINE bool PopStackBuffer(LocalTensor<T>& tensor)
+{
+    tensor = g_tPipePtr->Tensor<T>(position, "pop_stack_buffer");
+    return true;
+}
+
+// `mask` is a pointer to a TQueConfig, or the bits of its first three fields.
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind : public ascend_sim::Handle {
+public:
+    ASCEND_SIM_INLINE TQueBind() { Construct("TQueBind", src, dst, depth, Config()); }
+
+    template <typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> AllocTensor() { return Tensor<T>(POSITION, "alloc_tensor"); }
+    template <typename T>
+    ASCEND_SIM_INLINE void AllocTensor(LocalTensor<T>& tensor) { tensor = AllocTensor<T>(); }
+    template <typename T>
+    ASCEND_SIM_INLINE void FreeTensor(const LocalTensor<T>& tensor) { Do("free_tensor", tensor); }
+
+    template <typename T>
+    ASCEND_SIM_INLINE bool EnQue(const LocalTensor<T>& tensor) { return Do("en_que", tensor); }
+    template <TPosition from, TPosition to, typename T>
+    ASCEND_SIM_INLINE bool EnQue(const LocalTensor<T>& tensor) { return Do("en_que", tensor, from, to); }
+
+    template <typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> DeQue() { return Tensor<T>(POSITION, "de_que"); }
+    template <TPosition from, TPosition to, typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> DeQue() { return Tensor<T>(POSITION, "de_que", from, to); }
+    template <typename T>
+    ASCEND_SIM_INLINE void DeQue(LocalTensor<T>& tensor) { Do("de_que", tensor); }
+
+    ASCEND_SIM_INLINE bool VacantInQue() { return Query<bool>("vacant_in_que"); }
+    ASCEND_SIM_INLINE bool HasTensorInQue() { return Query<bool>("has_tensor_in_que"); }
+    ASCEND_SIM_INLINE bool HasIdleBuffer() { return Query<bool>("has_idle_buffer"); }
+    ASCEND_SIM_INLINE int32_t GetTensorCountInQue() { return Query<int32_t>("get_tensor_count_in_que"); }
+    ASCEND_SIM_INLINE void FreeAllEvent() { Do("free_all_event"); }
+    template <typename T>
+    ASCEND_SIM_INLINE TBufState GetState(const LocalTensor<T>& tensor) const { return Query<TBufState>("get_state", tensor); }
+
+protected:
+    ASCEND_SIM_INLINE explicit TQueBind(TPosition position) { Construct("TQue", position, depth, Config()); }
+
+private:
+    static constexpr TPosition POSITION = dst == TPosition::GM || dst == TPosition::CO2 ? src : dst;
+
+    static TQueConfig Config()
+    {
+        if constexpr (std::is_pointer_v<decltype(mask)>) return *mask;
+        else return {bool(mask & 1), bool(mask & 2), bool(mask & 4)};
+    }
+};
+
+template <TPosition position, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<position, position, depth, mask> {
+public:
+    ASCEND_SIM_INLINE TQue() : TQueBind<position, position, depth, mask>(position) {}
+};
+
+template <TPosition position = TPosition::VECCALC>
+class TBuf : public ascend_sim::Handle {
+public:
+    ASCEND_SIM_INLINE TBuf() { Construct("TBuf", position); }
+
+    template <typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> Get() { return Tensor<T>(position, "get"); }
+    template <typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> Get(uint32_t count) { return Tensor<T>(position, "get", count); }
+    template <typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> GetWithOffset(uint32_t count, uint32_t offset)
+    {
+        return Tensor<T>(position, "get_with_offset", count, offset);
+    }
+    template <typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> AllocTensor() { return Get<T>(); }
+};
+
+template <TPosition position, uint32_t bufferCount = 4>
+class TBufPool : public ascend_sim::Dealer {
+public:
+    static constexpr TPosition poolPos = position;
+
+    ASCEND_SIM_INLINE TBufPool() { Construct("TBufPool", position, bufferCount); }
+    ASCEND_SIM_INLINE ~TBufPool() { Reset(); }
+};
+
+template <pipe_t src, pipe_t dst>
+class TQueSync : public ascend_sim::Handle {
+public:
+    ASCEND_SIM_INLINE TQueSync() { Construct("TQueSync", src, dst); }
+    ASCEND_SIM_INLINE void SetFlag(TEventID id) { Do("set_flag", id); }
+    ASCEND_SIM_INLINE void WaitFlag(TEventID id) { Do("wait_flag", id); }
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() { return AscendC::g_tPipePtr; }

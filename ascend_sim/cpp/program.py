@@ -1,0 +1,96 @@
+"""A C++ program as a kernel: a host program whose launches are whatever its `main` makes."""
+
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import KW_ONLY, dataclass
+from typing import IO, Any
+
+from ascend_sim.common.errors import UsageError, require_positive
+from ascend_sim.common.files import PathLike
+from ascend_sim.cpp.building.builder import Built, Sources, build
+from ascend_sim.cpp.running.host import HostCalls
+from ascend_sim.cpp.running.link import Link
+from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.cpp.running.process import Process
+from ascend_sim.layout.region import Allocation
+from ascend_sim.runtime.device import Stream
+from ascend_sim.runtime.kernel import Ending, Host, Kernel
+
+
+class Words(tuple[str, ...]):
+    """A program's arguments, or its macros. A mapping gives NAME=VALUE."""
+
+    @classmethod
+    def parse(cls, given: Any) -> "Words":
+        if isinstance(given, Mapping):
+            return cls(name if value is None else f"{name}={value}" for name, value in given.items())
+        return cls(map(str, [given] if isinstance(given, str | os.PathLike) else given))
+
+    def __str__(self) -> str:
+        return shlex.join(self)
+
+
+class Paths(tuple[str, ...]):
+    @classmethod
+    def parse(cls, given: PathLike | Iterable[PathLike]) -> "Paths":
+        return cls(map(os.path.abspath, Words.parse(given)))
+
+
+@dataclass
+class Program(Kernel):
+    """Source files with a `main`. It runs as a child process, in this one's directory and with its rights."""
+
+    args: Words = Words()  # noqa: RUF009
+    _: KW_ONLY
+    files: Paths
+    include: Paths = Paths()  # noqa: RUF009
+    define: Words = Words()  # noqa: RUF009
+    launches: int | None = None  # stop it after so many
+    echo: bool = False  # let its output pass through, and keep none
+
+    def __post_init__(self) -> None:
+        self.name = os.path.basename(self.files[0])  # type: ignore[misc]
+        if self.launches is not None:
+            require_positive(launches=self.launches)
+
+    @classmethod
+    def split_arguments(cls, args: Sequence[object]) -> tuple[Sequence[object], dict[str, object]]:
+        return [args], {}
+
+    def build(self) -> Built:
+        return build(Sources(self.files, self.include, self.define))
+
+    def setup(self, host: Host) -> None:
+        if host.asked_cores is not None:
+            raise UsageError("a C++ program chooses its own block counts, so it takes no --cores")
+        self._built = self.build()
+        self._allocations: dict[tuple[str, int], Allocation] = {}
+
+    def launch(self, stream: Stream) -> None:
+        device = stream.device
+        # A timing-only run may have to start again with values, and its output must not show twice.
+        passes_through = self.echo and device.has_values and not device.is_rehearsal
+        with ExitStack() as stack:
+            streams = [None if passes_through else stack.enter_context(tempfile.TemporaryFile()) for _ in range(2)]
+            memory = stack.enter_context(closing(SharedMemory(device, self._allocations)))
+            argv = [os.path.splitext(self.files[0])[0], *self.args]
+            environment = os.environ | {"SOC_VERSION": device.soc.name}
+            sys.stdout.flush()
+            with Process(self._built, argv, memory, environment, *streams) as process:
+                status = HostCalls(device, Link(process, memory), self._built, self.launches).serve()
+            stdout, stderr = map(_text_of, streams)
+        self.ending = Ending(status, stdout, stderr)
+        if self.echo and not device.is_rehearsal:
+            print(stdout, end="")
+            print(stderr, end="", file=sys.stderr)
+
+
+def _text_of(captured: IO[bytes] | None) -> str:
+    if captured is None:
+        return ""
+    captured.seek(0)
+    return captured.read().decode(errors="replace")
