@@ -22,7 +22,7 @@ benchmark: .venv/product
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --editable ".[cpp]"
 	touch $@
 
 .venv/dev: .venv/product

@@ -9,12 +9,13 @@ from ascend_sim.analysis.summary import Summary
 from ascend_sim.jobs.arguments import positional_names
 
 _LINES_SHOWN = 4
+_LAUNCHES_SHOWN = 12
 
 
 def title_of(result: Summary) -> str:
     job = result._job
     args = [str(job.arguments[name]) for name in positional_names(job.kernel) if name in job.arguments]
-    return " ".join([result.kernel, *args]) + f" on {result.soc.name}, {job.l2} L2"
+    return " ".join([result.kernel, *args]).strip() + f" on {result.soc.name}, {job.l2} L2"
 
 
 def report_of(result: Summary) -> Document:
@@ -22,6 +23,10 @@ def report_of(result: Summary) -> Document:
     facts = [("Verdict", _verdict(result)), *_rules(result), *(_facts(result, why) if why else [])]
     document.table([], facts, "ll")
     if why and time:
+        if result.program and len(launches := result._outcome.launches) > 1:
+            each = [(x.name, str(x.block_num), f"{x.time_us:.2f}") for x in launches[:_LAUNCHES_SHOWN]]
+            more = [(f"and {len(launches) - len(each)} more", "", "")] * (len(launches) > len(each))
+            document.table(["Launch", "Blocks", "µs"], each + more, "lrr")
         pipes = [(name, f"{busy:.2f}", f"{busy / time:.0%}") for name, busy in result.pipes.items() if busy]
         document.table(["Pipe", "Busy µs", "Utilisation"], pipes, "lrr")
         parts = sorted(
@@ -41,6 +46,8 @@ def report_of(result: Summary) -> Document:
 def _verdict(result: Summary) -> str:
     if result.time_us is None:
         return "FAILED: the kernel did not run to its end, so there is no time"
+    if result.program:
+        return _program_verdict(result, result.program.exit_status)
     comparisons = result._outcome.comparisons
     values = "; ".join(f"{c.name}: {c.summary}" for c in comparisons if c.passed)
     if result.verified is False:
@@ -58,6 +65,16 @@ def _rules(result: Summary) -> Iterator[tuple[str, str]]:
         names.setdefault(comparison.rule, []).append(comparison.name)
     if names:
         yield "Tolerance", "; ".join(f"{', '.join(held)}: {rule}" for rule, held in names.items())
+
+
+def _program_verdict(result: Summary, status: int | None) -> str:
+    ending = "the program was stopped" if status is None else f"the program exited with status {status}"
+    ending += "" if result._outcome.launches else ", and launched no kernel"
+    if any(found.severity == "error" for found in result.diagnostics):
+        return f"FAILED: the checks found faults, and {ending}"
+    if result._timing_only:
+        return f"not checked (timing only); {ending}"
+    return f"FAILED: {ending}" if status else f"no faults found; {ending}, and judges its own values"
 
 
 def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
@@ -82,9 +99,9 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
             f"{tasks_on_cores(why.tasks, why.blocks)}; an even share would save {why.imbalance_us:.2f} µs",
         )
     if result.l2_hit_rate is not None:
-        moved = (
-            f"{_size(why.bytes_moved)} moved, {why.bytes_moved / max(1, why.least_bytes):.1f}× the minimum"
-        )
+        moved = f"{_size(why.bytes_moved)} moved"
+        if why.least_bytes:
+            moved += f", {why.bytes_moved / why.least_bytes:.1f}× the minimum"
         yield "Memory", f"{moved}; {_size(why.hbm_bytes)} through HBM; L2 hit rate {result.l2_hit_rate:.1%}"
     if result.buffers:
         used = (

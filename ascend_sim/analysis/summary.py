@@ -15,6 +15,8 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.jobs.job import Job, Outcome
 from ascend_sim.layout.region import Allocation
+from ascend_sim.runtime.kernel import Ending
+from ascend_sim.runtime.launch import Launch
 from ascend_sim.values.effects import Dumps
 
 # The names that msprof gives the pipes.
@@ -39,7 +41,8 @@ class Summary:
         self._job = job
         self._outcome = outcome
         self._timing_only = timing_only
-        self.kernel: str = job.kernel.name
+        self.kernel: str = outcome.kernel.name
+        self.program: Ending | None = outcome.kernel.ending
         self.soc: Soc = job.soc
         self.inputs: dict[str, np.ndarray] = outcome.inputs
         self.outputs: dict[str, np.ndarray] = outcome.outputs
@@ -57,20 +60,25 @@ class Summary:
     @property
     def verified(self) -> bool | None:
         """None when nothing was compared: in a timing-only run, or if the kernel has no reference."""
-        if self._timing_only or (self._outcome.completed and not self._outcome.comparisons):
+        if self._timing_only or self.program or (self._outcome.completed and not self._outcome.comparisons):
             return None
         return self._outcome.completed and all(comparison.passed for comparison in self._outcome.comparisons)
 
     @property
     def ok(self) -> bool:
-        """No mismatch and no diagnostic of severity error."""
+        """No mismatch and no diagnostic of severity error, and a C++ program with values exited with 0."""
+        if self.program and self.program.exit_status and not self._timing_only:
+            return False
         return not any(found.severity == "error" for found in self.diagnostics)
 
     @cached_property
     def pipes(self) -> dict[str, float]:
         """Each pipe's busy microseconds, averaged over the cores that worked, and summed over launches."""
+        return self._pipes_of(self._outcome.launches)
+
+    def _pipes_of(self, launches: list[Launch]) -> dict[str, float]:
         busy = dict.fromkeys(PIPE_KEYS, 0.0)
-        for launch in self._outcome.launches:
+        for launch in launches:
             for key, (kind, pipe) in PIPE_KEYS.items():
                 of_kind = [use for use in launch.cores if use.core.kind is kind]
                 uses = [use for use in of_kind if use.worked] or of_kind
@@ -105,7 +113,7 @@ class Summary:
 
     @cached_property
     def explanation(self) -> Explanation | None:
-        return explain(self._outcome, self.soc) if self._outcome.completed else None
+        return explain(self._outcome, self.soc) if self.time_us else None
 
     @property
     def trust(self) -> str:
@@ -133,13 +141,17 @@ class Summary:
             "l2_hit_rate": self.l2_hit_rate,
             "buffers": self.buffers,
             "launches": [
-                {"kernel": x.name, "time_us": x.time_us} for x in self._outcome.launches if x.completed
+                {"kernel": x.name, "time_us": x.time_us, "pipes": self._pipes_of([x])}
+                for x in self._outcome.launches
+                if x.completed
             ],
             "explanation": why and why.to_dict(),
             "trust": self.trust,
             "printed": self.printed,
             "auto_sync": self.auto_sync,
         }
+        if self.program:
+            fields["program"] = self.program._asdict()
         # JSON has no NaN.
         more = {
             k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in self.details.items()

@@ -8,13 +8,16 @@ import click
 
 from ascend_sim.cli.shared import (
     PASSES_KERNEL_WORDS,
+    KeepsDashes,
     check_destinations,
+    compiler_options,
     json_option,
     show,
     soc_option,
     working,
 )
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.words import is_source
 
 
 def _named_files(option: str, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -35,8 +38,10 @@ def _hints(result: Any) -> list[Any]:
     return hints(result)
 
 
-@click.command("run", context_settings=PASSES_KERNEL_WORDS)
+@click.command("run", cls=KeepsDashes, context_settings=PASSES_KERNEL_WORDS)
 @click.argument("words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="KERNEL ARGS...")
+@compiler_options
+@click.option("--launches", type=int, metavar="N", help="C++: stop the program after N launches.")
 @soc_option
 @click.option("--cores", type=int, help="The block count. [default: all]")
 @click.option(
@@ -74,6 +79,9 @@ def _hints(result: Any) -> list[Any]:
 @json_option
 def run_command(
     words: tuple[str, ...],
+    include: tuple[str, ...],
+    define: tuple[str, ...],
+    launches: int | None,
     soc: str | None,
     cores: int | None,
     l2: str | None,
@@ -94,7 +102,7 @@ def run_command(
     wants_hints: bool,
     as_json: bool,
 ) -> None:
-    """Run a kernel: a built-in name, or path/to/file.py.
+    """Run a kernel: a built-in name or path/to/file.py; or a C++ program: FILE.cpp... [-- ITS ARGUMENTS].
 
     \b
     A kernel brings its own options (see `ascend-sim list`). The matmul kernels take
@@ -117,7 +125,11 @@ def run_command(
 
     with working("Simulating", as_json) as progress:
         verdict = {"expect": _named_files("--expect", expect) or None, "rtol": rtol, "atol": atol}
-        job = Job.from_words(words, soc=soc, cores=cores, l2=l2, seed=seed, auto_sync=auto_sync, **verdict)
+        for_cpp: dict[str, Any] = {"include": include or None, "define": define or None, "launches": launches}
+        if is_source(words[0]):
+            for_cpp["echo"] = not as_json
+        settings = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
+        job = Job.from_words(words, **settings, **verdict, **for_cpp)
         job.standard.require_values(timing_only)
         job = replace(job, inputs=_named_files("--input", inputs))
         results = job.declare().results

@@ -22,6 +22,24 @@ jobs_option = click.option(
 )
 
 
+class KeepsDashes(click.Command):
+    """Leaves `--` and what follows it in the command's `words`, as they are a C++ program's own."""
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(
+            context, [*args[: args.index("--") + 1], *args[args.index("--") :]] if "--" in args else args
+        )
+
+
+def compiler_options(command: Callable[..., None]) -> Callable[..., None]:
+    """-I and -D, for C++."""
+    include = click.option(
+        "-I", "include", multiple=True, metavar="DIR", help="C++: search here for headers."
+    )
+    define = click.option("-D", "define", multiple=True, metavar="NAME[=VALUE]", help="C++: define a macro.")
+    return include(define(command))
+
+
 class Commands(click.Group):
     """Turns exceptions into short messages and exit codes."""
 

@@ -75,7 +75,9 @@ class Program(Kernel):
         # A timing-only run may have to start again with values, and its output must not show twice.
         passes_through = self.echo and device.has_values and not device.is_rehearsal
         with ExitStack() as stack:
-            streams = [None if passes_through else stack.enter_context(tempfile.TemporaryFile()) for _ in range(2)]
+            streams = [
+                None if passes_through else stack.enter_context(tempfile.TemporaryFile()) for _ in range(2)
+            ]
             memory = stack.enter_context(closing(SharedMemory(device, self._allocations)))
             argv = [os.path.splitext(self.files[0])[0], *self.args]
             environment = os.environ | {"SOC_VERSION": device.soc.name}

@@ -11,6 +11,7 @@ from types import ModuleType
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.common.files import PathLike, read_text
 from ascend_sim.common.sites import where_raised
+from ascend_sim.cpp.words import is_source
 from ascend_sim.runtime.kernel import Kernel
 
 BUILT_IN = (
@@ -36,9 +37,13 @@ def kernel_names() -> list[str]:
 
 
 def find_kernel(spec: PathLike | type[Kernel]) -> type[Kernel]:
-    """`spec` is a built-in name, "file.py", "file.py:ClassName" or a class."""
+    """`spec` is a built-in name, "file.py", "file.py:ClassName", a C++ file or a class."""
     if isinstance(spec, type):
         return spec
+    if is_source(spec):
+        from ascend_sim.cpp.program import Program
+
+        return Program
     text = os.fspath(spec)
     if (located := split_file_spec(text)) is not None:
         path, wanted = located
@@ -46,7 +51,9 @@ def find_kernel(spec: PathLike | type[Kernel]) -> type[Kernel]:
     name = text.strip().lower().replace("-", "_")
     if name not in BUILT_IN:
         hint = suggestion(name, BUILT_IN)
-        raise UsageError(f"unknown kernel {text!r}{hint}; give a .py file or one of {', '.join(BUILT_IN)}")
+        raise UsageError(
+            f"unknown kernel {text!r}{hint}; give a .py, .cpp or .asc file or one of {', '.join(BUILT_IN)}"
+        )
     package = "acl" if name == "acl_gemm" else "kernels"
     return _pick(import_module(f"ascend_sim.{package}.{name}"), "", name)
 

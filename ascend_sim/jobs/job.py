@@ -9,6 +9,7 @@ import numpy as np
 
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.words import is_source, read_words
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.issuer import ValuesNeededError
@@ -73,6 +74,8 @@ class Job:
     ) -> "Job":
         """`options` holds the kernel's own, and any of `run`'s that describe the launch or its verdict."""
         own = {name: value for name, value in options.items() if name not in _SETTINGS}
+        if is_source(kernel):
+            kernel, own = find_kernel(kernel), {"files": kernel} | own  # type: ignore[arg-type]
         if isinstance(kernel, Kernel):
             own = {name: getattr(kernel, name) for name in parameters(type(kernel))} | own
             kernel = type(kernel)
@@ -99,9 +102,12 @@ class Job:
         """From the words after `ascend-sim run`."""
         if not words:
             raise UsageError("the command names no kernel")
-        kernel = find_kernel(words[0])
-        args, options = split_tokens([kernel], words[1:])
         given = {name: value for name, value in overrides.items() if value is not None}
+        kernel = find_kernel(words[0])
+        if is_source(words[0]):
+            program = read_words(words)
+            return cls.make(kernel, program.args, program.options | given)
+        args, options = split_tokens([kernel], [word for word in words[1:] if word != "--"])
         return cls.make(kernel, args, {name: values[-1] for name, values in options.items()} | given)
 
     def changed(self, **arguments: Any) -> "Job":

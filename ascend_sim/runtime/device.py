@@ -262,7 +262,7 @@ class Stream:
             device = self.device
             device.run(Coroutines(kernel, device.soc, host.block_num, device.has_values, device.progress))
         else:
-            outer, self._cores = self._cores, host._cores
+            outer, self._cores = self._cores, host.asked_cores
             try:
                 kernel.launch(self)  # type: ignore[attr-defined]
             finally:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,6 +27,14 @@ Draw = Callable[["np.random.Generator", tuple[int, ...]], np.ndarray]
 _DRAWN_AT_A_TIME = 2**14  # so that the fp32 temporaries stay in cache
 
 
+class Ending(NamedTuple):
+    """How a program that judges itself ended. It has no exit status if the simulator had to stop it."""
+
+    exit_status: int | None
+    stdout: str
+    stderr: str
+
+
 class Kernel:
     """Subclass it as a dataclass. Positional fields are its arguments, keyword-only ones its options.
 
@@ -36,6 +44,7 @@ class Kernel:
 
     name: ClassVar[str] = "kernel"
     usage: ClassVar[str] = ""  # of the positional arguments, if their names do not say enough
+    ending: Ending | None = None  # of a C++ program that has run
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
@@ -121,7 +130,7 @@ class Host:
         self.outputs: dict[str, Declared] = {}
         self.workspaces: dict[str, Tensor] = {}
         self.allocated: list[Tensor] = []
-        self._cores = cores
+        self.asked_cores = cores
         self._all_cores = all_cores
         self._device = device
         self._given = given

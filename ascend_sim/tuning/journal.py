@@ -16,8 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.common.files import cache_folder
-from ascend_sim.common.files import PathLike
+from ascend_sim.common.files import PathLike, cache_folder
 from ascend_sim.common.sites import Location
 from ascend_sim.jobs.job import Job
 from ascend_sim.runtime.kernel import Kernel

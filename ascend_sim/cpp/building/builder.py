@@ -17,7 +17,6 @@ from ascend_sim.cpp.building.reachability import kernels_reaching
 from ascend_sim.cpp.building.rewriting import UNSTATED, rewrite
 from ascend_sim.hardware.units import CoreKind
 
-SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
@@ -85,8 +84,12 @@ def build(sources: Sources) -> Built:
 
 
 def read_build(folder: Path, runner: Path) -> Built:
-    working = {CoreKind(kind): names for kind, names in json.loads((folder / "kinds.json").read_text()).items()}
-    return Built(runner, [folder / f"{kind}.so" for kind in working], {kind: [] for kind in CoreKind} | working)
+    working = {
+        CoreKind(kind): names for kind, names in json.loads((folder / "kinds.json").read_text()).items()
+    }
+    return Built(
+        runner, [folder / f"{kind}.so" for kind in working], {kind: [] for kind in CoreKind} | working
+    )
 
 
 def _make_runner(compiler: Compiler, folder: Path) -> list[str]:
@@ -107,22 +110,28 @@ class _Build:
         for name, text in self._headers.items():
             path = self._scratch / name
             path.parent.mkdir(exist_ok=True)
-            path.write_text(f'#line 1 {json.dumps(str(INCLUDE / name), ensure_ascii=False)}\n{text}')
+            path.write_text(f"#line 1 {json.dumps(str(INCLUDE / name), ensure_ascii=False)}\n{text}")
 
         files = self._sources.files
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             first = list(pool.map(partial(self._preprocess, CoreKind.AIV), files))
-            kinds = _kinds_needed({cores for text in first for cores in rewrite(text, "", is_host=True).cores})
+            kinds = _kinds_needed(
+                {cores for text in first for cores in rewrite(text, "", is_host=True).cores}
+            )
             modules = {
                 kind: [
-                    pool.submit(self._compile, kind, file, text if kind is CoreKind.AIV else None, kind is kinds[0])
+                    pool.submit(
+                        self._compile, kind, file, text if kind is CoreKind.AIV else None, kind is kinds[0]
+                    )
                     for file, text in zip(files, first, strict=True)
                 ]
                 for kind in kinds
             }
             paths = {kind: [future.result() for future in futures] for kind, futures in modules.items()}
             list(pool.map(self._link, [folder / f"{kind}.so" for kind in kinds], paths.values()))
-        working = {kind: sorted(kernels_reaching(_WORK[kind], map(Path.read_text, paths[kind]))) for kind in kinds}
+        working = {
+            kind: sorted(kernels_reaching(_WORK[kind], map(Path.read_text, paths[kind]))) for kind in kinds
+        }
         (folder / "kinds.json").write_text(json.dumps(working))
         return self._included | self._could_shadow()
 
@@ -164,7 +173,9 @@ class _Build:
     def _could_shadow(self) -> set[str]:
         """Where a new file would be found before one that was included."""
         roots = {*map(os.path.dirname, self._sources.files), *self._sources.include}
-        names = {os.path.relpath(path, root) for path in self._included for root in roots if path.startswith(root)}
+        names = {
+            os.path.relpath(path, root) for path in self._included for root in roots if path.startswith(root)
+        }
         return {os.path.join(root, name) for root in roots for name in names}
 
 

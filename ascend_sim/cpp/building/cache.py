@@ -40,7 +40,9 @@ def cached(request: str, make: Callable[[Path], Iterable[str]]) -> Path:
         home.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".", dir=home)
     except OSError as error:
-        raise UsageError(f"cannot keep builds in {home.parent}: {error.strerror}; set XDG_CACHE_HOME") from None
+        raise UsageError(
+            f"cannot keep builds in {home.parent}: {error.strerror}; set XDG_CACHE_HOME"
+        ) from None
     with scratch:
         draft = Path(scratch.name) / "draft"
         draft.mkdir()

@@ -21,7 +21,9 @@ class Compiler:
         if not self.command:
             package = find_spec("ziglang")
             if package is None or package.origin is None:
-                raise UsageError("C++ needs a compiler: install ascend-sim with its `cpp` extra, or set CXX to clang++")
+                raise UsageError(
+                    "C++ needs a compiler: install ascend-sim with its `cpp` extra, or set CXX to clang++"
+                )
             self.command = [str(Path(package.origin).with_name("zig")), "c++"]
         executable = shutil.which(self.command[0])
         if executable is None:
@@ -41,4 +43,6 @@ class Compiler:
         )
         if done.returncode:
             own_folders = (str(INCLUDE), str(scratch))
-            raise UsageError(explain_failure(done.stderr, own_folders) or f"{self.command[0]} failed, and said nothing")
+            raise UsageError(
+                explain_failure(done.stderr, own_folders) or f"{self.command[0]} failed, and said nothing"
+            )

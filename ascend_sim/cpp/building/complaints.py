@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from ascend_sim.common.sites import Location
 
-_MESSAGE = re.compile(r"^(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?(?P<kind>error|note): (?P<text>.*)", re.MULTILINE)
+_MESSAGE = re.compile(
+    r"^(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?(?P<kind>error|note): (?P<text>.*)", re.MULTILINE
+)
 _UNKNOWN = re.compile(
     r"'(?P<header>[^']+)' file not found"
     r"|(?:no (?:member|template|type) named|undeclared identifier|unknown type name) '(?P<name>\w+)'"
@@ -40,7 +42,9 @@ def explain_failure(output: str, own_folders: Sequence[str]) -> str:
         return "\n".join(output.strip().splitlines()[:3])
     first, *notes = messages[errors[0] : errors[1] if len(errors) > 1 else None]
     chain = [first, *(note for note in notes if "requested here" in note["text"])]
-    lines = [Location(m["file"], int(m["line"])) for m in chain if not m["file"].startswith(tuple(own_folders))]
+    lines = [
+        Location(m["file"], int(m["line"])) for m in chain if not m["file"].startswith(tuple(own_folders))
+    ]
     text = _lacking(first["text"]) or first["text"][:_LONGEST_TEXT]
     if not lines:
         return text

@@ -52,7 +52,9 @@ def _enumeration(entry: Enumeration) -> str:
 
 
 def _entry_of(python: type) -> Struct | Enumeration:
-    return next(entry for entry in TABLE if isinstance(entry, Struct | Enumeration) and entry.python is python)
+    return next(
+        entry for entry in TABLE if isinstance(entry, Struct | Enumeration) and entry.python is python
+    )
 
 
 def _type_of(annotation: Any) -> str:
@@ -125,7 +127,11 @@ def _struct(entry: Struct) -> Iterator[str]:
 
 
 def _argument(parameter: Parameter) -> str:
-    return f"ascend_sim::Array{{{parameter.name}, size_t({parameter.length})}}" if parameter.length else parameter.name
+    return (
+        f"ascend_sim::Array{{{parameter.name}, size_t({parameter.length})}}"
+        if parameter.length
+        else parameter.name
+    )
 
 
 def _keyword(parameter: Parameter) -> str:
@@ -149,7 +155,9 @@ def _forwarder(entry: Call, text: str) -> str:
 
     returns = declared.result != "void"
     outputs = [parameter for parameter in declared.parameters if parameter.takes_result]
-    statements = [f"const auto* got = ascend_sim::Ask{sent}" if returns or outputs else f"ascend_sim::Tell{sent}"]
+    statements = [
+        f"const auto* got = ascend_sim::Ask{sent}" if returns or outputs else f"ascend_sim::Tell{sent}"
+    ]
     for place, output in enumerate(outputs, start=returns):
         statements.append(f"{output.name} = got[{place}].template As<{output.type.removesuffix('&')}>();")
     if returns:

@@ -41,7 +41,11 @@ class _Edit(NamedTuple):
 def rewrite(text: str, unit: str, *, is_host: bool) -> Rewritten:
     """`unit` names the source file. A build that is not the host's loses `main`, and all that only it uses."""
     code = _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
-    edits = [_Edit(*found.span(), "") for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE) for found in pattern.finditer(code)]
+    edits = [
+        _Edit(*found.span(), "")
+        for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE)
+        for found in pattern.finditer(code)
+    ]
     cores = set()
     for found in re.finditer(r"__global__\b", code):
         edits.append(_Edit(*found.span(), "__attribute__((noinline))"))

@@ -1,5 +1,8 @@
 """What a core's thread can call: Ascend C's calls, the queues' methods, and a few of the headers' own."""
 
+import inspect
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,19 @@ from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
 
 
+@cache
+def _parameter_names(method: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(method).parameters)[1:]
+
+
+def _merged(method: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> list[Any]:
+    """Move the template parameters that Python takes before some of `arguments` in among them."""
+    for place, name in enumerate(_parameter_names(method) if keywords else ()):
+        if name in keywords and place < len(arguments):
+            arguments.insert(place, keywords.pop(name))
+    return arguments
+
+
 class CoreCalls:
     """A method here whose name starts with `on_` takes the call of that name before the core does."""
 
@@ -31,11 +47,15 @@ class CoreCalls:
 
     def make(self, call: Call) -> Any:
         core, first = self._core, len(self._core._batch.ops)
-        arguments = [self._object(value) if type(value) is Handle else self._operands.resolve(value) for value in call.arguments]
+        arguments = [
+            self._object(value) if type(value) is Handle else self._operands.resolve(value, core)
+            for value in call.arguments
+        ]
         if own := getattr(self, f"on_{call.name}", None):
             result = own(*arguments, **call.keywords)
         elif method := getattr(AscendCCalls, call.name, None):
-            result = method(core, *arguments, **call.keywords)
+            keywords = dict(call.keywords)
+            result = method(core, *_merged(method, arguments, keywords), **keywords)
         else:
             raise illegal(f"{call.name} is for the host, and a kernel cannot call it")
         if not core._context.has_values:
@@ -55,7 +75,9 @@ class CoreCalls:
     def on_place(self, position: TPosition, address: int, size: int) -> None:
         """A LocalTensor is made over these bytes."""
         if size:
-            self._operands.note_placed(self._core._set_aside(space_of(position), address, size, is_exclusive=False))
+            self._operands.note_placed(
+                self._core._set_aside(space_of(position), address, size, is_exclusive=False)
+            )
 
     def on_get_value(self, tensor: Tensor, index: int) -> Pending:
         """Without values, what the host put in GM can still be read, such as a tiling or a group list."""

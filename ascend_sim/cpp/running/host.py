@@ -51,7 +51,9 @@ class HostCalls:
         self._stack = call.stack
         method: Callable[..., Any] | None = getattr(self, f"on_{call.name}", None)
         if method is None:
-            raise illegal(f"{call.name} is for kernels, and the host calls it", "launch the kernel with <<<>>>")
+            raise illegal(
+                f"{call.name} is for kernels, and the host calls it", "launch the kernel with <<<>>>"
+            )
         result = method(*call.arguments)
         if launches and (not launches[-1].completed or len(launches) == self._most_launches):
             return False
@@ -78,7 +80,9 @@ class HostCalls:
     def on_assertion_failed(self, condition: str, message: str) -> None:
         raise failed_assertion(condition, message)
 
-    def on_launch(self, signature: str, name: str, cubes: int, vectors: int, blocks: int, stream: int) -> None:
+    def on_launch(
+        self, signature: str, name: str, cubes: int, vectors: int, blocks: int, stream: int
+    ) -> None:
         if not 0 < blocks <= MOST_BLOCKS:
             raise illegal(f"{name} is launched on {blocks} blocks, and a launch has 1 to {MOST_BLOCKS}")
         cubes, vectors = self._built.cores_of(signature, (cubes, vectors))

@@ -100,7 +100,9 @@ class ThreadPrograms(Programs):
             if forgets:
                 link.calls.clear()
                 self._recordings.clear()
-            link.process.reply(thread.number, numbers + [0] * (_LEAST_RESULTS - len(numbers)), forgets=forgets)
+            link.process.reply(
+                thread.number, numbers + [0] * (_LEAST_RESULTS - len(numbers)), forgets=forgets
+            )
             batch = link.receive()
             thread.reply = self._issue(thread, batch)
             self._count(thread, batch)
@@ -163,5 +165,7 @@ class ThreadPrograms(Programs):
         if self.context.calls_left < 0 or thread.repeated > self._most_repeated:
             limit = limits.ISSUES if self.context.calls_left < 0 else limits.REPEATED
             if batch.calls:
-                thread.site = self._link.symbols.site(self._link.calls[batch.calls[-1]].stack + self._launched_at)
+                thread.site = self._link.symbols.site(
+                    self._link.calls[batch.calls[-1]].stack + self._launched_at
+                )
             raise KernelError("limit", f"the kernel went past {limit}", "check that its loops end")

@@ -31,12 +31,16 @@ class Link:
 def crash(number: int, address: int) -> KernelError:
     """The fault behind a signal."""
     if number == signal.SIGUSR1:
-        return KernelError("limit", f"the kernel went past {limits.SILENT_SECONDS}", "check that its loops end")
+        return KernelError(
+            "limit", f"the kernel went past {limits.SILENT_SECONDS}", "check that its loops end"
+        )
     message = f"the program crashed: {(signal.strsignal(number) or 'a signal').lower()}"
     if number not in (signal.SIGSEGV, signal.SIGBUS):
         return KernelError("crash", message)
     remedy = "check the pointer; an address in UB or L1 cannot be read through a plain pointer here"
-    return KernelError("crash", f"{message} at address {address:#x}", remedy * (address < _LARGEST_CORE_ADDRESS))
+    return KernelError(
+        "crash", f"{message} at address {address:#x}", remedy * (address < _LARGEST_CORE_ADDRESS)
+    )
 
 
 def failed_assertion(condition: str, message: str) -> KernelError:

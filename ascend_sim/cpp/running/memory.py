@@ -59,7 +59,9 @@ class SharedMemory:
         self._allocations.append(allocation)
         self._maps[allocation] = mmap.mmap(self.file, mapped, offset=start)
         if self._device.gm is not None:
-            data = self._device.gm[allocation] = self.bytes_of(allocation)[: round_up(size, self._device.gm.line_bytes)]
+            data = self._device.gm[allocation] = self.bytes_of(allocation)[
+                : round_up(size, self._device.gm.line_bytes)
+            ]
             data[...] = POISON
         return self.ADDRESS + start
 

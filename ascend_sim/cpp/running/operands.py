@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ascend_sim.arch.a2.memory.cache_hint import CacheMode
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.wire import Global, Local
@@ -12,6 +13,7 @@ from ascend_sim.layout.dtypes import bits_of, bytes_of
 from ascend_sim.layout.layout import packed
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.cores import Core
 
 
 class Operands:
@@ -28,7 +30,7 @@ class Operands:
         """A kernel has made a LocalTensor over these bytes itself."""
         self._placed.setdefault((allocation.space, allocation.start, allocation.size), allocation)
 
-    def resolve(self, value: Any) -> Any:
+    def resolve(self, value: Any, core: Core) -> Any:
         """`value`, with a Tensor for each C++ tensor in it."""
         kind = type(value)
         if kind is Local:
@@ -37,9 +39,11 @@ class Operands:
         if kind is Global:
             allocation, offset = self._memory.place_of(value.address)
             count = value.count or max(0, allocation.size - offset) * 8 // bits_of(value.dtype)
-            return Tensor(allocation, value.dtype, packed(count), offset, (), value.bypasses_l2)
+            tensor = Tensor(allocation, value.dtype, packed(count), offset)
+            is_normal = value.cache_mode is CacheMode.CACHE_MODE_NORMAL
+            return tensor if is_normal else core.set_l2_cache_hint(tensor, value.cache_mode)
         if isinstance(value, tuple) and any(isinstance(item, tuple) for item in value):
-            items = map(self.resolve, value)
+            items = [self.resolve(item, core) for item in value]
             return tuple(items) if kind is tuple else kind(*items)
         return value
 
@@ -52,7 +56,7 @@ class Operands:
             return [self._numbers[result.allocation], result.address, bytes_of(result.size, result.dtype)]
         if isinstance(result, tuple | list):
             return [number for item in result for number in self.numbers_of(item)]
-        return [result or 0] if result is None else [result]
+        return [0 if result is None else result]
 
     def _buffer_of(self, local: Local) -> Allocation:
         if local.buffer:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import ml_dtypes  # noqa: F401  # gives NumPy the names bfloat16 and int4
 import numpy as np
 
+from ascend_sim.arch.a2.memory.cache_hint import CacheMode
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.instructions.calls import TABLE, Enumeration, Struct
 from ascend_sim.layout.dtypes import DType
@@ -37,7 +38,7 @@ class Global(NamedTuple):
     dtype: DType
     address: int
     count: int  # type: ignore[assignment]  # of elements; 0 if the kernel did not say
-    bypasses_l2: bool
+    cache_mode: CacheMode
 
 
 class Handle(NamedTuple):

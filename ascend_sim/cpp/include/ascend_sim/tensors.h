@@ -34,7 +34,7 @@ struct Element {
 
 namespace AscendC {
 
-using TTagType = int32_t;
+enum class CacheRwMode { READ = 1, WRITE, RW };
 
 struct TBuffAddr {
     uint32_t dataLen = 0;  // in bytes
@@ -140,19 +140,19 @@ public:
     }
     uint64_t GetSize() const { return bufferSize_; }
 
-    template <CacheRwMode access = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode mode) { cacheMode_ = mode, hintedAccess_ = access; }
+    // Atlas A2 keeps the hint in the address, so it holds for reads and writes alike.
+    template <CacheRwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode mode) { cacheMode_ = mode; }
 
     friend void PutForSimulator(const GlobalTensor& tensor)
     {
         ascend_sim::PutObject("Global", ascend_sim::Type<PrimType>{}, reinterpret_cast<uintptr_t>(tensor.address_),
-                              tensor.bufferSize_, tensor.cacheMode_, tensor.hintedAccess_);
+                              tensor.bufferSize_, tensor.cacheMode_);
     }
 
     PrimType* address_ = nullptr;
     uint64_t bufferSize_ = 0;
     CacheMode cacheMode_ = CacheMode::CACHE_MODE_NORMAL;
-    CacheRwMode hintedAccess_ = CacheRwMode::RW;
 };
 
 // Deals out one memory from address 0, for kernels without a TPipe.
