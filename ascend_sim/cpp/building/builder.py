@@ -32,6 +32,8 @@ _PROGRAM_FLAGS = (
     "-Wno-c++11-narrowing",
     "-ftemplate-backtrace-limit=0",
 )
+# The same for every link: zig spends minutes on a C++ library for each new choice of these.
+_LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
 _LINE_MARKER = re.compile(r'^# \d+ "([^<].*)"( [12])?$', re.MULTILINE)  # a system header's has a 3
 _WORK = {CoreKind.AIC: "CubeWork", CoreKind.AIV: "VectorWork"}
 
@@ -93,7 +95,7 @@ def read_build(folder: Path, runner: Path) -> Built:
 
 
 def _make_runner(compiler: Compiler, folder: Path) -> list[str]:
-    flags = (*_COMMON_FLAGS, "-s", "-rdynamic", "-pthread", f"-I{INCLUDE}")
+    flags = (*_COMMON_FLAGS, *_LINK_FLAGS, "-rdynamic", "-DASCEND_SIM_CUBE_BUILD=0", f"-I{INCLUDE}")
     compiler.run(*flags, RUNNER, "-ldl", "-o", folder / "runner", scratch=folder.parent)
     return []
 
@@ -167,7 +169,7 @@ class _Build:
 
     def _link(self, library: Path, modules: list[Path]) -> None:
         already_optimised = ("-Xclang", "-disable-llvm-passes")
-        flags = ("-O2", "-g", "-w", "-fPIC", "-shared", "-Wl,-Bsymbolic", *already_optimised)
+        flags = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic", *already_optimised)
         self._compiler.run(*flags, *modules, "-o", library, scratch=self._scratch)
 
     def _could_shadow(self) -> set[str]:
