@@ -45,7 +45,10 @@ def _hints(result: Any) -> list[Any]:
 @soc_option
 @click.option("--cores", type=int, help="The block count. [default: all]")
 @click.option(
-    "--l2", metavar="cold|warm", help="Warm is a second launch straight after the first. [default: cold]"
+    "--l2",
+    metavar="cold|cold-data|warm",
+    help="What the caches hold: nothing; the code, as for a layer inside a model; or what the same launch "
+    "has just left. [default: cold]",
 )
 @click.option(
     "--input",

@@ -88,8 +88,8 @@ class Job:
         soc: SocLike = options.get("soc")
         cores, l2 = options.get("cores"), str(options.get("l2") or "cold").lower()
         seed = convert("seed", int, options.get("seed") or 0)
-        if l2 not in ("cold", "warm"):
-            raise UsageError(f"l2 is cold or warm, not {l2!r}")
+        if l2 not in ("cold", "cold-data", "warm"):
+            raise UsageError(f"l2 is cold, cold-data or warm, not {l2!r}")
         if seed < 0:
             raise UsageError(f"the seed cannot be negative, and is {seed}")
         cores = None if cores is None else convert("cores", int, cores)
@@ -141,6 +141,7 @@ class Job:
 
     def _execute_on(self, device: Device, timeline: Timeline | None, verifies: bool = False) -> Outcome:
         device.auto_sync = self.auto_sync
+        device.has_warm_code = self.l2 == "cold-data"
         kernel, host = device.set_up(self.build(), self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)
         expected = self.standard.load(host.results) if verifies else {}

@@ -72,6 +72,7 @@ class Device:
         self._l2 = L2Cache(self.soc)
         self._live: set[Allocation] = set()
         self._cached_code: set[Hashable] = set()
+        self.has_warm_code = False  # every kernel has run before, as inside a model
         self.is_rehearsal = False  # its launches only warm the caches for those that count
 
     @property
@@ -201,7 +202,7 @@ class Device:
             self._l2,
             observers,
             self.findings,
-            is_cold=programs.plan.code not in self._cached_code,
+            is_cold=not self.has_warm_code and programs.plan.code not in self._cached_code,
             keeps_path=bool(self.timeline and self.timeline.marks_path),
             auto_sync=programs.auto_syncs if self.auto_sync is None else self.auto_sync,
         )

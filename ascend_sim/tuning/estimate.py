@@ -91,7 +91,7 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     hit, miss = loading(load_cycles), loading(missing_load_cycles)
     warm = task(hit, soc.l2.latency_cycles)
-    first = task(miss, soc.hbm.latency_cycles) if job.l2 == "cold" else warm
+    first = task(miss, soc.hbm.latency_cycles) if job.l2 != "warm" else warm
     fullness = kernel.batches * m * n / (tasks * rows * cols)
     cycles = (
         first
@@ -99,7 +99,7 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         + np.minimum(miss, computing) / k_tiles
     )
     through_l2 = tasks * (rows + cols) * k * width * l2_byte_cycles(soc)
-    through_hbm = kernel.batches * (m + n) * k * width * hbm_byte_cycles(soc) * (job.l2 == "cold")
+    through_hbm = kernel.batches * (m + n) * k * width * hbm_byte_cycles(soc) * (job.l2 != "warm")
     floor = np.maximum(through_l2, through_hbm)
     operations = tasks * (_OPS_A_STEP * steps + _OPS_A_K_TILE * k_tiles)
     return np.maximum(cycles, floor) + _TIE_BREAK * cycles, operations
