@@ -12,7 +12,7 @@ import numpy as np
 from ascend_sim.acl import aclnn
 from ascend_sim.acl.blas import gemm_ex
 from ascend_sim.acl.operators import OpModels, compile_ops, describe
-from ascend_sim.blocks.matmul_kernel import expected_product
+from ascend_sim.blocks.kernel.matmul import expected_product
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.layout.dtypes import FLOATS, DType, float16
 from ascend_sim.layout.layout import Format, matrix_layout

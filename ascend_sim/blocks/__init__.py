@@ -1,14 +1,13 @@
-"""Building blocks under their catlass names: tile copies, block mmads, swizzles, padding and epilogues."""
+"""Building blocks under their catlass names, in catlass's rooms. Import them from here.
 
-from ascend_sim.blocks.block_mmad import BlockMmad
-from ascend_sim.blocks.dequant import DequantMatmulKernel, PerTokenDequantEpilogue
-from ascend_sim.blocks.elementwise import ElementwisePipeline
-from ascend_sim.blocks.epilogues import AddEpilogue, AlphaBetaEpilogue
-from ascend_sim.blocks.handover import StagedWorkspace, ThrottledFlag, aiv_barrier, multiply_for_epilogue
-from ascend_sim.blocks.inverse import BlockedInverse
-from ascend_sim.blocks.matmul_kernel import MatmulKernel, MatmulOptions, expected_product
-from ascend_sim.blocks.padding import PaddedOperands, is_need_padding
-from ascend_sim.blocks.policies import (
+A `kernel` runs a `scheduler`'s tasks through a `block` on the cube cores, with a `prologue` or an
+`epilogue` on the vector cores. All of them are made of `tile` operations and `sync`.
+"""
+
+from ascend_sim.blocks import _flat_paths
+from ascend_sim.blocks.block.config import MmadConfig
+from ascend_sim.blocks.block.mmad import BlockMmad
+from ascend_sim.blocks.block.policies import (
     MmadAtlasA2Pingpong,
     MmadAtlasA2Preload,
     MmadAtlasA2PreloadAsync,
@@ -17,9 +16,19 @@ from ascend_sim.blocks.policies import (
     MmadPolicy,
     MmadPreloadTla,
 )
-from ascend_sim.blocks.splitk import reduce_add, splitk_factor, splitk_range
-from ascend_sim.blocks.swizzle import GemmIdentityBlockSwizzle, Tile, TileGrid
-from ascend_sim.blocks.tiles import GemmShape, MmadConfig
+from ascend_sim.blocks.epilogue.dequant import PerTokenDequantEpilogue
+from ascend_sim.blocks.epilogue.elementwise import ElementwisePipeline
+from ascend_sim.blocks.epilogue.half_tile import AddEpilogue, AlphaBetaEpilogue
+from ascend_sim.blocks.epilogue.reduce import reduce_add
+from ascend_sim.blocks.kernel.dequant_matmul import DequantMatmulKernel
+from ascend_sim.blocks.kernel.handover import StagedWorkspace, multiply_for_epilogue
+from ascend_sim.blocks.kernel.matmul import MatmulKernel, MatmulOptions, expected_product
+from ascend_sim.blocks.prologue.padding import PaddedOperands, is_need_padding
+from ascend_sim.blocks.scheduler.splitk import splitk_factor, splitk_range
+from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle, Tile, TileGrid
+from ascend_sim.blocks.solver.inverse import BlockedInverse
+from ascend_sim.blocks.sync.cross_core import ThrottledFlag, aiv_barrier
+from ascend_sim.blocks.tile.shape import GemmShape
 
 __all__ = [
     "AddEpilogue", "AlphaBetaEpilogue", "BlockMmad", "BlockedInverse", "DequantMatmulKernel",
@@ -30,3 +39,5 @@ __all__ = [
     "aiv_barrier", "expected_product", "is_need_padding", "multiply_for_epilogue",
     "reduce_add", "splitk_factor", "splitk_range",
 ]  # fmt: skip
+
+_flat_paths.register()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ascend_sim.arch.a2.cube.mmad import mmad_cycles
 from ascend_sim.arch.a2.loads.fractals import load_data_cycles
-from ascend_sim.blocks.matmul_kernel import MatmulOptions
+from ascend_sim.blocks.kernel.matmul import MatmulOptions
 from ascend_sim.engine.memory_system import hbm_byte_cycles
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.requests import (

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ascend_sim.analysis.result import Result
-from ascend_sim.blocks.matmul_kernel import MatmulOptions
-from ascend_sim.blocks.policies import MmadAtlasA2Preload
-from ascend_sim.blocks.swizzle import GemmIdentityBlockSwizzle
+from ascend_sim.blocks.block.policies import MmadAtlasA2Preload
+from ascend_sim.blocks.kernel.matmul import MatmulOptions
+from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle
 from ascend_sim.common.errors import UsageError
 from ascend_sim.jobs.arguments import as_flag, parameters
 from ascend_sim.jobs.catalog import find_kernel

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ascend_sim.analysis.figures import finish, new_figure
-from ascend_sim.blocks.tiles import GemmShape
+from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.common.files import PathLike
 
 _MOST_LABELLED_SIDE = 20

@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 
 import numpy as np
 
-from ascend_sim.blocks.matmul_kernel import MatmulOptions
+from ascend_sim.blocks.kernel.matmul import MatmulOptions
 from ascend_sim.tuning.estimate import estimate
 from ascend_sim.tuning.space import Choice, Variant
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim.blocks.matmul_kernel import MatmulOptions
-from ascend_sim.blocks.swizzle import GemmIdentityBlockSwizzle
-from ascend_sim.blocks.tiles import GemmShape, MmadConfig, tile_step
+from ascend_sim.blocks.block.config import MmadConfig, tile_step
+from ascend_sim.blocks.kernel.matmul import MatmulOptions
+from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle
+from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.common.errors import UsageError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space

@@ -10,7 +10,7 @@ from ascend_sim.analysis import mstuner
 from ascend_sim.analysis.document import Document, Shown
 from ascend_sim.analysis.result import Result
 from ascend_sim.analysis.trust import tie_margin
-from ascend_sim.blocks.matmul_kernel import MatmulOptions
+from ascend_sim.blocks.kernel.matmul import MatmulOptions
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, as_cell, replacing
 from ascend_sim.jobs.arguments import positional_names

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ascend_sim.blocks.tiles import GemmShape, parse_integers
+from ascend_sim.blocks.tile.shape import GemmShape, parse_integers
 from ascend_sim.common.errors import UsageError
 from ascend_sim.layout.layout import ceil_div
 from ascend_sim.runtime.cores import Core

@@ -4,13 +4,14 @@ Every core runs the one schedule, so they all meet at the same SyncAlls. The cub
 GEMMs, the vector cores its updates, and vector core 0 the rest.
 """
 
-from ascend_sim.blocks.block_mmad import BlockMmad
-from ascend_sim.blocks.epilogues import AlphaBetaEpilogue
-from ascend_sim.blocks.lu import ScalarLu
-from ascend_sim.blocks.policies import MmadPingpong
-from ascend_sim.blocks.swizzle import GemmIdentityBlockSwizzle, TileGrid
-from ascend_sim.blocks.tiles import GemmShape, MmadConfig
-from ascend_sim.blocks.triangular import Triangles
+from ascend_sim.blocks.block.config import MmadConfig
+from ascend_sim.blocks.block.mmad import BlockMmad
+from ascend_sim.blocks.block.policies import MmadPingpong
+from ascend_sim.blocks.epilogue.half_tile import AlphaBetaEpilogue
+from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle, TileGrid
+from ascend_sim.blocks.solver.lu import ScalarLu
+from ascend_sim.blocks.solver.triangular import Triangles
+from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.common import limits
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.layout.dtypes import float32

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.cube.mmad import accumulator_type
-from ascend_sim.blocks.free_events import Events
-from ascend_sim.blocks.tile_copy import copy_gm_to_l1
-from ascend_sim.blocks.tiles import MmadConfig
+from ascend_sim.blocks.block.config import MmadConfig
+from ascend_sim.blocks.sync.events import Events
+from ascend_sim.blocks.tile.copy import copy_gm_to_l1
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.layout import l0c_layout, nZ, zN, zZ
 from ascend_sim.layout.tensor import Tensor

@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from ascend_sim.blocks.elementwise import compute_in_any_type, times
-from ascend_sim.blocks.free_events import Events, set_all, wait_for_all
-from ascend_sim.blocks.tiles import GemmShape
+from ascend_sim.blocks.epilogue.elementwise import compute_in_any_type, times
+from ascend_sim.blocks.sync.events import Events, set_all, wait_for_all
+from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.layout import ceil_div

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from ascend_sim.blocks.free_events import set_all, wait_for_all
-from ascend_sim.blocks.mmad_phases import Buffers, consume, fetch, store
-from ascend_sim.blocks.tiles import MmadConfig
+from ascend_sim.blocks.block.config import MmadConfig
+from ascend_sim.blocks.block.phases import Buffers, consume, fetch, store
+from ascend_sim.blocks.sync.events import set_all, wait_for_all
 from ascend_sim.hardware.units import HardEvent
 from ascend_sim.layout.layout import c0_of, ceil_div, round_up
 from ascend_sim.layout.tensor import Tensor

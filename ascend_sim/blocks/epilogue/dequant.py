@@ -1,23 +1,14 @@
-"""The per-token dequant epilogue, and the int8 matmul kernel around it."""
+"""The per-token dequant epilogue."""
 
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from ascend_sim.arch.a2.vector.forms import Repeat
 from ascend_sim.arch.a2.vector.rounding import RoundMode
-from ascend_sim.blocks.block_mmad import BlockMmad
-from ascend_sim.blocks.free_events import set_all, wait_for_all
-from ascend_sim.blocks.handover import StagedWorkspace
-from ascend_sim.blocks.matmul_kernel import MatmulKernel
+from ascend_sim.blocks.sync.events import set_all, wait_for_all
 from ascend_sim.hardware.units import HardEvent, Pipe
-from ascend_sim.layout.dtypes import DType, float32, int8, int32
-from ascend_sim.layout.layout import Format
+from ascend_sim.layout.dtypes import DType, float32, int32
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
-from ascend_sim.runtime.kernel import Host
-from ascend_sim.runtime.verification import Expected
 
 ROWS, COLS = 32, 256
 _ROW_BLOCKS = COLS * 4 // 32
@@ -147,51 +138,3 @@ def _scale_columns(core: Core, dst: Tensor, src: Tensor, scale: Tensor) -> None:
     a_row_each = Repeat(ROWS, repeat_strides=(_ROW_BLOCKS, _ROW_BLOCKS, 0))
     for col in range(0, COLS, 64):
         core.mul(dst[:, col:], src[:, col:], scale[col:], a_row_each)
-
-
-@dataclass(kw_only=True)
-class DequantMatmulKernel(MatmulKernel):
-    """D = (A·B) × scale × per_token_scale. The cube cores hand int32 tiles to the vector cores."""
-
-    dtype: np.dtype = int8
-    layout_b: Format = Format.COL
-    workspace_stages: int = 2
-
-    scale_type: ClassVar[DType]
-    output_type: ClassVar[DType]
-    dtypes = (int8,)
-    swizzles_by_shape = True
-    swaps_tile_for_columns = True
-
-    def setup(self, host: Host) -> None:
-        self.declare_operands(host)
-        self.gm_scale = host.input("scale", self.n, self.scale_type, low=0, high=1)
-        self.gm_token = host.input("per_token_scale", self.m, self.scale_type, low=0, high=1)
-        self.gm_d = host.output("d", (self.m, self.n), self.output_type)
-        self.workspace = StagedWorkspace(host, self.config.l1_tile, int32, self.workspace_stages)
-
-    async def multiply(self, core: Core, a: Tensor, b: Tensor) -> None:
-        async with BlockMmad(core, self.config) as block:
-            turns = 0
-            for rows, cols, _ in self.grid.tiles(core):
-                await self.workspace.produce(core, block, turns, a[rows], b[:, cols])
-                turns += 1
-            await block.flush()
-            await self.workspace.wait_until_drained(core, turns)
-            await core.pipe_barrier(Pipe.ALL)
-
-    async def dequantise(self, core: Core) -> None:
-        with PerTokenDequantEpilogue(core, self.scale_type, self.output_type) as epilogue:
-            for turn, (rows, cols, _) in enumerate(self.grid.tiles(core)):
-                d = self.gm_d[rows, cols]
-                async with self.workspace.consume(core, turn, *d.shape) as product:
-                    await epilogue(d, product, self.gm_scale[cols], self.gm_token[rows])
-            await core.pipe_barrier(Pipe.ALL)
-
-    def reference(self, **inputs: np.ndarray) -> dict[str, Expected]:
-        """Every rounding is fixed by the order of the steps, so the result must be bit-equal."""
-        product = (inputs["a"].astype(np.float64) @ inputs["b"].astype(np.float64)).astype(float32)
-        scaled = (
-            product * inputs["scale"].astype(float32) * inputs["per_token_scale"].astype(float32)[:, None]
-        )
-        return {"d": Expected(scaled.astype(self.output_type))}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ascend_sim.arch.a2.tiles.rows import rows_of
-from ascend_sim.blocks.handover import aiv_barrier
-from ascend_sim.blocks.tile_copy import STRIDE_LIMIT
-from ascend_sim.blocks.tiles import GemmShape
+from ascend_sim.blocks.sync.cross_core import aiv_barrier
+from ascend_sim.blocks.tile.copy import STRIDE_LIMIT
+from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe
 from ascend_sim.layout.layout import (
     Format,

@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ascend_sim.blocks.policies import MmadAtlasA2Pingpong, MmadPolicy
-from ascend_sim.blocks.swizzle import GemmIdentityBlockSwizzle, TileGrid
-from ascend_sim.blocks.tiles import GemmShape, MmadConfig, fitting_l0_tile, fitting_l1_tile
+from ascend_sim.blocks.block.config import MmadConfig, fitting_l0_tile, fitting_l1_tile
+from ascend_sim.blocks.block.policies import MmadAtlasA2Pingpong, MmadPolicy
+from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle, TileGrid
+from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.common import limits
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.hardware.soc import Soc

@@ -1,43 +1,14 @@
-"""Tile shapes, and whether they fit the buffers."""
+"""A block mmad's tiles, and whether they fit the buffers."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from ascend_sim.blocks.policies import MmadPolicy
+from ascend_sim.blocks.block.policies import MmadPolicy
+from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.common.errors import UsageError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import DType, dtype_name
 from ascend_sim.layout.layout import Format, c0_of
-
-
-def parse_integers(value: str | Iterable[int], count: int, what: str) -> list[int]:
-    """Read "128x256x64", "128,256,64" or a sequence."""
-    try:
-        parts = (
-            re.split(r"\s*[x×,]\s*|\s+", value.lower().strip("()<>[] ")) if isinstance(value, str) else value
-        )
-        numbers = [int(str(part)) for part in parts]
-    except (ValueError, TypeError):
-        numbers = []
-    if len(numbers) != count:
-        raise UsageError(f"{what}, not {value!r}")
-    return numbers
-
-
-class GemmShape(NamedTuple):
-    m: int
-    n: int
-    k: int
-
-    def __str__(self) -> str:
-        return f"{self.m}x{self.n}x{self.k}"
-
-    @classmethod
-    def parse(cls, value: str | Iterable[int]) -> "GemmShape":
-        return cls(*parse_integers(value, 3, "a tile is MxNxK, such as 128x256x64"))
 
 
 @dataclass(frozen=True)

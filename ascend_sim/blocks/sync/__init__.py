@@ -1,0 +1,1 @@
+"""The events within a core and the flags between cores that blocks order their work with."""

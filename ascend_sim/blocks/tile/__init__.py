@@ -1,0 +1,1 @@
+"""One tile: its extents, and the copy that brings it into L1."""
