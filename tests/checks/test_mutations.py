@@ -14,7 +14,9 @@ from support import ROOT
 from support.plain_order import PlainOrder
 from support.tampering import dropping, issued_by, observing
 
-from ascend_sim.blocks import GemmShape, free_events, inverse
+from ascend_sim.blocks import GemmShape
+from ascend_sim.blocks.solver import inverse
+from ascend_sim.blocks.sync import events
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.instructions.base import Action
 from ascend_sim.jobs.job import Job
@@ -48,8 +50,8 @@ def sites_of(op):
     """The statement that issued it, and the set/wait pairs that it belongs to."""
     if not op.is_sync or op.action is Action.STATE:
         return ()
-    # Blocks share the loops of free_events, and each block's use of them is a site of its own.
-    line = next(frame for frame in op.site.location.stack if frame.file != free_events.__file__)
+    # Blocks share the loops over their free events, and each block's use of them is a site of its own.
+    line = next(frame for frame in op.site.location.stack if frame.file != events.__file__)
     statement = (str(line), op.name)
     if op.action in _CROSS_CORE:
         return statement, ("cross-core flag", op.flag)
