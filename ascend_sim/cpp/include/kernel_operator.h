@@ -13,3 +13,4 @@
 #include "ascend_sim/calls.h"
 #include "ascend_sim/queues.h"
 #include "ascend_sim/printing.h"
+#include "ascend_sim/intrinsics.h"

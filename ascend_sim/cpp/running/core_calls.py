@@ -15,7 +15,7 @@ from ascend_sim.cpp.running.link import crash, failed_assertion
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.operands import Operands
 from ascend_sim.cpp.running.wire import Call, Handle
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.issuer import Pending
 from ascend_sim.instructions.rules import illegal, require_inside
 from ascend_sim.instructions.scalar import ScalarRead
@@ -71,6 +71,9 @@ class CoreCalls:
     def on_method(self, target: Any, name: str, *arguments: Any) -> Any:
         self._core._side_effects += 1
         return getattr(target, name)(*arguments)
+
+    def on_pipe_flag(self, name: str, src: Pipe, dst: Pipe, event_id: int) -> None:
+        getattr(queues.TQueSync(self._core, src, dst), name)(event_id)
 
     def on_place(self, position: TPosition, address: int, size: int) -> None:
         """A LocalTensor is made over these bytes."""

@@ -8,9 +8,6 @@
 namespace ascend_sim {
 
 template <typename T>
-constexpr uint64_t BITS = std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T);
-
-template <typename T>
 constexpr uint64_t BytesOf(uint64_t count) { return std::is_same_v<T, int4b_t> ? count / 2 : count * sizeof(T); }
 
 // What `tensor(index)` gives: it reads as GetValue does, and is assigned to as by SetValue.
@@ -88,7 +85,7 @@ public:
 
     uint64_t GetPhyAddr(uint32_t offset = 0) const { return address_.bufferAddr + ascend_sim::BytesOf<T>(offset); }
     int32_t GetPosition() const { return address_.logicPos; }
-    uint32_t GetSize() const { return address_.dataLen * 8 / ascend_sim::BITS<T>; }
+    uint32_t GetSize() const { return address_.dataLen * 8 / SizeOfBits<T>::value; }
     uint32_t GetLength() const { return address_.dataLen; }
     void SetSize(uint32_t count) { address_.dataLen = ascend_sim::BytesOf<T>(count); }
     void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
