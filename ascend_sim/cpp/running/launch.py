@@ -1,5 +1,6 @@
 """The C++ front end of one launch: each core's thread gives calls, and these become its ops."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -24,6 +25,7 @@ from ascend_sim.runtime.device import Device
 from ascend_sim.runtime.program import Plan, Programs, Step
 
 _MOST_NUMBERED = 40_000
+_OPS_BETWEEN_PAUSES = 4_000
 _LEAST_RESULTS = 4  # a call that this kind of core skips still has its results read
 _CALLS_PER_EXCHANGE = 20  # what waiting for a result counts as, against the limits
 
@@ -33,19 +35,15 @@ class _Thread:
 
     def __init__(self, core: Core, core_id: CoreId, calls: CoreCalls) -> None:
         self.core = core
-        self.number = core_id.number + 1
+        self.id = core_id
         self.calls = calls
         self.site: Site | None = None  # of the last call that was lowered
         self.repeated = 0  # calls in a row that the launch had all seen before
-        # What it gets when it goes on. At first that is who it is.
-        self.reply: Any = (
-            core_id.kind is CoreKind.AIC,
-            core_id.block,
-            core.block_num,
-            core.block_idx,
-            core.sub_block_idx,
-            core.sub_block_num,
-        )
+
+    def identity(self) -> tuple[int, ...]:
+        """What the runner starts it with."""
+        core, is_cube = self.core, self.id.kind is CoreKind.AIC
+        return is_cube, self.id.block, core.block_num, core.block_idx, core.sub_block_idx, core.sub_block_num
 
 
 class ThreadPrograms(Programs):
@@ -58,7 +56,7 @@ class ThreadPrograms(Programs):
         self._link = link
         self._launched_at = launched_at
         self._operands = Operands(device.soc, link.memory)
-        self._recordings: dict[Registers, dict[int, Recording]] = {}
+        self._recordings: dict[Registers, dict[int, Recording]] = defaultdict(dict)
         self._most_repeated = limits.REPEATED.value
 
     @contextmanager
@@ -68,79 +66,89 @@ class ThreadPrograms(Programs):
         self._link.process.limit_silence(None)
 
     def _start(self, core: Core, core_id: CoreId) -> Step:
-        calls = CoreCalls(core, self._operands, self._link.memory)
-        return partial(self._step, _Thread(core, core_id, calls))
+        thread = _Thread(core, core_id, CoreCalls(core, self._operands, self._link.memory))
+        return partial(self._step, thread, self._run(thread))
 
-    def _step(self, thread: _Thread) -> bool:
+    def _step(self, thread: _Thread, pauses: Iterator[bool]) -> bool:
         try:
-            return self._run_until_it_waits(thread)
+            return next(pauses, False)
         except ExitedError:
             self._gave_up = True
             fault = KernelError("crash", f"the program ended with status {self._link.process.exit_status()}")
         except KernelError as error:
             self._gave_up |= error.kind == "crash"
             fault = error
+        except UsageError:
+            raise
         except (TypeError, ValueError, OverflowError) as error:
-            if isinstance(error, UsageError):
-                raise
-            fault = KernelError("illegal_instruction", f"a call cannot take these arguments: {error}")
+            fault = KernelError("illegal_instruction", f"this call cannot take its arguments: {error}")
         site = thread.site or self._link.symbols.site(self._launched_at)
         self._stop(fault.diagnostic(thread.core._name, site.location))
         return False
 
-    def _run_until_it_waits(self, thread: _Thread) -> bool:
-        """A result that the clock has no say in, such as a queue's next tensor, is given at once."""
-        link = self._link
+    def _run(self, thread: _Thread) -> Iterator[bool]:
+        """It pauses for the engine. A result that the clock has no say in, such as a queue's, does not."""
+        result: Any = thread.identity()
         while True:
-            result = thread.reply
-            if isinstance(result, Pending):
-                result = result.result and result.result()
-            numbers = self._operands.numbers_of(result)
-            forgets = len(link.calls) > _MOST_NUMBERED
-            if forgets:
-                link.calls.clear()
-                self._recordings.clear()
-            link.process.reply(
-                thread.number, numbers + [0] * (_LEAST_RESULTS - len(numbers)), forgets=forgets
-            )
-            batch = link.receive()
-            thread.reply = self._issue(thread, batch)
+            batch = self._exchange(thread, result)
             self._count(thread, batch)
-            is_due = isinstance(thread.reply, Pending) or len(thread.core._batch.ops) > _MOST_NUMBERED // 10
-            if batch.reason is not Reason.WAITS or is_due:
-                return batch.reason is not Reason.ENDED
+            # Another core may start the numbering again while this one pauses.
+            calls, recordings = self._link.calls, self._recordings
+            told = iter(batch.calls[:-1] if batch.reason is Reason.WAITS else batch.calls)
+            while unfinished := self._issue(thread, told, calls, recordings):
+                yield True
+                self._finish(thread, unfinished)
+            if batch.reason is Reason.ENDED:
+                return
+            result = self._lower(thread, calls[batch.calls[-1]]) if batch.reason is Reason.WAITS else None
+            if isinstance(result, Pending):
+                yield True
+                result = self._finish(thread, result)
+            elif len(thread.core._batch.ops) >= _OPS_BETWEEN_PAUSES:
+                yield True
 
-    def _issue(self, thread: _Thread, batch: Batch) -> Any:
-        """Issue a batch's calls, and return the last one's result."""
+    def _exchange(self, thread: _Thread, result: Any) -> Batch:
+        link = self._link
+        forgets = len(link.calls) > _MOST_NUMBERED
+        if forgets:
+            link.calls, self._recordings = [], defaultdict(dict)
+        numbers = self._operands.numbers_of(result)
+        numbers += [0] * (_LEAST_RESULTS - len(numbers))
+        link.process.reply(thread.id.number + 1, numbers, forgets=forgets)
+        return link.receive()
+
+    def _issue(
+        self,
+        thread: _Thread,
+        numbers: Iterator[int],
+        calls: list[Call],
+        recordings: dict[Registers, dict[int, Recording]],
+    ) -> Pending | None:
+        """Issue calls until one needs the engine to have run before it can be finished."""
         core, issued = thread.core, thread.core._batch
-        ops, registers, result = issued.ops, core._registers, None
-        told = batch.calls[:-1] if batch.reason is Reason.WAITS else batch.calls
-        known = self._recordings.setdefault(registers, {})
-        for number in told:
+        ops, known = issued.ops, recordings[core._registers]
+        for number in numbers:
             recording = known.get(number)
-            if recording is None:
-                core._registers = registers
-                recording = self._record(thread, number, known)
-            else:
+            if recording is not None:
                 ops += recording[0]
                 issued.instructions += recording[1]
-            if recording[2] is not registers:
-                registers = recording[2]
-                known = self._recordings.setdefault(registers, {})
-        core._registers = registers
-        if batch.reason is Reason.WAITS:
-            result = self._lower(thread, self._link.calls[batch.calls[-1]])
-        return result
+                if recording[2] is not core._registers:
+                    core._registers = recording[2]
+                    known = recordings[recording[2]]
+                continue
+            first, before = len(ops), issued.instructions
+            particulars = core._side_effects + core._identity_reads
+            result = self._lower(thread, calls[number])
+            if isinstance(result, Pending) and result.result:
+                return result
+            if particulars == core._side_effects + core._identity_reads:
+                known[number] = Recording(ops[first:], issued.instructions - before, core._registers)
+            known = recordings[core._registers]
+        return None
 
-    def _record(self, thread: _Thread, number: int, known: dict[int, Recording]) -> Recording:
-        core, issued = thread.core, thread.core._batch
-        first, before = len(issued.ops), issued.instructions
-        particulars = core._side_effects + core._identity_reads
-        self._lower(thread, self._link.calls[number])
-        recording = Recording(issued.ops[first:], issued.instructions - before, core._registers)
-        if particulars == core._side_effects + core._identity_reads:
-            known[number] = recording
-        return recording
+    def _finish(self, thread: _Thread, pending: Pending) -> Any:
+        thread.core._calling = pending.site
+        return pending.result() if pending.result else None
 
     def _lower(self, thread: _Thread, call: Call) -> Any:
         core, issued = thread.core, thread.core._batch
@@ -155,8 +163,6 @@ class ThreadPrograms(Programs):
             first, issued.instructions, core._registers = before
             del issued.ops[first:]
             return None
-        finally:
-            core._calling = core._unawaited = None
 
     def _count(self, thread: _Thread, batch: Batch) -> None:
         calls = len(batch.calls) + _CALLS_PER_EXCHANGE
