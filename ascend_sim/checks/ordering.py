@@ -98,10 +98,10 @@ class OrderingChecks(Observer):
             self._flags.check_exit()
 
     def _follow_polling(self, core: CoreId, op: Op) -> None:
-        """A core that reads a word straight from GM learns what its writer knew."""
+        """A core that reads a word straight from GM learns of that write, and what its writer knew."""
         clocks, word = self._cores[core.number], (op.tensors[0].allocation, op.tensors[0].address)
         if op.writes:
-            self._polled[word] = clocks.of_pipe[_SCALAR].seen_from(core)
+            self._polled[word] = clocks.drained(_SCALAR).seen_from(core)
         elif word in self._polled:
             clocks.learn_from_others(self._polled[word])
 

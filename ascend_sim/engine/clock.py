@@ -18,8 +18,8 @@ class Clock(simpy.Environment):
 
     def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0) -> None:
         """A timeout cannot be given a priority, so it carries its rank as its value."""
-        is_ranked = type(event) is simpy.Timeout and event.value is not None
-        super().schedule(event, event.value if is_ranked else priority, delay)
+        rank = event.value if type(event) is simpy.Timeout else None
+        super().schedule(event, priority if rank is None else rank, delay)
 
 
 def rank_of(core_number: int, pipe: Pipe) -> int:

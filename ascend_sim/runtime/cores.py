@@ -83,30 +83,37 @@ class Core(TileCalls):
 
     @property
     def l1(self) -> Buffer:
+        """The cube core's L1, which stages tiles between GM and L0."""
         return self._buffer(Space.L1)
 
     @property
     def l0a(self) -> Buffer:
+        """The cube's buffer for its left operand."""
         return self._buffer(Space.L0A)
 
     @property
     def l0b(self) -> Buffer:
+        """The cube's buffer for its right operand."""
         return self._buffer(Space.L0B)
 
     @property
     def l0c(self) -> Buffer:
+        """The cube's accumulator."""
         return self._buffer(Space.L0C)
 
     @property
     def bt(self) -> Buffer:
+        """The cube's bias table."""
         return self._buffer(Space.BT)
 
     @property
     def fb(self) -> Buffer:
+        """The fixpipe's buffer for quantisation parameters."""
         return self._buffer(Space.FB)
 
     @property
     def ub(self) -> Buffer:
+        """The vector core's unified buffer."""
         return self._buffer(Space.UB)
 
 

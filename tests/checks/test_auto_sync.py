@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.adhoc import assert_silent, kernel_of, run_adhoc, stage_operands
 from support.release import FAULTY
 from support.tampering import IssueLog, observing
@@ -170,3 +172,30 @@ def test_the_command_the_device_and_the_default(ascend_sim):
     x, h = device.malloc((64, 256), float32), device.malloc((256, 512), "fp16")
     device.create_stream().launch(kernel, cores=1, x=x, h=h)
     assert device.launches[0].added_sync is not None
+
+
+STEPS = st.tuples(st.sampled_from(["add", "read", "write", "bar", "set", "wait"]), *[st.integers(0, 5)] * 2)
+
+
+@given(st.lists(STEPS, min_size=5, max_size=30))
+def test_the_race_check_finds_nothing_between_the_scalar_unit_and_v(steps):
+    async def aiv(core, gm):
+        x, raised = core.ub.alloc(64, float32), set()
+        core.duplicate(x, 1)
+        for action, first, second in steps:
+            flag = ((HardEvent.V_S, HardEvent.S_V)[first % 2], second % 2)
+            if action == "add":
+                core.adds(x[16 * (first // 2) :], x[16 * (second // 2) :], 1, 16)
+            elif action == "read":
+                await core.get_value(x, 8 * first + second)
+            elif action == "write":
+                core.set_value(x, 8 * first + second, 2)
+            elif action == "bar":
+                core.pipe_barrier(Pipe.V)
+            elif (action == "wait") == (flag in raised):
+                (core.wait_flag if flag in raised else core.set_flag)(*flag)
+                raised ^= {flag}
+        for flag in raised:
+            core.wait_flag(*flag)
+
+    assert_silent(run_adhoc(aiv=aiv, auto_sync=True))

@@ -13,10 +13,13 @@ from ascend_sim.common.sites import Site
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent, Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction
 from ascend_sim.instructions.costs import Tariff
+from ascend_sim.instructions.footprint import Span
 from ascend_sim.instructions.issuer import remember
 from ascend_sim.instructions.sync import PipeBarrier, SetFlag, WaitFlag
 from ascend_sim.instructions.template import Op, Template
-from ascend_sim.layout.region import Allocation, Region
+from ascend_sim.layout.layout import ceil_div, round_up
+from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.tensor import Tensor
 
 
 class _Link(NamedTuple):
@@ -31,7 +34,7 @@ _VECTOR_LINK = _Link(Pipe.V, Pipe.V)
 _LINKS = (_VECTOR_LINK, *(_Link(Pipe.S, pipe) for pipe in _PIPES), *(_Link(pipe, Pipe.S) for pipe in _PIPES))
 # One past the ids that a kernel can name, so that an added event never pairs with one of the kernel's.
 _OWN_EVENT_ID = A2.event_ids
-_STATE = Action.STATE  # looking it up on the enum for every instruction is slow
+_STATE, _GM = Action.STATE, Space.GM  # looking them up on their enums for every instruction is slow
 
 
 @dataclass
@@ -79,10 +82,12 @@ class AutoSync:
         self._tariff = tariff
         self._touched: dict[Op, _Touched] = {}
         self._remedies: dict[tuple[_Link, Site], list[Op]] = {}
-        self._first_bits: dict[Allocation | Space, int] = {}
-        self._bits_taken = 0
-        size = tariff.soc.capacity(Space.SPR)
-        self._register_bits = self._bits((Region(Allocation(Space.SPR, 0, size), 0, size, size),))
+        # The bit sets number the blocks of the result registers, then UB's, then GM's allocations.
+        registers = round_up(tariff.soc.capacity(Space.SPR), BLOCK_BYTES)
+        self._starts = {Space.SPR: 0, Space.UB: registers}
+        self._core_blocks = ceil_div(registers + tariff.soc.capacity(Space.UB), BLOCK_BYTES)
+        self._gm_bits: dict[Allocation, int] = {}
+        self._register_bits = (1 << registers // BLOCK_BYTES) - 1
 
     def filter(self, kind: CoreKind, batches: Iterator[list[Op]]) -> Iterator[list[Op]]:
         """One core's program, with the missing barriers and events before the ops that need them."""
@@ -115,28 +120,26 @@ class AutoSync:
             yield ops
 
     def _measure(self, op: Op) -> _Touched:
-        is_unseen = op.template.on_raw_pointers
-        touched = _Touched() if is_unseen else _Touched(self._bits(op.reads), self._bits(op.writes))
+        touched = _Touched()
+        if not op.template.on_raw_pointers:
+            for tensor, operand in zip(op.tensors, op.template.operands, strict=True):
+                for span in operand.read:
+                    touched.read |= self._bits(tensor, span)
+                for span in operand.written:
+                    touched.written |= self._bits(tensor, span)
         remember(self._touched, op, touched)
         return touched
 
-    def _bits(self, regions: tuple[Region, ...]) -> int:
+    def _bits(self, tensor: Tensor, span: Span) -> int:
         """As coarse as a compiler: on the core every block from first to last, and in GM the allocation."""
-        bits = 0
-        for region in regions:
-            memory = region.allocation.memory
-            if memory not in self._first_bits:
-                self._first_bits[memory] = self._bits_taken
-                is_on_core = isinstance(memory, Space)
-                blocks = (
-                    self._tariff.soc.capacity(region.allocation.space) // BLOCK_BYTES if is_on_core else 0
-                )
-                self._bits_taken += blocks + 1
-            first = last = 0
-            if isinstance(memory, Space):
-                first, last = region.start // BLOCK_BYTES, (region.end - 1) // BLOCK_BYTES
-            bits |= ((1 << last + 1) - (1 << first)) << self._first_bits[memory]
-        return bits
+        allocation = tensor.allocation
+        if allocation.space is _GM:
+            if allocation not in self._gm_bits:
+                self._gm_bits[allocation] = 1 << (self._core_blocks + len(self._gm_bits))
+            return self._gm_bits[allocation]
+        address = self._starts[allocation.space] + tensor.address
+        first, end = (address + span.start) // BLOCK_BYTES, ceil_div(address + span.end, BLOCK_BYTES)
+        return (1 << end) - (1 << first)
 
     def _remedy(self, link: _Link, site: Site) -> list[Op]:
         """What orders the link, charged to the line that needs it."""

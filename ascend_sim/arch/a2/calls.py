@@ -1,6 +1,7 @@
 """The Ascend C basic API of Atlas A2 and A3: every family of calls, in one class."""
 
 from ascend_sim.arch.a2.cube.calls import CubeCalls
+from ascend_sim.arch.a2.groups.calls import GroupCalls
 from ascend_sim.arch.a2.loads.calls import LoadCalls
 from ascend_sim.arch.a2.memory.calls import MemoryCalls
 from ascend_sim.arch.a2.queues.calls import QueueCalls
@@ -11,7 +12,15 @@ from ascend_sim.arch.a2.vector.calls import VectorCalls
 
 
 class AscendCCalls(
-    MemoryCalls, LoadCalls, CubeCalls, SequenceCalls, SelectionCalls, VectorCalls, SystemCalls, QueueCalls
+    MemoryCalls,
+    LoadCalls,
+    CubeCalls,
+    SequenceCalls,
+    SelectionCalls,
+    VectorCalls,
+    GroupCalls,
+    SystemCalls,
+    QueueCalls,
 ):
     """What C++ programs call."""
 

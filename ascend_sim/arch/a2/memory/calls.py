@@ -5,6 +5,7 @@ from ascend_sim.arch.a2.memory.cache_hint import CacheHintCalls, CacheMode
 from ascend_sim.arch.a2.memory.data_copy import DataCopyCalls
 from ascend_sim.arch.a2.memory.params import (
     BlockMode,
+    ChannelPad,
     DataCopyEnhancedParams,
     DataCopyExtParams,
     DataCopyPadExtParams,
@@ -17,9 +18,9 @@ from ascend_sim.arch.a2.memory.params import (
 )
 
 __all__ = [
-    "AtomicDtype", "AtomicOp", "BlockMode", "CacheMode", "DataCopyEnhancedParams", "DataCopyExtParams",
-    "DataCopyPadExtParams", "DataCopyPadParams", "DataCopyParams", "DeqScale", "Nd2NzParams",
-    "Nz2NdParamsFull", "SliceInfo",
+    "AtomicDtype", "AtomicOp", "BlockMode", "CacheMode", "ChannelPad", "DataCopyEnhancedParams",
+    "DataCopyExtParams", "DataCopyPadExtParams", "DataCopyPadParams", "DataCopyParams", "DeqScale",
+    "Nd2NzParams", "Nz2NdParamsFull", "SliceInfo",
 ]  # fmt: skip
 
 

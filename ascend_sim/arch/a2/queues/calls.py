@@ -26,6 +26,10 @@ _MOST_FILLED_BYTES = 255 * BLOCK_BYTES
 class QueueCalls(EventCalls):
     """The whole family."""
 
+    def get_tpipe_ptr(self) -> TPipe | None:
+        """The core's TPipe that was last initialised."""
+        return self._tpipe
+
     @call("template <typename T> void InitOutput(Global<T> dst, uint32_t size, T value = 0)", replays=False)
     def init_output(self, dst: Tensor, size: int, value: float = 0) -> None:
         """Fill `size` elements of GM, through the UB that the TPipe has left. A cube core skips it."""

@@ -4,7 +4,7 @@ from ascend_sim.arch.a2.selection.bilinear import BilinearCalls
 from ascend_sim.arch.a2.selection.compare import CmpMode
 from ascend_sim.arch.a2.selection.folds import ReduceOrder, ReduceType
 from ascend_sim.arch.a2.selection.gather import BrcbRepeatParams, GatherRepeatParams
-from ascend_sim.arch.a2.selection.gather_mask import GatherMaskCalls, GatherMaskParams
+from ascend_sim.arch.a2.selection.gather_mask import GatherMaskCalls, GatherMaskMode, GatherMaskParams
 from ascend_sim.arch.a2.selection.select import SelectCalls, SelMode
 from ascend_sim.arch.a2.selection.sort import MrgSort4Info, MrgSortSrcList, SortCalls
 from ascend_sim.arch.a2.selection.totals import TotalCalls
@@ -16,8 +16,9 @@ from ascend_sim.arch.a2.selection.transpose import (
 )
 
 __all__ = [
-    "BrcbRepeatParams", "CmpMode", "GatherMaskParams", "GatherRepeatParams", "MrgSort4Info", "MrgSortSrcList",
-    "ReduceOrder", "ReduceType", "SelMode", "TransDataTo5HDParams", "TransposeParamsExt", "TransposeType",
+    "BrcbRepeatParams", "CmpMode", "GatherMaskMode", "GatherMaskParams", "GatherRepeatParams", "MrgSort4Info",
+    "MrgSortSrcList", "ReduceOrder", "ReduceType", "SelMode", "TransDataTo5HDParams", "TransposeParamsExt",
+    "TransposeType",
 ]  # fmt: skip
 
 

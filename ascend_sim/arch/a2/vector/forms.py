@@ -29,6 +29,7 @@ class UnaryRepeatParams(NamedTuple):
     src_rep_stride: U8 = 8
 
     def strides(self) -> tuple[Strides, ...]:
+        """Its block strides and repeat strides, in the form that the instructions take."""
         return tuple(map(Strides, self[:2], self[2:4]))
 
 
@@ -44,6 +45,7 @@ class BinaryRepeatParams(NamedTuple):
     src1_rep_stride: U8 = 8
 
     def strides(self) -> tuple[Strides, ...]:
+        """Its block strides and repeat strides, in the form that the instructions take."""
         return tuple(map(Strides, self[:3], self[3:6]))
 
 
@@ -66,6 +68,7 @@ class Repeat:
                 object.__setattr__(self, name, tuple(value))
 
     def strides(self, packed: Sequence[Strides]) -> tuple[Strides, ...]:
+        """Its block strides and repeat strides, in the form that the instructions take."""
         for given in (self.block_strides, self.repeat_strides):
             if given is not None and len(given) != len(packed):
                 raise illegal(f"this instruction takes {len(packed)} strides, destination first, not {given}")

@@ -29,6 +29,7 @@ class CopyRepeatParams(NamedTuple):
     src_repeat_size: U16 = 8
 
     def strides(self) -> tuple[Strides, ...]:
+        """Its block strides and repeat strides, in the form that the instructions take."""
         return tuple(map(Strides, self[:2], self[2:]))
 
 

@@ -12,6 +12,7 @@ from ascend_sim.arch.a2.vector.lanewise import Opcode
 from ascend_sim.instructions.calls import call, enumeration
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.registers import Register
+from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.layout.dtypes import DType, bfloat16, float16, float32, int64
 
 # The defaults are those of the manual's table of boundary values.
@@ -71,3 +72,21 @@ class SaturationCalls(Issuer):
     def get_saturation_flag(self, *, mode: SaturationMode) -> bool:
         """Whether that switch is on."""
         return self._read_register(_SWITCHES[mode])
+
+    @call("template <int8_t start_bit, int8_t end_bit> void SetCtrlSpr(int64_t value)")
+    def set_ctrl_spr(self, value: int, *, start_bit: int, end_bit: int) -> None:
+        """Write bit 48 of CTRL, the only one that this chip offers. 0 turns the FLOAT saturation on."""
+        _require_saturation_bit(start_bit, end_bit)
+        require_field("the value of one bit", value, 1, remedy="give 0 or 1")
+        self._write_register(RESULTS_SATURATE, not value)
+
+    @call("template <int8_t start_bit, int8_t end_bit> int64_t GetCtrlSpr()")
+    def get_ctrl_spr(self, *, start_bit: int, end_bit: int) -> int:
+        """Read bit 48 of CTRL."""
+        _require_saturation_bit(start_bit, end_bit)
+        return int(not self._read_register(RESULTS_SATURATE))
+
+
+def _require_saturation_bit(start_bit: int, end_bit: int) -> None:
+    if not start_bit == end_bit == 48:
+        raise illegal(f"this chip offers only bit 48 of CTRL, not bits {start_bit} to {end_bit}")
