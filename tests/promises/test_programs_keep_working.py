@@ -71,10 +71,11 @@ def test_run_keeps_its_first_import_path():
 
 
 def test_the_blocks_keep_their_flat_import_paths():
-    from ascend_sim.blocks import GemmShape, reduce_add, splitk_range
     from ascend_sim.blocks.splitk import reduce_add as flat_reduce_add
     from ascend_sim.blocks.splitk import splitk_range as flat_splitk_range
     from ascend_sim.blocks.tiles import GemmShape as FlatGemmShape
+
+    from ascend_sim.blocks import GemmShape, reduce_add, splitk_range
 
     assert (flat_reduce_add, flat_splitk_range, FlatGemmShape) == (reduce_add, splitk_range, GemmShape)
 
