@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from ascend_sim.common.diagnostics import Diagnostic as Diagnostic
     from ascend_sim.common.errors import KernelError as KernelError
     from ascend_sim.common.errors import UsageError as UsageError
+    from ascend_sim.compiled import compile as compile
+    from ascend_sim.cpp.single_launch import Output as Output
+    from ascend_sim.cpp.single_launch import Workspace as Workspace
     from ascend_sim.hardware.catalog import load_soc as load_soc
     from ascend_sim.hardware.catalog import soc_names as soc_names
     from ascend_sim.jobs.catalog import kernel_names as kernel_names
@@ -30,11 +33,14 @@ _HOMES = {
     "Device": "runtime.device",
     "Diagnostic": "common.diagnostics",
     "KernelError": "common.errors",
+    "Output": "cpp.single_launch",
     "Result": "analysis.result",
     "Timeline": "tracing.timeline",
     "UsageError": "common.errors",
+    "Workspace": "cpp.single_launch",
     "calibrate": "calibration.fitting",
     "compare": "analysis.comparison",
+    "compile": "compiled",
     "hints": "tuning.hints",
     "kernel_names": "jobs.catalog",
     "load_soc": "hardware.catalog",

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from ascend_sim.cli.build import build_command
 from ascend_sim.cli.calibrate import calibrate_command, validate_command
 from ascend_sim.cli.catalog import list_command
 from ascend_sim.cli.run import run_command
@@ -24,6 +25,7 @@ def cli() -> None:
 
 for command in (
     run_command,
+    build_command,
     tune_command,
     compare_command,
     validate_command,

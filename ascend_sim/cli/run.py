@@ -42,6 +42,7 @@ def _hints(result: Any) -> list[Any]:
 @click.argument("words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="KERNEL ARGS...")
 @compiler_options
 @click.option("--launches", type=int, metavar="N", help="C++: stop the program after N launches.")
+@click.option("--built", hidden=True)  # the executable from `build` that gives this command
 @soc_option
 @click.option("--cores", type=int, help="The block count. [default: all]")
 @click.option(
@@ -85,6 +86,7 @@ def run_command(
     include: tuple[str, ...],
     define: tuple[str, ...],
     launches: int | None,
+    built: str | None,
     soc: str | None,
     cores: int | None,
     l2: str | None,
@@ -130,7 +132,7 @@ def run_command(
         verdict = {"expect": _named_files("--expect", expect) or None, "rtol": rtol, "atol": atol}
         for_cpp: dict[str, Any] = {"include": include or None, "define": define or None, "launches": launches}
         if is_source(words[0]):
-            for_cpp["echo"] = not as_json
+            for_cpp |= {"echo": not as_json, "built": built}
         settings = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
         job = Job.from_words(words, **settings, **verdict, **for_cpp)
         job.standard.require_values(timing_only)
@@ -160,6 +162,9 @@ def run_command(
             if plot:
                 result.plot(plot)
         found = _hints(result) if wants_hints else None
+    if built and not as_json:
+        click.echo(str(result), err=True)
+        sys.exit(0 if result.ok else (result.program and result.program.exit_status) or 1)
     show(result, as_json, **({} if found is None else {"hints": [asdict(hint) for hint in found]}))
     if found is not None and not as_json:
         click.echo(

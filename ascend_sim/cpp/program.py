@@ -12,6 +12,7 @@ from typing import IO, Any
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.common.files import PathLike
 from ascend_sim.cpp.building.builder import Built, Sources, build
+from ascend_sim.cpp.building.executable import read_executable
 from ascend_sim.cpp.running.host import HostCalls
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
@@ -51,6 +52,7 @@ class Program(Kernel):
     define: Words = Words()  # noqa: RUF009
     launches: int | None = None  # stop it after so many
     echo: bool = False  # let its output pass through, and keep none
+    built: str | None = None  # an executable from `ascend-sim build`, to run in place of the files
 
     def __post_init__(self) -> None:
         self.name = os.path.basename(self.files[0])  # type: ignore[misc]
@@ -62,6 +64,8 @@ class Program(Kernel):
         return [args], {}
 
     def build(self) -> Built:
+        if self.built:
+            return read_executable(self.built)
         return build(Sources(self.files, self.include, self.define))
 
     def setup(self, host: Host) -> None:
@@ -79,7 +83,7 @@ class Program(Kernel):
                 None if passes_through else stack.enter_context(tempfile.TemporaryFile()) for _ in range(2)
             ]
             memory = stack.enter_context(closing(SharedMemory(device, self._allocations)))
-            argv = [os.path.splitext(self.files[0])[0], *self.args]
+            argv = [self.built or os.path.splitext(self.files[0])[0], *self.args]
             environment = os.environ | {"SOC_VERSION": device.soc.name}
             sys.stdout.flush()
             with Process(self._built, argv, memory, environment, *streams) as process:

@@ -5,7 +5,7 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +14,12 @@ from ascend_sim.cpp.building.cache import cached, digest, file_digest
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.headers import generated_headers
 from ascend_sim.cpp.building.reachability import kernels_reaching
-from ascend_sim.cpp.building.rewriting import UNSTATED, rewrite
+from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite
 from ascend_sim.hardware.units import CoreKind
 
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
+_RUNNERS_HEADERS = ("launch.h", "numbers.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
 _PROGRAM_FLAGS = (
     *_COMMON_FLAGS,
@@ -45,6 +46,7 @@ class Sources:
     files: tuple[str, ...]
     include: tuple[str, ...] = ()
     define: tuple[str, ...] = ()
+    entry: str | None = None  # a kernel to launch in place of `main`; "" for the only one
 
     def __post_init__(self) -> None:
         for path in self.files:
@@ -64,6 +66,7 @@ class Built(NamedTuple):
     runner: Path
     libraries: list[Path]  # the host's first
     working: dict[CoreKind, list[str]]  # the signatures of the kernels that give each kind of core work
+    entry: tuple[str, list[str]] | None  # that kernel's name and parameters
 
     def cores_of(self, signature: str, stated: tuple[int, int]) -> tuple[int, int]:
         """A kernel's cube cores and vector cores in each block."""
@@ -74,23 +77,29 @@ class Built(NamedTuple):
         return 1, 2 * (signature in self.working[CoreKind.AIV])
 
 
+@cache
+def own_digest() -> str:
+    """Of all that the simulator puts into a build."""
+    own_files = [*INCLUDE.rglob("*.h"), RUNNER, *Path(__file__).parent.glob("*.py")]
+    return digest(generated_headers(), [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
+
+
 def build(sources: Sources) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
-    compiler, headers = Compiler(), generated_headers()
-    own_files = [*INCLUDE.rglob("*.h"), RUNNER, *Path(__file__).parent.glob("*.py")]
-    own = digest(compiler.identity, headers, [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
-    folder = cached(digest(own, sources), _Build(compiler, headers, sources).make)
-    runner_inputs = [file_digest(path) for path in (RUNNER, *sorted(INCLUDE.glob("ascend_sim/[lnw]*.h")))]
-    runner = cached(digest(compiler.identity, runner_inputs), partial(_make_runner, compiler))
+    compiler = Compiler()
+    folder = cached(digest(compiler.identity, own_digest(), sources), _Build(compiler, sources).make)
+    runner_inputs = [file_digest(INCLUDE / "ascend_sim" / name) for name in _RUNNERS_HEADERS]
+    runner = cached(
+        digest(compiler.identity, file_digest(RUNNER), runner_inputs), partial(_make_runner, compiler)
+    )
     return read_build(folder, runner / "runner")
 
 
 def read_build(folder: Path, runner: Path) -> Built:
-    working = {
-        CoreKind(kind): names for kind, names in json.loads((folder / "kinds.json").read_text()).items()
-    }
+    facts = json.loads((folder / "build.json").read_text())
+    libraries = [folder / f"{kind}.so" for kind in facts["working"]]
     return Built(
-        runner, [folder / f"{kind}.so" for kind in working], {kind: [] for kind in CoreKind} | working
+        runner, libraries, {kind: facts["working"].get(kind, []) for kind in CoreKind}, facts["entry"]
     )
 
 
@@ -101,40 +110,36 @@ def _make_runner(compiler: Compiler, folder: Path) -> list[str]:
 
 
 class _Build:
-    def __init__(self, compiler: Compiler, headers: dict[str, str], sources: Sources) -> None:
+    def __init__(self, compiler: Compiler, sources: Sources) -> None:
         self._compiler = compiler
-        self._headers = headers
         self._sources = sources
         self._included: set[str] = set()
+        self._entry: tuple[str, Definition] | None = None  # with the file that it is in
 
     def make(self, folder: Path) -> set[str]:
         self._scratch = folder.parent
-        for name, text in self._headers.items():
+        for name, text in generated_headers().items():
             path = self._scratch / name
             path.parent.mkdir(exist_ok=True)
-            path.write_text(f"#line 1 {json.dumps(str(INCLUDE / name), ensure_ascii=False)}\n{text}")
+            path.write_text(f"#line 1 {_quoted(INCLUDE / name)}\n{text}")
 
         files = self._sources.files
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            first = list(pool.map(partial(self._preprocess, CoreKind.AIV), files))
-            kinds = _kinds_needed(
-                {cores for text in first for cores in rewrite(text, "", is_host=True).cores}
-            )
-            modules = {
-                kind: [
-                    pool.submit(
-                        self._compile, kind, file, text if kind is CoreKind.AIV else None, kind is kinds[0]
-                    )
-                    for file, text in zip(files, first, strict=True)
-                ]
-                for kind in kinds
+            texts = dict(zip(files, pool.map(partial(self._preprocess, CoreKind.AIV), files), strict=True))
+            kernels = {file: rewrite(text, file).kernels for file, text in texts.items()}
+            if self._sources.entry is not None:
+                self._entry = _choose(self._sources.entry, kernels)
+            kinds = _kinds_needed([kernel for found in kernels.values() for kernel in found])
+            compiling = {
+                kind: pool.map(partial(self._compile, kind, texts), files) for kind in kinds
             }
-            paths = {kind: [future.result() for future in futures] for kind, futures in modules.items()}
-            list(pool.map(self._link, [folder / f"{kind}.so" for kind in kinds], paths.values()))
+            modules = {kind: list(paths) for kind, paths in compiling.items()}
+            list(pool.map(self._link, [folder / f"{kind}.so" for kind in kinds], modules.values()))
         working = {
-            kind: sorted(kernels_reaching(_WORK[kind], map(Path.read_text, paths[kind]))) for kind in kinds
+            kind: sorted(kernels_reaching(_WORK[kind], map(Path.read_text, modules[kind]))) for kind in kinds
         }
-        (folder / "kinds.json").write_text(json.dumps(working))
+        entry = self._entry and (self._entry[1].name, self._entry[1].parameters)
+        (folder / "build.json").write_text(json.dumps({"working": working, "entry": entry}))
         return self._included | self._could_shadow()
 
     def _path(self, kind: CoreKind, file: str, suffix: str) -> Path:
@@ -150,6 +155,7 @@ class _Build:
             *(f"-D{macro}" for macro in self._sources.define),
             *(f"-I{path}" for path in (INCLUDE, self._scratch, *self._sources.include, INCLUDE / "aclnn")),
             *("-include", INCLUDE / "ascend_sim" / "prelude.h", "-include", file),
+            *("-include", INCLUDE / "ascend_sim" / "single_launch.h") * (self._sources.entry is not None),
             *("-E", unit, "-o", output),
             scratch=self._scratch,
         )
@@ -160,10 +166,15 @@ class _Build:
                 self._included.add(path)
         return text
 
-    def _compile(self, kind: CoreKind, file: str, text: str | None, is_host: bool) -> Path:
+    def _compile(self, kind: CoreKind, vector_texts: dict[str, str], file: str) -> Path:
         standard, module = self._path(kind, file, ".cpp"), self._path(kind, file, ".ll")
-        rewritten = rewrite(text or self._preprocess(kind, file), file, is_host=is_host)
-        standard.write_text(rewritten.text, errors="surrogateescape")
+        text = vector_texts[file] if kind is CoreKind.AIV else self._preprocess(kind, file)
+        text = rewrite(text, file, keeps_main=not self._entry).text
+        if self._entry and self._entry[0] == file:
+            kernel = self._sources.entry or self._entry[1].name
+            text += f"#line 1 {_quoted(INCLUDE / 'main')}\n"
+            text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
+        standard.write_text(text, errors="surrogateescape")
         self._compiler.run(*_PROGRAM_FLAGS, "-S", "-emit-llvm", standard, "-o", module, scratch=self._scratch)
         return module
 
@@ -181,7 +192,21 @@ class _Build:
         return {os.path.join(root, name) for root in roots for name in names}
 
 
-def _kinds_needed(asked_for: set[tuple[int, int]]) -> list[CoreKind]:
-    has_cubes = any(cubes for cubes, _ in asked_for)
-    has_vectors = any(vectors for _, vectors in asked_for)
+def _quoted(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)
+
+
+def _choose(wanted: str, kernels: dict[str, list[Definition]]) -> tuple[str, Definition]:
+    """`wanted` may have a namespace before its name, and template arguments after it."""
+    name = wanted.partition("<")[0].rpartition("::")[2].strip()
+    everything = {kernel.name: (file, kernel) for file, found in kernels.items() for kernel in found}
+    if name in everything or (not name and len(everything) == 1):
+        return everything.get(name) or next(iter(everything.values()))
+    problem = f"there is no kernel {name!r}" if name else "name the kernel to launch"
+    raise UsageError(f"{problem}; the __global__ functions are: {', '.join(everything) or 'none'}")
+
+
+def _kinds_needed(kernels: list[Definition]) -> list[CoreKind]:
+    has_cubes = any(kernel.cores[0] for kernel in kernels)
+    has_vectors = any(kernel.cores[1] for kernel in kernels)
     return [CoreKind.AIV] * (has_vectors or not has_cubes) + [CoreKind.AIC] * has_cubes

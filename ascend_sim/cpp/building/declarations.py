@@ -31,11 +31,11 @@ class Declaration(NamedTuple):
 
     @property
     def template(self) -> list[Parameter]:
-        return _parameters(self.template_text)
+        return parameters_in(self.template_text)
 
     @property
     def parameters(self) -> list[Parameter]:
-        return _parameters(self.parameters_text)
+        return parameters_in(self.parameters_text)
 
 
 def parse(text: str) -> Declaration:
@@ -58,7 +58,7 @@ def _depths(text: str) -> list[int]:
     return depths
 
 
-def _parameters(text: str) -> list[Parameter]:
+def parameters_in(text: str) -> list[Parameter]:
     commas = [at for at, depth in enumerate(_depths(text)) if depth == 0 and text[at] == ","]
     parameters = []
     for start, end in zip([-1, *commas], [*commas, len(text)], strict=True):

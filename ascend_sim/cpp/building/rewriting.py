@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ascend_sim.cpp.building.declarations import parameters_in
+
 # A kernel's cores for each block, as (cubes, vectors). Without a word on it, the build works them out.
 UNSTATED = (-1, -1)
 _TASK_TYPES = {
@@ -27,9 +29,17 @@ _TOKEN = re.compile(r"\w+|::|\S")
 _LONGEST_CALLEE = 4000  # characters
 
 
+class Definition(NamedTuple):
+    """A kernel, as its source has it."""
+
+    name: str
+    parameters: list[str]
+    cores: tuple[int, int]
+
+
 class Rewritten(NamedTuple):
     text: str
-    cores: set[tuple[int, int]]  # what its kernels ask for
+    kernels: list[Definition]
 
 
 class _Edit(NamedTuple):
@@ -38,32 +48,40 @@ class _Edit(NamedTuple):
     text: str
 
 
-def rewrite(text: str, unit: str, *, is_host: bool) -> Rewritten:
-    """`unit` names the source file. A build that is not the host's loses `main`, and all that only it uses."""
+def rewrite(text: str, unit: str, *, keeps_main: bool = True) -> Rewritten:
+    """`unit` names the source file. Without its `main`, it also loses all that only that uses."""
     code = _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
     edits = [
         _Edit(*found.span(), "")
         for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE)
         for found in pattern.finditer(code)
     ]
-    cores = set()
+    kernels = []
     for found in re.finditer(r"__global__\b", code):
         edits.append(_Edit(*found.span(), "__attribute__((noinline))"))
         if body := _body_after(code, found.end()):
             head = code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start]
             cubes, vectors = _cores_of(head, code[body])
-            cores.add((cubes, vectors))
+            kernels.append(_definition(head, (cubes, vectors)))
             probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, __func__, {cubes}, {vectors})) return;"
             edits.append(_Edit(body.start + 1, body.start + 1, probe))
     edits += _launches(code, zlib.crc32(unit.encode(errors="surrogateescape")))
-    if not is_host:
+    if not keeps_main:
         edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
 
     pieces, done = [], 0
     for start, end, replacement in sorted(edits):
         pieces += [text[done:start], replacement, "\n" * text.count("\n", start, end)]
         done = end
-    return Rewritten("".join([*pieces, text[done:]]), cores)
+    return Rewritten("".join([*pieces, text[done:]]), kernels)
+
+
+def _definition(head: str, cores: tuple[int, int]) -> Definition:
+    """`head` is all that stands before the body. The parameters are in its last parentheses."""
+    end = head.rindex(")")
+    start = next(at for at in range(end, -1, -1) if head.count("(", at, end) > head.count(")", at, end))
+    parameters = [each.name for each in parameters_in(head[start + 1 : end]) if each.name != "void"]
+    return Definition(re.findall(r"(\w+)\s*(?:<.*>\s*)?$", head[:start])[0], parameters, cores)
 
 
 def _cores_of(head: str, body: str) -> tuple[int, int]:

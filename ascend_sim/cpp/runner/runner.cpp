@@ -161,7 +161,10 @@ void* RunCore(void* thread)
     block_idx = given[1].integer;
     block_num = given[2].integer;
     where = {given[3].As<uint32_t>(), given[4].As<uint32_t>(), given[5].As<uint32_t>()};
-    state.entries[given[0].As<bool>()].at(state.launchKey)(state.launchCall);
+    const auto& entries = state.entries[given[0].As<bool>()];
+    const auto entry = entries.find(state.launchKey);
+    if (entry == entries.end()) Ask("assertion_failed", "the launch is in both builds", "no #if may hide it from one");
+    entry->second(state.launchCall);
     Exchange(Reason::ENDED);
     return nullptr;
 }

@@ -40,10 +40,15 @@ class SharedMemory:
         self._starts: list[int] = []
         self._allocations: list[Allocation] = []
         self._maps: dict[Allocation, mmap.mmap] = {}
+        self._borrowed: dict[Allocation, np.ndarray | None] = {}  # with the device's own arrays
         self._top = _GAP
 
     def close(self) -> None:
-        for allocation in list(self._maps):
+        for allocation, own in self._borrowed.items():
+            if own is not None and self._device.gm is not None:
+                own[...] = self._device.gm[allocation]
+                self._device.gm[allocation] = own
+        for allocation in self._maps.keys() - self._borrowed:
             self.free(allocation)
         os.close(self.file)
 
@@ -51,18 +56,25 @@ class SharedMemory:
         name = name or f"gm{len(self._starts)}"
         allocation = self._known.setdefault((name, size), Allocation(Space.GM, 0, size, name, site))
         self._device.adopt(allocation)
-        start, mapped = self._top, round_up(size, mmap.PAGESIZE)
+        return self._map(allocation, POISON)
+
+    def borrow(self, allocation: Allocation) -> int:
+        """Share an allocation that the device already has, until `close`."""
+        gm = self._device.gm
+        own = self._borrowed[allocation] = None if gm is None else gm[allocation]
+        return self._map(allocation, own)
+
+    def _map(self, allocation: Allocation, contents: np.ndarray | int | None) -> int:
+        start, size, gm = self._top, allocation.size, self._device.gm
         self._top += round_up(size, _GAP) + _GAP
         if self._top > self.SIZE:
             raise UsageError(f"the program has used up GM's addresses with {len(self._starts):,} allocations")
         self._starts.append(start)
         self._allocations.append(allocation)
-        self._maps[allocation] = mmap.mmap(self.file, mapped, offset=start)
-        if self._device.gm is not None:
-            data = self._device.gm[allocation] = self.bytes_of(allocation)[
-                : round_up(size, self._device.gm.line_bytes)
-            ]
-            data[...] = POISON
+        self._maps[allocation] = mmap.mmap(self.file, round_up(size, mmap.PAGESIZE), offset=start)
+        if gm is not None:
+            gm[allocation] = self.bytes_of(allocation)[: round_up(size, gm.line_bytes)]
+            gm[allocation][...] = contents
         return self.ADDRESS + start
 
     def free(self, allocation: Allocation) -> None:

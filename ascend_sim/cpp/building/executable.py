@@ -1,0 +1,37 @@
+"""A built program as one file that users' scripts can call: a line of shell, and then a zip archive."""
+
+import shlex
+import sys
+import zipfile
+from pathlib import Path
+
+from ascend_sim.common.errors import UsageError
+from ascend_sim.common.files import PathLike, replacing
+from ascend_sim.cpp.building.builder import Built, own_digest, read_build
+from ascend_sim.cpp.building.cache import cached, digest, file_digest
+
+
+def write_executable(built: Built, source: str, path: PathLike) -> None:
+    """It runs with this installation of the simulator, and needs neither the sources nor a compiler."""
+    command = shlex.join([sys.executable, "-P", "-m", "ascend_sim", "run", source])
+    script = f'#!/bin/sh\nexec {command} --built "$0" $ASCEND_SIM_OPTIONS -- "$@"\n'
+    with replacing(path) as draft:
+        draft.write_text(script, errors="surrogateescape")
+        with zipfile.ZipFile(draft, "a", zipfile.ZIP_DEFLATED) as archive:
+            archive.comment = own_digest().encode()
+            for file in (built.runner, *built.libraries, built.libraries[0].with_name("build.json")):
+                archive.write(file, file.name)
+        draft.chmod(0o755)
+
+
+def read_executable(path: str) -> Built:
+    def unpack(folder: Path) -> list[str]:
+        with zipfile.ZipFile(path) as archive:
+            if archive.comment != own_digest().encode():
+                raise UsageError(f"{path} was built by another version of ascend-sim; build it again")
+            archive.extractall(folder)
+        (folder / "runner").chmod(0o755)
+        return []
+
+    folder = cached(digest(own_digest(), file_digest(path)), unpack)
+    return read_build(folder, folder / "runner")
