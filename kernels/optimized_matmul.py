@@ -13,7 +13,7 @@ class OptimizedMatmul(MatmulKernel):
 
     def setup(self, host: Host) -> None:
         super().setup(host)
-        self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile, flag_id=0)
+        self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile)
 
     async def aiv(self, core: VectorCore) -> None:
         await self.padded.pad(core)

@@ -14,9 +14,7 @@ class QuantOptimizedMatmul(DequantMatmulKernel):
 
     def setup(self, host: Host) -> None:
         super().setup(host)
-        # The workspace has flags 0 to 3 at two stages; with more, padding takes one that is still free.
-        flag_id = 4 if self.workspace_stages <= 2 else 9
-        self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile, flag_id)
+        self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile)
 
     async def aic(self, core: CubeCore) -> None:
         await self.padded.wait(core)

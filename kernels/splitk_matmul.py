@@ -27,11 +27,11 @@ class SplitkMatmul(MatmulKernel):
                     self.gm_a[rows, depths], self.gm_b[depths, cols], self.gm_planes[layer, rows, cols]
                 )
             await block.flush()
-            core.cross_core_set_flag(2, Pipe.FIX, 0)
+            core.cross_core_set_flag(2, Pipe.FIX, core.cross_core_flag_id("stored"))
             await core.pipe_barrier(Pipe.ALL)
 
     async def aiv(self, core: VectorCore) -> None:
-        await core.cross_core_wait_flag(0)
+        await core.cross_core_wait_flag(core.cross_core_flag_id("stored"))
         await aiv_barrier(core)
         await reduce_add(core, self.gm_c, self.gm_planes.with_layout((self.factor, self.m * self.n)))
         await core.pipe_barrier(Pipe.ALL)

@@ -24,20 +24,50 @@ from ascend_sim.blocks.kernel.dequant_matmul import DequantMatmulKernel
 from ascend_sim.blocks.kernel.handover import StagedWorkspace, multiply_for_epilogue
 from ascend_sim.blocks.kernel.matmul import MatmulKernel, MatmulOptions, expected_product
 from ascend_sim.blocks.prologue.padding import PaddedOperands, is_need_padding
+from ascend_sim.blocks.scheduler.base import Scheduler, Tile
 from ascend_sim.blocks.scheduler.splitk import splitk_factor, splitk_range
-from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle, Tile, TileGrid
+from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle, TileGrid
 from ascend_sim.blocks.solver.inverse import BlockedInverse
 from ascend_sim.blocks.sync.cross_core import ThrottledFlag, aiv_barrier
+from ascend_sim.blocks.sync.resources import Event, Resources, Slot
 from ascend_sim.blocks.tile.shape import GemmShape
 
 __all__ = [
-    "AddEpilogue", "AlphaBetaEpilogue", "BlockMmad", "BlockedInverse", "DequantMatmulKernel",
-    "ElementwisePipeline", "GemmIdentityBlockSwizzle", "GemmShape",
-    "MatmulKernel", "MatmulOptions", "MmadAtlasA2Pingpong", "MmadAtlasA2Preload", "MmadAtlasA2PreloadAsync",
-    "MmadConfig", "MmadPingpong", "MmadPingpongTlaV2", "MmadPolicy", "MmadPreloadTla", "PaddedOperands",
-    "PerTokenDequantEpilogue", "StagedWorkspace", "ThrottledFlag", "Tile", "TileGrid",
-    "aiv_barrier", "expected_product", "is_need_padding", "multiply_for_epilogue",
-    "reduce_add", "splitk_factor", "splitk_range",
+    "AddEpilogue",
+    "AlphaBetaEpilogue",
+    "BlockMmad",
+    "BlockedInverse",
+    "DequantMatmulKernel",
+    "ElementwisePipeline",
+    "Event",
+    "GemmIdentityBlockSwizzle",
+    "GemmShape",
+    "MatmulKernel",
+    "MatmulOptions",
+    "MmadAtlasA2Pingpong",
+    "MmadAtlasA2Preload",
+    "MmadAtlasA2PreloadAsync",
+    "MmadConfig",
+    "MmadPingpong",
+    "MmadPingpongTlaV2",
+    "MmadPolicy",
+    "MmadPreloadTla",
+    "PaddedOperands",
+    "PerTokenDequantEpilogue",
+    "Resources",
+    "Scheduler",
+    "Slot",
+    "StagedWorkspace",
+    "ThrottledFlag",
+    "Tile",
+    "TileGrid",
+    "aiv_barrier",
+    "expected_product",
+    "is_need_padding",
+    "multiply_for_epilogue",
+    "reduce_add",
+    "splitk_factor",
+    "splitk_range",
 ]  # fmt: skip
 
 _flat_paths.register()

@@ -62,6 +62,7 @@ class IssueContext:
         self.templates: dict[CoreKind, dict[Hashable, Template]] = {kind: {} for kind in CoreKind}
         self.calls: dict[CoreKind, dict[Hashable, Recording]] = {kind: {} for kind in CoreKind}
         self.routines: dict[Hashable, dict[Hashable, Recording]] = {}
+        self.cross_core_flags: dict[Hashable, int] = {}  # by the name that the kernel knows each by
         self.calls_left = limits.ISSUES.value
         self.most_buffered = limits.BUFFERED.value
 

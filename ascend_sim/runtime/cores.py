@@ -1,8 +1,9 @@
 """The core as a kernel sees it: who it is, its buffers, and every instruction."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from ascend_sim.arch.a2.tiles.calls import TileCalls
+from ascend_sim.common.errors import KernelError
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import CoreKind, Space
@@ -10,6 +11,10 @@ from ascend_sim.instructions.issuer import IssueContext
 from ascend_sim.instructions.rules import illegal
 from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.buffer import Buffer, Footprints
+
+AIV_BARRIER_FLAG = 8  # as in catlass
+# Ascend C's SyncAll keeps the ids from 11 on.
+_POOLED_FLAGS = [flag for flag in range(11) if flag != AIV_BARRIER_FLAG]
 
 
 class Tasks:
@@ -57,6 +62,16 @@ class Core(TileCalls):
         for task in range(self.block_idx // self.sub_block_num, count, self.block_num):
             self._tasks.begun += is_counted
             yield task
+
+    def cross_core_flag_id(self, *name: Hashable) -> int:
+        """The id of the cross-core flag of this name: the same on every core, and no other name's."""
+        flags = self._context.cross_core_flags
+        if name not in flags:
+            if len(flags) == len(_POOLED_FLAGS):
+                problem = f"all {len(flags)} cross-core flags that can be named are taken"
+                raise KernelError("event_ids", problem, "use fewer stages, or one name for several phases")
+            flags[name] = _POOLED_FLAGS[len(flags)]
+        return flags[name]
 
     def _allocating(self) -> Site:
         self._side_effects += 1

@@ -16,7 +16,7 @@ from support.tampering import dropping, issued_by, observing
 
 from ascend_sim.blocks import GemmShape
 from ascend_sim.blocks.solver import inverse
-from ascend_sim.blocks.sync import events
+from ascend_sim.blocks.sync import resources
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.instructions.base import Action
 from ascend_sim.jobs.job import Job
@@ -51,7 +51,7 @@ def sites_of(op):
     if not op.is_sync or op.action is Action.STATE:
         return ()
     # Blocks share the loops over their free events, and each block's use of them is a site of its own.
-    line = next(frame for frame in op.site.location.stack if frame.file != events.__file__)
+    line = next(frame for frame in op.site.location.stack if frame.file != resources.__file__)
     statement = (str(line), op.name)
     if op.action in _CROSS_CORE:
         return statement, ("cross-core flag", op.flag)

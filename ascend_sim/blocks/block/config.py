@@ -9,6 +9,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import DType, dtype_name
 from ascend_sim.layout.layout import Format, c0_of
+from ascend_sim.runtime.cores import Core
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,16 @@ class MmadConfig:
             if needed > soc.capacity(space)
         ]
         return f"the tiles {l1} and {l0} do not fit: {'; '.join(too_large)}" if too_large else None
+
+    def k_tiles(self, k: int, core: Core) -> list[tuple[int, int]]:
+        """The first depth and the length of each k-tile, in the order that this core's block takes them."""
+        k1 = self.l1_tile.k
+        tiles = [(first, min(k1, k - first)) for first in range(0, k, k1)]
+        if not (self.policy.shuffle_k and tiles):
+            return tiles
+        # Cores that start at different k-tiles do not all ask for the same lines at once.
+        start = core.block_idx // core.sub_block_num % len(tiles)
+        return tiles[start:] + tiles[:start]
 
     def require_fit(self, soc: Soc) -> None:
         if objection := self.objection(soc):

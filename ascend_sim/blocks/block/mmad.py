@@ -2,18 +2,19 @@
 
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 from ascend_sim.blocks.block.config import MmadConfig
 from ascend_sim.blocks.block.phases import Buffers, consume, fetch, store
-from ascend_sim.blocks.sync.events import set_all, wait_for_all
-from ascend_sim.hardware.units import HardEvent
+from ascend_sim.blocks.sync.resources import Resources
 from ascend_sim.layout.layout import c0_of, ceil_div, round_up
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
 
 Hook = Callable[[], Awaitable[None]]
+# Lends the next k-tile of B, given its depth, while it is copied to L1. A prologue hands B over this way.
+Supplier = Callable[[int], AbstractAsyncContextManager[Tensor]]
 
 
 @dataclass(slots=True)
@@ -29,6 +30,8 @@ class _Task:
 
 class BlockMmad:
     """Use it in `async with`, which sets up its buffers and events and tears them down.
+
+    Both come from the core's pools, so blocks whose tiles fit side by side can share a core.
 
     A policy that preloads leaves a task's last k-tile, and so its store, to the next call or to
     `flush`. That is how it fetches ahead without being told the next task.
@@ -46,49 +49,45 @@ class BlockMmad:
 
     async def __aenter__(self) -> "BlockMmad":
         core = self._core
-        self._scopes = ExitStack()
-        for buffer in (core.l1, core.l0a, core.l0b, core.l0c):
-            self._scopes.enter_context(buffer.scope())
-        buffers = self._buffers = Buffers.allocate(core, self._config)
+        self._resources = Resources(core, core.l1, core.l0a, core.l0b, core.l0c).__enter__()
+        buffers = self._buffers = Buffers.allocate(core, self._resources, self._config)
         self._fetch_a, self._fetch_b = core.routine(fetch, buffers.l1a), core.routine(fetch, buffers.l1b)
         self._consume = core.routine(consume, buffers)
         if self._policy.hf32:
             core.set_hf32_mode(True)
-        core.routine(set_all)(buffers.free_events())
+        self._resources.start_free(*buffers.free_events())
         return self
 
     async def __aexit__(self, error_type: object, *_: object) -> None:
         if error_type is None:
             await self.flush()
-            self._core.routine(wait_for_all)(self._buffers.free_events())
-            if self._policy.hf32:
-                self._core.set_hf32_mode(False)
-        self._scopes.close()
+        self._resources.__exit__(error_type)
+        if error_type is None and self._policy.hf32:
+            self._core.set_hf32_mode(False)
 
     async def __call__(
         self,
         a: Tensor,
-        b: Tensor,
+        b: Tensor | Supplier,
         c: Tensor,
         before_store: Hook | None = None,
         after_store: Hook | None = None,
     ) -> None:
-        """c = a·b, where a is the task's rows and b its columns, over all of K."""
-        policy, k1, k = self._policy, self._config.l1_tile.k, a.shape[1]
+        """c = a·b, where a is the task's rows and b its columns, over all of K.
+
+        A row-major `a` may be a batch of matrices, whose rows follow one another in c.
+        """
+        policy = self._policy
         task = _Task(
             c, *self._issued_extent(*c.shape), self._tasks % policy.l0c_stages, before_store, after_store
         )
         self._tasks += 1
-        k_tiles = ceil_div(k, k1)
-        # Cores that start at different k-tiles do not all ask for the same lines at once.
-        start = self._core.block_idx if policy.shuffle_k else 0
-        for i in range(k_tiles):
-            first = (start + i) % k_tiles * k1
-            depth = min(k1, k - first)
+        k_tiles = self._config.k_tiles(a.shape[-1], self._core)
+        for i, (first, depth) in enumerate(k_tiles):
             if self._fetched and not policy.waits_for_l0c_late:
                 self._acquire_l0c(self._fetched[0][0])
-            self._fetch(a, b, first, depth)
-            self._fetched.append((task, depth, i == 0, i == k_tiles - 1))
+            await self._fetch(a, b, first, depth)
+            self._fetched.append((task, depth, i == 0, i == len(k_tiles) - 1))
             if len(self._fetched) > policy.preload_stages:
                 await self._consume_oldest()
         if not policy.fetches_next_task:
@@ -109,11 +108,16 @@ class BlockMmad:
         column_step = 16 if config.layout_b.by_columns else c0
         return round_up(m, row_step), round_up(n, column_step)
 
-    def _fetch(self, a: Tensor, b: Tensor, first: int, depth: int) -> None:
+    async def _fetch(self, a: Tensor, b: Tensor | Supplier, first: int, depth: int) -> None:
         stage_a, stage_b = self._fetches % self._policy.l1a_stages, self._fetches % self._policy.l1b_stages
         self._fetches += 1
-        self._fetch_a(stage_a, self._unless_resident(a, 1, stage_a, first), 1, first, depth)
-        self._fetch_b(stage_b, self._unless_resident(b, 0, stage_b, first), 0, first, depth)
+        self._fetch_a(stage_a, self._unless_resident(a, -1, stage_a, first), -1, first, depth)
+        if isinstance(b, Tensor):
+            self._fetch_b(stage_b, self._unless_resident(b, 0, stage_b, first), 0, first, depth)
+            return
+        self._resident.pop((0, stage_b), None)
+        async with b(depth) as k_tile:
+            self._fetch_b(stage_b, k_tile, 0, 0, depth)
 
     def _unless_resident(self, operand: Tensor, k_axis: int, stage: int, first: int) -> Tensor | None:
         if self._policy.l1_resident:
@@ -124,7 +128,7 @@ class BlockMmad:
 
     def _acquire_l0c(self, task: _Task) -> None:
         if not task.holds_l0c and not self._policy.unit_flag:
-            self._core.wait_flag(HardEvent.FIX_M, task.l0c_stage)
+            self._core.wait_flag(*self._buffers.l0c[task.l0c_stage].free)
         task.holds_l0c = True
 
     async def _consume_oldest(self) -> None:

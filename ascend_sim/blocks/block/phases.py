@@ -1,23 +1,17 @@
 """The instructions of a block mmad's phases: fetch a k-tile, consume it, store the result."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.cube.mmad import accumulator_type
 from ascend_sim.blocks.block.config import MmadConfig
-from ascend_sim.blocks.sync.events import Events
+from ascend_sim.blocks.sync.resources import Events, Resources, Slot
 from ascend_sim.blocks.tile.copy import copy_gm_to_l1
 from ascend_sim.hardware.units import HardEvent, Pipe
-from ascend_sim.layout.layout import l0c_layout, nZ, zN, zZ
+from ascend_sim.layout.layout import Layout, l0c_layout, nZ, zN, zZ
 from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.buffer import Buffer
 from ascend_sim.runtime.cores import Core
-
-
-class Slot(NamedTuple):
-    tensor: Tensor
-    event_id: int
-
 
 Ring = tuple[Slot, ...]
 
@@ -32,27 +26,37 @@ class Buffers:
     l0c: Ring
 
     @classmethod
-    def allocate(cls, core: Core, config: MmadConfig) -> "Buffers":
+    def allocate(cls, core: Core, resources: Resources, config: MmadConfig) -> "Buffers":
+        """Take every slot and its events from the core."""
         policy, dtype = config.policy, config.dtype
         (m, n, k1), k0 = config.l1_tile, config.l0_tile.k
         a = (nZ if config.layout_a.by_columns else zN)(m, k1, dtype)
         b = (nZ if config.layout_b.by_columns else zN)(k1, n, dtype)
-        c, wide = l0c_layout(m, n), accumulator_type(dtype)
-        l1a = [Slot(core.l1.alloc(a, dtype), i) for i in range(policy.l1a_stages)]
-        l1b = [Slot(core.l1.alloc(b, dtype), len(l1a) + i) for i in range(policy.l1b_stages)]
-        l0a = [Slot(core.l0a.alloc(zZ(m, k0, dtype), dtype), i) for i in range(policy.l0a_stages)]
-        l0b = [Slot(core.l0b.alloc(nZ(k0, n, dtype), dtype), len(l0a) + i) for i in range(policy.l0b_stages)]
-        l0c = [Slot(core.l0c.alloc(c, wide), i) for i in range(policy.l0c_stages)]
-        return cls(config, tuple(l1a), tuple(l1b), tuple(l0a), tuple(l0b), tuple(l0c))
+        loaded = resources.event(HardEvent.MTE1_M)  # one covers both operands
+
+        def in_l1(layout: Layout) -> Slot:
+            return resources.slot(core.l1.alloc(layout, dtype), HardEvent.MTE2_MTE1)
+
+        def in_l0(buffer: Buffer, layout: Layout) -> Slot:
+            return Slot(buffer.alloc(layout, dtype), loaded, resources.event(HardEvent.M_MTE1))
+
+        def in_l0c() -> Slot:
+            return resources.slot(core.l0c.alloc(l0c_layout(m, n), accumulator_type(dtype)), HardEvent.M_FIX)
+
+        return cls(
+            config,
+            tuple(in_l1(a) for _ in range(policy.l1a_stages)),
+            tuple(in_l1(b) for _ in range(policy.l1b_stages)),
+            tuple(in_l0(core.l0a, zZ(m, k0, dtype)) for _ in range(policy.l0a_stages)),
+            tuple(in_l0(core.l0b, nZ(k0, n, dtype)) for _ in range(policy.l0b_stages)),
+            tuple(in_l0c() for _ in range(policy.l0c_stages)),
+        )
 
     def free_events(self) -> Events:
+        """Those that are set at set-up and awaited at tear-down."""
         policy = self.config.policy
         l0c = self.l0c if policy.keeps_idle_l0c_event or not policy.unit_flag else ()
-        return (
-            *((HardEvent.MTE1_MTE2, slot.event_id) for slot in self.l1a + self.l1b),
-            *((HardEvent.M_MTE1, slot.event_id) for slot in self.l0a + self.l0b),
-            *((HardEvent.FIX_M, slot.event_id) for slot in l0c),
-        )
+        return tuple(slot.free for slot in self.l1a + self.l1b + self.l0a + self.l0b + l0c)
 
 
 def fetch(
@@ -60,16 +64,12 @@ def fetch(
 ) -> None:
     """One operand's k-tile into L1. Without an operand the slot already holds it."""
     slot = ring[stage]
-    core.wait_flag(HardEvent.MTE1_MTE2, slot.event_id)
+    core.wait_flag(*slot.free)
     if operand is not None:
-        rows, cols = operand.shape
-        tile = (
-            operand.get_tile((0, first), (rows, depth))
-            if k_axis
-            else operand.get_tile((first, 0), (depth, cols))
-        )
-        copy_gm_to_l1(core, slot.tensor, tile)
-    core.set_flag(HardEvent.MTE2_MTE1, slot.event_id)
+        corner, extent = [0] * len(operand.shape), list(operand.shape)
+        corner[k_axis], extent[k_axis] = first, depth
+        copy_gm_to_l1(core, slot.tensor, operand.get_tile(tuple(corner), tuple(extent)))
+    core.set_flag(*slot.ready)
 
 
 def step(
@@ -90,27 +90,27 @@ def step(
     a = l0a.tensor.with_layout(zZ(m, k, config.dtype))
     b = l0b.tensor.with_layout(nZ(k, n, config.dtype))
 
-    core.wait_flag(HardEvent.M_MTE1, l0a.event_id)
+    core.wait_flag(*l0a.free)
     if is_first:
-        core.wait_flag(HardEvent.MTE2_MTE1, l1a.event_id)
+        core.wait_flag(*l1a.ready)
     core.load_data(a, l1a.tensor.get_tile((0, first), (m, k)))
     if is_last:
-        core.set_flag(HardEvent.MTE1_MTE2, l1a.event_id)
+        core.set_flag(*l1a.free)
 
-    core.wait_flag(HardEvent.M_MTE1, l0b.event_id)
+    core.wait_flag(*l0b.free)
     if is_first:
-        core.wait_flag(HardEvent.MTE2_MTE1, l1b.event_id)
+        core.wait_flag(*l1b.ready)
     core.load_data(b, l1b.tensor.get_tile((first, 0), (k, n)))
     if is_last:
-        core.set_flag(HardEvent.MTE1_MTE2, l1b.event_id)
+        core.set_flag(*l1b.free)
 
-    core.signal(HardEvent.MTE1_M, l0c.event_id)
+    core.signal(*l0b.ready)
     unit_flag = (3 if ends_task else 2) if config.policy.unit_flag else 0
     core.mmad(l0c.tensor, a, b, init=init, unit_flag=unit_flag)
     if (m // 16) * (n // 16) < A2.ordered_mmad_fractals:
         core.pipe_barrier(Pipe.M)
-    core.set_flag(HardEvent.M_MTE1, l0b.event_id)
-    core.set_flag(HardEvent.M_MTE1, l0a.event_id)
+    core.set_flag(*l0b.free)
+    core.set_flag(*l0a.free)
 
 
 def consume(
@@ -136,6 +136,6 @@ def store(core: Core, buffers: Buffers, stage: int, extent: tuple[int, int], c: 
     if buffers.config.policy.unit_flag:
         core.fixpipe(c, result, unit_flag=3)
         return
-    core.signal(HardEvent.M_FIX, slot.event_id)
+    core.signal(*slot.ready)
     core.fixpipe(c, result)
-    core.set_flag(HardEvent.FIX_M, slot.event_id)
+    core.set_flag(*slot.free)

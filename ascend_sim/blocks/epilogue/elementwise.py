@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.vector.rounding import RoundMode
+from ascend_sim.blocks.sync.resources import Resources
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space
@@ -71,25 +72,26 @@ class ElementwisePipeline:
         cores = core.block_num * core.sub_block_num
         share = round_up(ceil_div(self.length, cores), _RANGE_ALIGNMENT // dst.dtype.itemsize)
         end = min(self.length, (core.block_idx + 1) * share)
-        sets = [[core.ub.alloc(self.tile, gm.dtype) for gm in (*sources, dst)] for _ in range(self.stages)]
-        for stage in range(self.stages):
-            core.set_flag(HardEvent.V_MTE2, stage)
-            core.set_flag(HardEvent.MTE3_V, stage)
-        for turn, first in enumerate(range(core.block_idx * share, end, self.tile)):
-            stage, count = turn % self.stages, min(self.tile, end - first)
-            *inputs, result = sets[stage]
-            core.wait_flag(HardEvent.V_MTE2, stage)
-            for buffer, gm in zip(inputs, sources, strict=True):
-                core.data_copy_pad(buffer, gm[first:], count)
-            core.signal(HardEvent.MTE2_V, stage)
-            core.wait_flag(HardEvent.MTE3_V, stage)
-            compute_in_any_type(core, operation, result, *inputs, count=count)
-            core.set_flag(HardEvent.V_MTE2, stage)
-            core.signal(HardEvent.V_MTE3, stage)
-            core.data_copy_pad(dst[first:], result, count)
-            core.set_flag(HardEvent.MTE3_V, stage)
-            await core.advance()
-        for stage in range(self.stages):
-            core.wait_flag(HardEvent.V_MTE2, stage)
-            core.wait_flag(HardEvent.MTE3_V, stage)
+        with Resources(core, core.ub) as resources:
+            sets = [
+                [core.ub.alloc(self.tile, gm.dtype) for gm in (*sources, dst)] for _ in range(self.stages)
+            ]
+            # The events of a set's first input cover the others.
+            ins = [resources.slot(buffers[0], HardEvent.MTE2_V) for buffers in sets]
+            outs = [resources.slot(buffers[-1], HardEvent.V_MTE3) for buffers in sets]
+            resources.start_free(*(slot.free for pair in zip(ins, outs, strict=True) for slot in pair))
+            for turn, first in enumerate(range(core.block_idx * share, end, self.tile)):
+                stage, count = turn % self.stages, min(self.tile, end - first)
+                *inputs, result = sets[stage]
+                core.wait_flag(*ins[stage].free)
+                for buffer, gm in zip(inputs, sources, strict=True):
+                    core.data_copy_pad(buffer, gm[first:], count)
+                core.signal(*ins[stage].ready)
+                core.wait_flag(*outs[stage].free)
+                compute_in_any_type(core, operation, result, *inputs, count=count)
+                core.set_flag(*ins[stage].free)
+                core.signal(*outs[stage].ready)
+                core.data_copy_pad(dst[first:], result, count)
+                core.set_flag(*outs[stage].free)
+                await core.advance()
         await core.pipe_barrier(Pipe.ALL)

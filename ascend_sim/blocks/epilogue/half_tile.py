@@ -1,9 +1,9 @@
 """Element-wise epilogues. Each vector core of a block takes half of a tile's rows."""
 
-from typing import Any, Self
+from typing import Any
 
 from ascend_sim.blocks.epilogue.elementwise import compute_in_any_type, times
-from ascend_sim.blocks.sync.events import Events, set_all, wait_for_all
+from ascend_sim.blocks.sync.resources import Resources, VectorBlock
 from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import DType
@@ -12,26 +12,24 @@ from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
 
 
-class _HalfTileEpilogue:
+class _HalfTileEpilogue(VectorBlock):
     """Use it in `with`. Vector work always covers a whole half tile."""
 
-    _free_events: Events
+    _loads_together: bool  # the product and x then share their events
 
     def __init__(self, core: Core, tile: GemmShape, dtype: DType) -> None:
         self._core, self._dtype = core, dtype
         self._shape = (ceil_div(tile.m, core.sub_block_num), tile.n)
 
-    def __enter__(self) -> Self:
-        self._scope = self._core.ub.scope()
-        self._scope.__enter__()
-        self._product, self._x, self._d = (self._core.ub.alloc(self._shape, self._dtype) for _ in range(3))
-        set_all(self._core, self._free_events)
-        return self
-
-    def __exit__(self, error_type: object, *_: object) -> None:
-        if error_type is None:
-            wait_for_all(self._core, self._free_events)
-        self._scope.__exit__(None, None, None)
+    def _set_up(self, resources: Resources) -> None:
+        product, x, d = (self._core.ub.alloc(self._shape, self._dtype) for _ in range(3))
+        self._product = resources.slot(product, HardEvent.MTE2_V)
+        if self._loads_together:
+            self._x = self._product._replace(tensor=x)
+        else:
+            self._x = resources.slot(x, HardEvent.MTE2_V)
+        self._d = resources.slot(d, HardEvent.V_MTE3)
+        resources.start_free(*dict.fromkeys(slot.free for slot in (self._product, self._x, self._d)))
 
     def _own_rows(self, *tiles: Tensor) -> list[Tensor]:
         rows, cols = tiles[0].shape
@@ -39,50 +37,50 @@ class _HalfTileEpilogue:
         return [tile.tile_view((self._core.sub_block_idx, 0), (half, cols)) for tile in tiles]
 
     async def _store(self, d: Tensor) -> None:
-        self._core.signal(HardEvent.V_MTE3)
-        self._core.data_copy_pad(d, self._d)
-        self._core.set_flag(HardEvent.MTE3_V)
+        self._core.signal(*self._d.ready)
+        self._core.data_copy_pad(d, self._d.tensor)
+        self._core.set_flag(*self._d.free)
         await self._core.advance()
 
 
 class AddEpilogue(_HalfTileEpilogue):
     """d = product + x."""
 
-    _free_events = ((HardEvent.V_MTE2, 0), (HardEvent.MTE3_V, 0))
+    _loads_together = True
 
     async def __call__(self, d: Tensor, product: Tensor, x: Tensor) -> None:
         core = self._core
         d, product, x = self._own_rows(d, product, x)
-        core.wait_flag(HardEvent.V_MTE2)
-        core.data_copy_pad(self._product, product)
-        core.data_copy_pad(self._x, x)
-        core.signal(HardEvent.MTE2_V)
-        core.wait_flag(HardEvent.MTE3_V)
-        compute_in_any_type(core, core.add, self._d, self._product, self._x)
-        core.set_flag(HardEvent.V_MTE2)
+        core.wait_flag(*self._product.free)
+        core.data_copy_pad(self._product.tensor, product)
+        core.data_copy_pad(self._x.tensor, x)
+        core.signal(*self._product.ready)
+        core.wait_flag(*self._d.free)
+        compute_in_any_type(core, core.add, self._d.tensor, self._product.tensor, self._x.tensor)
+        core.set_flag(*self._product.free)
         await self._store(d)
 
 
 class AlphaBetaEpilogue(_HalfTileEpilogue):
     """d = alpha·product + beta·x, rounded after each operation."""
 
-    _free_events = ((HardEvent.V_MTE2, 0), (HardEvent.V_MTE2, 1), (HardEvent.MTE3_V, 0))
+    _loads_together = False
 
     async def __call__(self, d: Tensor, alpha: Any, product: Tensor, beta: Any, x: Tensor) -> None:
         core = self._core
         d, product, x = self._own_rows(d, product, x)
-        for event_id, buffer, source, factor in ((1, self._x, x, beta), (0, self._product, product, alpha)):
-            core.wait_flag(HardEvent.V_MTE2, event_id)
+        for (buffer, ready, free), source, factor in ((self._x, x, beta), (self._product, product, alpha)):
+            core.wait_flag(*free)
             core.data_copy_pad(buffer, source)
-            core.signal(HardEvent.MTE2_V, event_id)
+            core.signal(*ready)
             if factor == 0:
                 core.duplicate(buffer, 0)  # as in BLAS, the term may then hold anything
             else:
                 compute_in_any_type(core, times(core, factor), buffer, buffer)
-        core.wait_flag(HardEvent.MTE3_V)
+        core.wait_flag(*self._d.free)
         core.pipe_barrier(Pipe.V)
-        compute_in_any_type(core, core.add, self._d, self._product, self._x)
-        core.set_flag(HardEvent.V_MTE2, 0)
-        core.set_flag(HardEvent.V_MTE2, 1)
+        compute_in_any_type(core, core.add, self._d.tensor, self._product.tensor, self._x.tensor)
+        core.set_flag(*self._product.free)
+        core.set_flag(*self._x.free)
         core.pipe_barrier(Pipe.V)
         await self._store(d)

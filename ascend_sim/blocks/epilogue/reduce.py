@@ -1,10 +1,15 @@
 """Summing the slices of a split K on the vector cores."""
 
+from collections.abc import Sequence
+
 from ascend_sim.arch.a2.vector.rounding import RoundMode
+from ascend_sim.blocks.sync.resources import Resources, VectorBlock
+from ascend_sim.common.errors import UsageError
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import float32
-from ascend_sim.layout.layout import round_up
+from ascend_sim.layout.layout import ceil_div, round_up
 from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.buffer import Shape
 from ascend_sim.runtime.cores import Core
 
 
@@ -13,22 +18,61 @@ async def reduce_add(core: Core, dst: Tensor, planes: Tensor) -> None:
     factor, size = planes.shape
     cores = core.block_num * core.sub_block_num
     chunk = min(max(round_up(size // cores, 64), 64), 64 * (core.ub.capacity // 256 // factor))
-    with core.ub.scope():
-        buffer = core.ub.alloc((factor, chunk), float32)
-        total, result = buffer[0], buffer[0].with_layout(chunk, dst.dtype)
-        core.set_flag(HardEvent.MTE3_MTE2)
+    with _SliceSum(core, factor * chunk) as adder:
+        buffer = adder.buffer.with_layout((factor, chunk))
         for first in range(core.block_idx * chunk, size, cores * chunk):
-            count = min(chunk, size - first)
-            core.wait_flag(HardEvent.MTE3_MTE2)
-            core.data_copy_pad(buffer, planes[:, first : first + count])
-            core.signal(HardEvent.MTE2_V)
-            for plane in range(1, factor):
-                core.add(total, total, buffer[plane], count)
-                core.pipe_barrier(Pipe.V)
-            if dst.dtype != float32:
-                core.cast(result, total, RoundMode.CAST_RINT, count)
-            core.signal(HardEvent.V_MTE3)
-            core.data_copy_pad(dst.with_layout(size)[first : first + count], result)
-            core.set_flag(HardEvent.MTE3_MTE2)
-            await core.advance()
-        core.wait_flag(HardEvent.MTE3_MTE2)
+            part = slice(first, min(size, first + chunk))
+            loads = [(buffer, planes[:, part])]
+            await adder(dst.with_layout(size)[part], chunk, loads, buffer[:, : part.stop - first])
+
+
+async def reduce_tile(core: Core, dst: Tensor, slices: Sequence[Tensor], worker: int, workers: int) -> None:
+    """The matrix dst = the sum of fp32 `slices`. Each of `workers` vector cores takes some of the rows."""
+    rows, cols = dst.shape
+    pitch = round_up(cols, 16)
+    most_rows = core.ub.capacity // (len(slices) * pitch * float32.itemsize)
+    if not most_rows:
+        raise UsageError(f"UB cannot hold one row of {cols} from each of {len(slices)} slices of K")
+    step = min(ceil_div(rows, workers), most_rows)
+    with _SliceSum(core, len(slices) * step * pitch) as adder:
+        for first in range(worker * step, rows, workers * step):
+            count = min(step, rows - first)
+            buffer = adder.buffer.with_layout((len(slices), count * pitch))
+            loads = [
+                (buffer[place].with_layout((count, pitch)), matrix[first : first + count])
+                for place, matrix in enumerate(slices)
+            ]
+            await adder(dst[first : first + count], (count, pitch), loads, buffer)
+
+
+class _SliceSum(VectorBlock):
+    """Loads, sums and stores in one buffer."""
+
+    def __init__(self, core: Core, size: int) -> None:
+        self._core, self._size = core, size
+
+    def _set_up(self, resources: Resources) -> None:
+        self.buffer = self._core.ub.alloc(self._size, float32)
+        kinds = (HardEvent.MTE3_MTE2, HardEvent.MTE2_V, HardEvent.V_MTE3)
+        self._free, self._loaded, self._summed = map(resources.event, kinds)
+        resources.start_free(self._free)
+
+    async def __call__(
+        self, dst: Tensor, shape: Shape, loads: Sequence[tuple[Tensor, Tensor]], terms: Tensor
+    ) -> None:
+        """The rows of `terms` are summed into the first, which is stored as a tensor of `shape`."""
+        core, total = self._core, terms[0]
+        result = total.with_layout(shape, dst.dtype)
+        core.wait_flag(*self._free)
+        for in_ub, in_gm in loads:
+            core.data_copy_pad(in_ub, in_gm)
+        core.signal(*self._loaded)
+        for place in range(1, terms.shape[0]):
+            core.add(total, total, terms[place], total.size)
+            core.pipe_barrier(Pipe.V)
+        if dst.dtype != float32:
+            core.cast(result, total, RoundMode.CAST_RINT, total.size)
+        core.signal(*self._summed)
+        core.data_copy_pad(dst, result)
+        core.set_flag(*self._free)
+        await core.advance()

@@ -29,7 +29,7 @@ async def multiply_for_epilogue(
 
 
 class StagedWorkspace:
-    """A few tile slots a block, used in turn. Flag 2s says stage s is stored, and 2s+1 that it is drained."""
+    """A few tile slots a block, used in turn. Each stage has a flag for stored, and one for drained."""
 
     def __init__(self, host: Host, tile: GemmShape, dtype: DType, stages: int) -> None:
         if not 1 <= stages <= 4:
@@ -44,13 +44,17 @@ class StagedWorkspace:
             turn % self._stages * core.block_num + core.block_idx // core.sub_block_num, :m, :n
         ]
 
+    def _flags(self, core: Core, turn: int) -> tuple[int, int]:
+        stage = turn % self._stages
+        return core.cross_core_flag_id(self, stage, "stored"), core.cross_core_flag_id(self, stage, "drained")
+
     async def produce(self, core: Core, block: BlockMmad, turn: int, a: Tensor, b: Tensor) -> None:
         """On the cube core: multiply its task number `turn` into a slot."""
-        stored = 2 * (turn % self._stages)
+        stored, drained = self._flags(core, turn)
 
         async def before_store() -> None:
             if turn >= self._stages:
-                await core.cross_core_wait_flag(stored + 1)
+                await core.cross_core_wait_flag(drained)
 
         async def after_store() -> None:
             core.cross_core_set_flag(2, Pipe.FIX, stored)
@@ -59,12 +63,12 @@ class StagedWorkspace:
 
     async def wait_until_drained(self, core: Core, turns: int) -> None:
         for turn in range(max(0, turns - self._stages), turns):
-            await core.cross_core_wait_flag(2 * (turn % self._stages) + 1)
+            await core.cross_core_wait_flag(self._flags(core, turn)[1])
 
     @asynccontextmanager
     async def consume(self, core: Core, turn: int, m: int, n: int) -> AsyncIterator[Tensor]:
         """On a vector core: the slot, from when it is stored until the block ends."""
-        stored = 2 * (turn % self._stages)
+        stored, drained = self._flags(core, turn)
         await core.cross_core_wait_flag(stored)
         yield self._slot(core, turn, m, n)
-        core.cross_core_set_flag(2, Pipe.MTE3, stored + 1)
+        core.cross_core_set_flag(2, Pipe.MTE3, drained)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ascend_sim.arch.a2.tiles.rows import rows_of
 from ascend_sim.blocks.sync.cross_core import aiv_barrier
+from ascend_sim.blocks.sync.resources import Resources
 from ascend_sim.blocks.tile.copy import STRIDE_LIMIT
 from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe
@@ -31,9 +32,12 @@ def is_need_padding(operand: Tensor) -> bool:
 
 
 class PaddedOperands:
-    """`a` and `b` are what the cube reads: padded copies where they are needed, else the originals."""
+    """`a` and `b` are what the cube reads: padded copies where they are needed, else the originals.
 
-    def __init__(self, host: Host, a: Tensor, b: Tensor, tile: GemmShape, flag_id: int) -> None:
+    Without `flag_id`, its cross-core flag comes from the launch's pool.
+    """
+
+    def __init__(self, host: Host, a: Tensor, b: Tensor, tile: GemmShape, flag_id: int | None = None) -> None:
         self._flag_id = flag_id
         self._jobs: list[tuple[Tensor, Tensor]] = []
         self.a = self._plan(host, "padded_a", a, (tile.m, tile.k))
@@ -59,12 +63,15 @@ class PaddedOperands:
             await padding_matrix_block_nd(core, padded, operand)
         if self._jobs:
             await aiv_barrier(core)
-            core.cross_core_set_flag(2, Pipe.MTE3, self._flag_id)
+            core.cross_core_set_flag(2, Pipe.MTE3, self._flag(core))
 
     async def wait(self, core: Core) -> None:
         """The cube cores' part."""
         if self._jobs:
-            await core.cross_core_wait_flag(self._flag_id)
+            await core.cross_core_wait_flag(self._flag(core))
+
+    def _flag(self, core: Core) -> int:
+        return core.cross_core_flag_id(self) if self._flag_id is None else self._flag_id
 
 
 async def padding_matrix_block_nd(core: Core, dst: Tensor, src: Tensor) -> None:
@@ -76,15 +83,14 @@ async def padding_matrix_block_nd(core: Core, dst: Tensor, src: Tensor) -> None:
     width, block_size = block_rows if by_columns else block_cols, block_rows * block_cols
     capacity = min(_BUFFER_BYTES, core.ub.capacity // 2 // BLOCK_BYTES * BLOCK_BYTES) // dtype.itemsize
 
-    with core.ub.scope():
-        buffers = [core.ub.alloc(capacity, dtype) for _ in range(2)]
-        for i in range(2):
-            core.set_flag(HardEvent.MTE3_MTE2, i)
+    with Resources(core, core.ub) as resources:
+        slots = [resources.slot(core.ub.alloc(capacity, dtype), HardEvent.MTE2_MTE3) for _ in range(2)]
+        resources.start_free(*(slot.free for slot in slots))
         for turn, (rows, cols) in enumerate(_loads(core, lines, capacity, width)):
-            i, length = turn % 2, cols.stop - cols.start
-            core.wait_flag(HardEvent.MTE3_MTE2, i)
-            core.data_copy_pad(buffers[i], lines[rows, cols])
-            core.signal(HardEvent.MTE2_MTE3, i)
+            slot, length = slots[turn % 2], cols.stop - cols.start
+            core.wait_flag(*slot.free)
+            core.data_copy_pad(slot.tensor, lines[rows, cols])
+            core.signal(*slot.ready)
             for place, line in enumerate(range(rows.start, rows.stop)):
                 at = place * round_up(length, c0_of(dtype))
                 target = dst.get_tile((cols.start, line) if by_columns else (line, cols.start), (1, 1))
@@ -92,14 +98,12 @@ async def padding_matrix_block_nd(core: Core, dst: Tensor, src: Tensor) -> None:
                 _store_line(
                     core,
                     target,
-                    buffers[i][at : min(capacity, at + round_up(length, width))],
+                    slot.tensor[at : min(capacity, at + round_up(length, width))],
                     width,
                     block_size,
                 )
-            core.set_flag(HardEvent.MTE3_MTE2, i)
+            core.set_flag(*slot.free)
             await core.advance()
-        for i in range(2):
-            core.wait_flag(HardEvent.MTE3_MTE2, i)
 
 
 def _loads(core: Core, lines: Tensor, capacity: int, width: int) -> Iterator[tuple[slice, slice]]:

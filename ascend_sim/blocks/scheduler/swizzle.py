@@ -1,13 +1,12 @@
 """The order in which output tiles become tasks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from ascend_sim.blocks.scheduler.base import Scheduler, Tile
 from ascend_sim.blocks.tile.shape import GemmShape, parse_integers
 from ascend_sim.common.errors import UsageError
 from ascend_sim.layout.layout import ceil_div
-from ascend_sim.runtime.cores import Core
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,8 @@ class GemmIdentityBlockSwizzle:
         return (along, across) if self.direction else (across, along)
 
 
-class Tile(NamedTuple):
-    """One task. The ranges are clipped to the matrix; `layer` is its batch, or its slice of K."""
-
-    rows: slice
-    cols: slice
-    layer: int
-
-
 @dataclass(frozen=True)
-class TileGrid:
+class TileGrid(Scheduler):
     """An m×n output cut into tiles, `layers` times over."""
 
     m: int
@@ -67,11 +58,10 @@ class TileGrid:
     def __len__(self) -> int:
         return self.layers * self.shape[0] * self.shape[1]
 
-    def tiles(self, core: Core) -> Iterator[Tile]:
-        """The tasks of this core's block, in order."""
+    def tile_of(self, task: int) -> Tile:
+        """By the swizzle, within each layer."""
         (down, across), (height, width, _) = self.shape, self.tile
-        for task in core.tasks(len(self)):
-            i, j = self.swizzle.block_coord(task, down, across)
-            rows = slice(i * height, min(self.m, (i + 1) * height))
-            cols = slice(j * width, min(self.n, (j + 1) * width))
-            yield Tile(rows, cols, task // (down * across))
+        i, j = self.swizzle.block_coord(task, down, across)
+        rows = slice(i * height, min(self.m, (i + 1) * height))
+        cols = slice(j * width, min(self.n, (j + 1) * width))
+        return Tile(rows, cols, task // (down * across))

@@ -10,6 +10,11 @@ STRIDE_LIMIT = 65536
 
 
 def copy_gm_to_l1(core: Core, dst: Tensor, src: Tensor) -> None:
+    """Copy a matrix to the corner of `dst`. A batch of matrices is laid one below the other."""
+    if len(src.shape) == 3:
+        for index in range(src.shape[0]):
+            copy_gm_to_l1(core, dst[index * src.shape[1] :], src[index])
+        return
     by_columns = src.layout.format.by_columns
     if src.layout.format in (Format.ZN, Format.NZ):
         fits, axis, step = (
