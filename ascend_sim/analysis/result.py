@@ -11,7 +11,11 @@ from ascend_sim.analysis.summary import Summary
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
 from ascend_sim.jobs.job import Job, Outcome
+from ascend_sim.jobs.recording import Recording
+from ascend_sim.provenance.elements import Element, split_element
+from ascend_sim.provenance.steps import Provenance
 from ascend_sim.tracing.timeline import Cores, Timeline, Window
+from ascend_sim.values.effects import Dumps
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,6 +42,26 @@ class Result(Summary, Shown):
 
     def _document(self) -> Document:
         return report_of(self)
+
+    def explain(self, element: str) -> Provenance:
+        """Walk back from an element, such as "c[60,3]", through the lines behind it to the inputs."""
+        split_element(element)
+        recording = self._recording()
+        return recording.trace(Element.parse(element, recording.tensors), self.diagnostics)
+
+    def dump(self, line: str) -> Dumps:
+        """The operands of a line, such as "kernel.py:42", each time it ran. They join `dumps` too."""
+        from ascend_sim.provenance.dumps import Line, dump_line
+
+        named = Line.parse(line)
+        taken = dump_line(self._recording().history, named)
+        self.dumps.update(taken)
+        return taken
+
+    def _recording(self) -> Recording:
+        if self._timing_only:
+            raise UsageError("a timing-only run computes no values, so there are none to explain or dump")
+        return self._job.recording_of(self._outcome)
 
     def plot(self, path: PathLike | None = None, *, cores: Cores = None, window: Window = None) -> Figure:
         """Draw the timeline, and save it if a .png, .svg or .pdf path is given."""

@@ -64,6 +64,8 @@ def _hints(result: Any) -> list[Any]:
 @click.option("--expect", multiple=True, metavar="NAME=FILE", help="Compare an output with a file.")
 @click.option("--rtol", metavar="X", help="Allow an error of atol + rtol × |want|, in place of the default.")
 @click.option("--atol", metavar="X", help="See --rtol. The one that is not given is 0.")
+@click.option("--explain", metavar="'NAME[i,j]'", help="Walk back from an element to the inputs.")
+@click.option("--dump", "dumps", multiple=True, metavar="FILE:LINE", help="Show a line's operands.")
 @click.option("--seed", type=int, help="For the random inputs. [default: 0]")
 @click.option(
     "--auto-sync",
@@ -95,6 +97,8 @@ def run_command(
     expect: tuple[str, ...],
     rtol: str | None,
     atol: str | None,
+    explain: str | None,
+    dumps: tuple[str, ...],
     seed: int | None,
     auto_sync: str | None,
     timing_only: bool,
@@ -115,14 +119,12 @@ def run_command(
       --dtype fp16|bf16|fp32  --layout-a row|col  --layout-b row|col|zN
     """
     from ascend_sim.analysis.result import Result
-    from ascend_sim.jobs.arrays import save_array
+    from ascend_sim.cli.values import ValueRequests
     from ascend_sim.jobs.job import Job
-    from ascend_sim.jobs.verdict import tensor_named
     from ascend_sim.tracing.timeline import Timeline
 
     saved = _named_files("--output", outputs)
-    if saved and timing_only:
-        raise UsageError("--timing-only computes no values, so there is no --output to save")
+    values = ValueRequests(saved, explain, dumps, timing_only)
     if (timeline_cores or window) and not (plot or trace):
         raise UsageError("--timeline-cores and --window narrow a --plot or a --trace, and there is none")
     timeline = Timeline(timeline_cores, window, marks_path=bool(plot)) if plot or trace else None
@@ -137,8 +139,7 @@ def run_command(
         job = Job.from_words(words, **settings, **verdict, **for_cpp)
         job.standard.require_values(timing_only)
         job = replace(job, inputs=_named_files("--input", inputs))
-        results = job.declare().results
-        tensors = {name: tensor_named(name, results, "output") for name in saved}
+        values.check(job)
         if profile:
             from ascend_sim.analysis.msprof_csv import prepare_directory
 
@@ -147,13 +148,12 @@ def run_command(
             timing_only=timing_only,
             checks=not no_checks,
             timeline=timeline,
+            records=values.needs_recording(job),
             progress=lambda share, count: progress(share, f"{count:,} instructions"),
         )
         result = Result(job, outcome, timing_only, timeline)
         progress(None, "writing files")
-        # A kernel that was cut short has no outputs worth the files that they would replace.
-        for name, path in saved.items() if outcome.completed else ():
-            save_array(path, (result.workspaces | result.outputs)[name], tensors[name])
+        values.answer(result, outcome)
         if profile and outcome.completed:
             result.save_profile(profile)
         if timeline and (timeline.lanes or outcome.completed):
@@ -163,9 +163,12 @@ def run_command(
                 result.plot(plot)
         found = _hints(result) if wants_hints else None
     if built and not as_json:
-        click.echo(str(result), err=True)
+        click.echo("\n\n".join([str(result), *values.paragraphs()]), err=True)
         sys.exit(0 if result.ok else (result.program and result.program.exit_status) or 1)
-    show(result, as_json, **({} if found is None else {"hints": [asdict(hint) for hint in found]}))
+    more = values.to_dict() if as_json else {}
+    show(result, as_json, **more, **({} if found is None else {"hints": [asdict(hint) for hint in found]}))
+    for paragraph in [] if as_json else values.paragraphs():
+        click.echo("\n" + paragraph)
     if found is not None and not as_json:
         click.echo(
             "\n" + ("\n".join(f"Hint: {hint}" for hint in found) or "None of the changes tried is faster.")

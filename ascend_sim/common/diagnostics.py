@@ -23,6 +23,7 @@ class Diagnostic:
     byte_range: tuple[int, int] | None = None
     cores: list[str] = field(default_factory=list)
     count: int = 1
+    most_shown: int | None = None  # of the locations, in text
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -35,17 +36,17 @@ class Diagnostic:
             "pipes": list(self.pipes),
             "buffer": self.buffer,
             "byte_range": self.byte_range and list(self.byte_range),
-            "locations": [
-                {"file": at.file, "line": at.line, "code": at.code, "stack": [str(f) for f in at.stack]}
-                for at in self.locations
-            ],
+            "locations": [at.to_dict() for at in self.locations],
         }
 
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.kind}]: {self.message}"]
-        for at in self.locations:
+        shown = self.locations[: self.most_shown]
+        for at in shown:
             lines.append(f"  at {at.shown}: {at.code}")
             lines += [f"     via {frame.short}: {frame.code}" for frame in at.stack if str(frame) != str(at)]
+        if rest := self.locations[len(shown) :]:
+            lines.append(f"  and at {', '.join(at.short for at in rest)}")
         if self.count > 1:
             lines.append(
                 f"  seen {self.count} times" + (f", on {name_cores(self.cores)}" if self.cores else "")

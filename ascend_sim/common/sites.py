@@ -46,6 +46,15 @@ class Location:
         """Neither the simulator's code, nor Python's, nor an installed library's."""
         return self.line > 0 and not self.file.startswith(_NOT_THE_USERS) and "site-packages" not in self.file
 
+    def to_dict(self) -> dict[str, object]:
+        """As the JSON has a location."""
+        return {
+            "file": self.file,
+            "line": self.line,
+            "code": self.code,
+            "stack": [str(f) for f in self.stack],
+        }
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 

@@ -54,6 +54,8 @@ class Program(Kernel):
     echo: bool = False  # let its output pass through, and keep none
     built: str | None = None  # an executable from `ascend-sim build`, to run in place of the files
 
+    declares_tensors = False
+
     def __post_init__(self) -> None:
         self.name = os.path.basename(self.files[0])  # type: ignore[misc]
         if self.launches is not None:

@@ -1,55 +1,34 @@
 """A request for one run, and how it is carried out."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field, replace
 from functools import partial
+from io import StringIO
 from typing import Any
 
 import numpy as np
 
-from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.words import is_source, read_words
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.issuer import ValuesNeededError
+from ascend_sim.jobs.allocations import gather_allocations
 from ascend_sim.jobs.arguments import bind, convert, parameters, split_tokens
 from ascend_sim.jobs.arrays import array_for
 from ascend_sim.jobs.catalog import KernelLike, find_kernel
-from ascend_sim.jobs.mismatch import describe_mismatch
+from ascend_sim.jobs.mismatch import wrong_values
+from ascend_sim.jobs.outcome import Outcome as Outcome
+from ascend_sim.jobs.recording import Recording
 from ascend_sim.jobs.verdict import OPTIONS, Standard
-from ascend_sim.layout.tensor import Tensor
+from ascend_sim.provenance.history import History
 from ascend_sim.runtime.device import Device, conform
 from ascend_sim.runtime.kernel import Host, Kernel
-from ascend_sim.runtime.launch import Launch
 from ascend_sim.runtime.program import Progress
-from ascend_sim.runtime.verification import Comparison
 from ascend_sim.tracing.timeline import Timeline
-from ascend_sim.values.effects import Dumps
 
 _SETTINGS = ("soc", "cores", "l2", "seed", "auto_sync")
-
-
-@dataclass
-class Outcome:
-    kernel: Kernel
-    launches: list[Launch]
-    diagnostics: list[Diagnostic]
-    least_bytes: int  # each input read once, and each output written once
-    dumps: Dumps
-    inputs: dict[str, np.ndarray] = field(default_factory=dict)
-    outputs: dict[str, np.ndarray] = field(default_factory=dict)
-    comparisons: list[Comparison] = field(default_factory=list)
-    workspaces: dict[str, np.ndarray] = field(default_factory=dict)
-    tensors: dict[str, Tensor] = field(default_factory=dict)  # where all of those lay in GM
-
-    @property
-    def completed(self) -> bool:
-        return all(launch.completed for launch in self.launches)
-
-    @property
-    def time_us(self) -> float:
-        return sum(launch.time_us for launch in self.launches)
 
 
 @dataclass(frozen=True)
@@ -127,11 +106,14 @@ class Job:
         checks: bool = True,
         timeline: Timeline | None = None,
         progress: Progress | None = None,
+        records: bool = False,
     ) -> Outcome:
+        """With `records` it keeps the run's effects, which saves `recording_of` a second run."""
         if not timing_only:
-            return self._execute_on(
-                Device(self.soc, checks=checks, progress=progress), timeline, verifies=True
-            )
+            device = Device(self.soc, checks=checks, progress=progress)
+            if records or (self.standard.expect and not self.kernel.declares_tensors):
+                device.history = History(self.soc)
+            return self._execute_on(device, timeline, verifies=True)
         try:
             return self._execute_on(Device(self.soc, timing_only=True, progress=progress), timeline)
         except ValuesNeededError:
@@ -139,12 +121,23 @@ class Job:
                 timeline.clear()
             return self._execute_on(Device(self.soc, checks=False, progress=progress), timeline)
 
+    def recording_of(self, outcome: Outcome) -> Recording:
+        """Runs repeat exactly, so one that was not recorded is run again, in silence."""
+        if outcome.recording is None:
+            device = Device(self.soc, checks=False)
+            device.history = History(self.soc)
+            with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+                job = self if self.kernel.declares_tensors else self.changed(echo=False)
+                outcome.recording = replace(job, inputs=outcome.inputs)._execute_on(device, None).recording
+        assert outcome.recording is not None
+        return outcome.recording
+
     def _execute_on(self, device: Device, timeline: Timeline | None, verifies: bool = False) -> Outcome:
         device.auto_sync = self.auto_sync
         device.has_warm_code = self.l2 == "cold-data"
         kernel, host = device.set_up(self.build(), self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)
-        expected = self.standard.load(host.results) if verifies else {}
+        expected = self.standard.load(host.results) if verifies and kernel.declares_tensors else {}
         stream = device.create_stream()
         for is_measured in [False, True] if self.l2 == "warm" else [True]:
             device.forget_all_but_caches()
@@ -156,23 +149,23 @@ class Job:
         declared = [entry.tensor for entry in (*host.inputs.values(), *host.outputs.values())]
         least_bytes = sum(tensor.size * tensor.dtype.itemsize for tensor in declared)
         outcome = Outcome(kernel, device.launches, device.diagnostics, least_bytes, device.dumps)
+        outcome.recording = Recording.of(device, host if kernel.declares_tensors else None)
         if not verifies:
             return outcome
         outcome.inputs = inputs
-        outcome.outputs = {name: device.copy_to_host(entry.tensor) for name, entry in host.outputs.items()}
-        outcome.workspaces = {name: device.copy_to_host(tensor) for name, tensor in host.workspaces.items()}
-        outcome.tensors = {name: entry.tensor for name, entry in host.inputs.items()} | host.results
+        if kernel.declares_tensors:
+            outcome.tensors = host.results
+            outcome.outputs = {name: device.copy_to_host(x.tensor) for name, x in host.outputs.items()}
+            outcome.workspaces = {name: device.copy_to_host(x) for name, x in host.workspaces.items()}
+        else:
+            gather_allocations(outcome, device, self.standard.expect)
+            expected = self.standard.load(outcome.tensors) if outcome.completed else {}
         if outcome.completed:
+            got = {name: x for name, x in outcome.workspaces.items() if name in expected} | outcome.outputs
             with np.errstate(over="ignore", invalid="ignore"):  # the verdict speaks of these
-                got = {
-                    name: x for name, x in outcome.workspaces.items() if name in expected
-                } | outcome.outputs
                 verify = partial(kernel.verify, inputs, outcome.outputs)
                 outcome.comparisons = self.standard.judge(got, expected, verify)
-        for failed in (comparison for comparison in outcome.comparisons if not comparison.passed):
-            outcome.diagnostics.append(
-                describe_mismatch(failed, host.outputs.get(failed.name), device.writers, inputs)
-            )
+            outcome.diagnostics += wrong_values(outcome, host, device, partial(self.recording_of, outcome))
         return outcome
 
     def _gather_inputs(self, host: Host, draws: bool) -> dict[str, np.ndarray]:

@@ -1,9 +1,12 @@
 """The bytes behind allocations. They come into being at first use, full of poison."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
+from ascend_sim.layout.dtypes import FLOATS
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.region import Allocation
 
@@ -11,11 +14,26 @@ from ascend_sim.layout.region import Allocation
 POISON = 0xFF
 
 
+def computed_non_finite(values: np.ndarray) -> np.ndarray:
+    """Where floats are NaN or infinite, other than as poison."""
+    if values.dtype not in FLOATS:
+        return np.zeros(values.shape, bool)
+    bits = values.view(f"i{values.itemsize}")
+    exponent = np.array(np.inf, values.dtype).view(bits.dtype)
+    return (bits & exponent == exponent) & (bits != -1)
+
+
 class GlobalMemory(dict[Allocation, np.ndarray]):
     """Each allocation's array is whole lines of the scalar data cache."""
 
     def __init__(self, line_bytes: int) -> None:
         self.line_bytes = line_bytes
+        self.stored_types: dict[Allocation, set[np.dtype]] = defaultdict(set)  # by kernels
+
+    def stored_type(self, allocation: Allocation) -> np.dtype | None:
+        """The type of an allocation's elements, if kernels have stored just one there."""
+        types = self.stored_types.get(allocation, ())
+        return next(iter(types)) if len(types) == 1 else None
 
     def __missing__(self, allocation: Allocation) -> np.ndarray:
         data = self[allocation] = np.full(round_up(allocation.size, self.line_bytes), POISON, np.uint8)

@@ -28,16 +28,17 @@ from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype, restore_type
 from ascend_sim.layout.layout import as_layout
-from ascend_sim.layout.memory import GlobalMemory
+from ascend_sim.layout.memory import GlobalMemory, computed_non_finite
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
+from ascend_sim.provenance.history import History
 from ascend_sim.runtime.buffer import Shape
 from ascend_sim.runtime.coroutines import Coroutines
 from ascend_sim.runtime.kernel import Host, Kernel, core_kinds
 from ascend_sim.runtime.launch import Launch, simulate
 from ascend_sim.runtime.program import Programs, Progress
 from ascend_sim.tracing.timeline import Timeline
-from ascend_sim.values.effects import Dumps, Values, Writers
+from ascend_sim.values.effects import Dumps, Follower, Values, Writers
 
 MOST_BLOCKS = 65535
 
@@ -69,6 +70,8 @@ class Device:
         self.findings = Findings()
         self.order = LaunchOrder(self.findings)
         self.writers: Writers = {}
+        self.history: History | None = None  # set one before the first copy, to trace values back
+        self.not_finite: dict[str, DType] = {}  # allocations from which a host took a NaN or an infinity
         self._l2 = L2Cache(self.soc)
         self._live: set[Allocation] = set()
         self._cached_code: set[Hashable] = set()
@@ -120,6 +123,8 @@ class Device:
     def release(self, allocation: Allocation) -> None:
         """Undo `adopt`."""
         self._live.remove(allocation)
+        if self.history and self.gm is not None:
+            self.history.keep(allocation, self.gm[allocation])
         for store in (self.gm, self.marks and self.marks.gm, self.writers):
             if store:
                 store.pop(allocation, None)
@@ -145,10 +150,23 @@ class Device:
         """Write a logical array, whatever the tensor's layout."""
         self.require_live(tensor)
         values = conform(tensor.allocation.name, tensor, values)
+        self.note_host_write(tensor)
         if self.gm is not None:
             tensor.write(self.gm[tensor.allocation], values)
         if self.marks:
             self.marks.define(tensor)
+
+    def note_host_write(self, tensor: Tensor) -> None:
+        """For a front end whose host moves the bytes itself: call it just before."""
+        if self.history and self.gm is not None:
+            self.history.host_writes(tensor.footprint(), self.gm[tensor.allocation])
+
+    def note_host_read(self, tensor: Tensor) -> None:
+        """As `note_host_write`, for bytes that the host takes."""
+        if self.gm is not None and (dtype := self.gm.stored_type(tensor.allocation)) is not None:
+            values = tensor.reinterpret_cast(dtype).read(self.gm[tensor.allocation])
+            if computed_non_finite(values).any():
+                self.not_finite[tensor.allocation.name] = dtype
 
     def copy_to_host(self, tensor: Tensor) -> np.ndarray:
         self.require_live(tensor)
@@ -166,7 +184,7 @@ class Device:
     def forget_all_but_caches(self) -> None:
         """After a launch that was made only to warm them."""
         marks = self.marks.gm if self.marks else None
-        for store in (self.launches, self.dumps, self.findings, self.gm, marks):
+        for store in (self.launches, self.dumps, self.findings, self.gm, marks, self.history):
             if store is not None:
                 store.clear()
 
@@ -186,7 +204,13 @@ class Device:
         """Simulate one launch of any front end. `Stream.launch` does this for a Python kernel."""
         observers: list[Observer] = []
         if self.gm is not None:
-            followers = [UninitialisedCheck(self.soc, self.marks, self.findings)] if self.marks else []
+            followers: list[Follower] = []
+            if self.marks:
+                followers.append(UninitialisedCheck(self.soc, self.marks, self.findings))
+            if self.history:
+                self.history.launching(self.gm)
+                followers.append(self.history)
+                observers.append(self.history.observer)
             observers.append(Values(self.soc, self.gm, self.dumps, self.writers, self.findings, followers))
         if self.marks:
             observers += [

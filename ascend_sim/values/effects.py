@@ -85,6 +85,7 @@ class Values(Observer):
             tile = op.tile
             if transfer.is_store:
                 self._writers.setdefault(tile.allocation, {})[tile] = data.name
+                self._gm.stored_types[tile.allocation].add(op.tensors[op.template.gm_operand].dtype)
                 self._note_store(tile.allocation)
             # The last operand may be a second source in GM, as an image's UV plane is.
             if tile.allocation in self._stored or op.tensors[-1].allocation in self._stored:
@@ -105,6 +106,7 @@ class Values(Observer):
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         data = self._cores[core.number]
         for written in op.writes:
+            self._gm.stored_types[written.allocation].add(op.tensors[0].dtype)
             self._note_store(written.allocation)
         now = self._now()
         self._settle(now)

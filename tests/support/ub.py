@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 
 from ascend_sim.lang import Pipe
-from support.adhoc import run_adhoc
+from support.adhoc import faults_of, run_adhoc
 
 
 def run_in_ub(operation, fill, *arrays, **options):
@@ -28,7 +28,7 @@ def run_in_ub(operation, fill, *arrays, **options):
 def in_ub(operation, fill, *arrays):
     """As `run_in_ub`, for a run that must be free of diagnostics. It returns `dst`."""
     result = run_in_ub(operation, fill, *arrays)
-    assert not result.diagnostics, "\n".join(map(str, result.diagnostics))
+    assert not faults_of(result), "\n".join(map(str, result.diagnostics))
     return result.outputs["out"]
 
 

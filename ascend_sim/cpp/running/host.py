@@ -113,6 +113,10 @@ class HostCalls:
         """The host is about to move bytes, or with a null `src` to set them. Either end may be in GM."""
         target, source = (self._bytes_at(address, size) for address in (dst, src))
         marks = self._device.marks
+        if target:
+            self._device.note_host_write(target)
+        elif source:
+            self._device.note_host_read(source)
         if target and source and source.allocation in self._memory.written:
             self._memory.written.add(target.allocation)
         if marks and target and source:

@@ -1,0 +1,220 @@
+"""Walks back from one element of GM, through the instructions that it came from, to the host's inputs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.tensor import Tensor
+from ascend_sim.provenance.addresses import (
+    NONE,
+    Accesses,
+    Addresses,
+    addresses_of,
+    distinct,
+    inside,
+    whole_elements,
+)
+from ascend_sim.provenance.dependence import Dependence, Part
+from ascend_sim.provenance.elements import Element, name_bytes
+from ascend_sim.provenance.history import Effect, History, scalars_of
+from ascend_sim.provenance.numbers import Numbers, describe_inputs, origin
+from ascend_sim.provenance.padding import read_padding
+from ascend_sim.provenance.replay import Places, Replay, events_behind
+from ascend_sim.provenance.steps import Provenance, Step
+from ascend_sim.provenance.suspicions import Inspector, Mark, Races, Read, Suspicion
+
+# After this much search for sources, a line that the chain has shown already is not followed again.
+_MOST_PROBES = 4000
+
+Names = Sequence[tuple[str, Tensor]]
+
+
+@dataclass
+class _Demand:
+    """An effect's bytes that the chain goes through, and those that carry a NaN to its end, by operand."""
+
+    wanted: dict[int, list[Addresses]] = field(default_factory=lambda: defaultdict(list))
+    spoiled: dict[int, list[Addresses]] = field(default_factory=lambda: defaultdict(list))
+
+
+def trace(history: History, element: Element, names: Names, races: Races = ()) -> Provenance:
+    """The chain behind an element as the run left it. `names` are GM's tensors, the inputs first."""
+    return _Walk(history, names, races).back_from(element)
+
+
+class _Walk:
+    def __init__(self, history: History, names: Names, races: Races) -> None:
+        self._history = history
+        self._names = names
+        self._accesses = Accesses(history)
+        self._inspector = Inspector(history, self._accesses, races)
+        self._dependence = Dependence(history.soc)
+        self._replay = Replay(history)
+        self._scratch = Places(history.soc)
+        self._demands: dict[int, _Demand] = defaultdict(_Demand)
+        self._steps: dict[tuple[str, str], Step] = {}
+        self._inputs: dict[int, dict[Allocation, list[Addresses]]] = defaultdict(lambda: defaultdict(list))
+        self._spoiled_inputs: list[str] = []
+        self._is_cut_short = False
+
+    def back_from(self, element: Element) -> Provenance:
+        allocation, found = element.tensor.allocation, Provenance(str(element))
+        addresses = self._whole(element)
+        needed = events_behind(self._history, [(allocation, addresses)])
+        for at in needed:
+            self._replay.apply(at, undoable=True)
+        final = self._history.final.get(allocation)
+        if final is not None and (final[addresses] != self._replay.values[allocation][addresses]).any():
+            found.remarks.append(
+                "These steps do not give the bytes that the run left: something that is not recorded "
+                "changed them, such as a plain pointer or a line of the scalar data cache."
+            )
+        read = Read(self._accesses.end, allocation, element.tensor.footprint(), addresses, None)
+        for write, part in self._accesses.writes(allocation).latest(addresses, read.at):
+            suspicion = self._inspector.inspect(read._replace(addresses=part), write)
+            if write is None or not isinstance(store := self._history.events[write.at], Effect):
+                found.remarks.append(
+                    "It is as the host gave it." if write else "It is unwritten: nothing stored it."
+                )
+                continue
+            stored = Numbers.read(store, Part(store.operand_of(write.region), part), self._replay.values)
+            found.value = str(stored)
+            self._demands[write.at].wanted[stored.operand].append(part)
+            self._demands[write.at].spoiled[stored.operand].append(stored.bytes_not_finite(only_nan=False))
+            _suspect(self._step_of(store), suspicion)
+        for at in reversed(needed):
+            if not self._replay.can_undo or not self._demands:
+                break
+            if at in self._demands:
+                self._visit(at, self._demands.pop(at))
+            else:
+                self._replay.undo()
+        return self._finished(found)
+
+    def _whole(self, element: Element) -> Addresses:
+        """An allocation that is indexed by byte takes its type from the store that wrote there."""
+        addresses, writes = element.addresses, self._accesses.writes(element.tensor.allocation)
+        write, _ = next(writes.latest(addresses, self._accesses.end))
+        if len(addresses) > 1 or not write or not isinstance(store := self._history.events[write.at], Effect):
+            return addresses
+        tensor = store.op.tensors[store.operand_of(write.region)]
+        return whole_elements(addresses, tensor.address, tensor.dtype.itemsize).ravel()
+
+    def _step_of(self, effect: Effect) -> Step:
+        location = effect.op.site.location
+        return self._steps.setdefault((str(location), effect.op.name), Step(effect.op.name, location))
+
+    def _visit(self, at: int, demand: _Demand) -> None:
+        """Take one effect back, and pass the demand for its result on to what it read."""
+        effect, memory = self._history.effect(at), self._replay.values
+        step = self._step_of(effect)
+        step.count += 1
+        step.cores += [effect.core.name] * (effect.core.name not in step.cores)
+        wanted, spoiled = (_joined(parts) for parts in (demand.wanted, demand.spoiled))
+        results, bad_results = (
+            [Numbers.read(effect, x, memory) for x in parts] for parts in (wanted, spoiled)
+        )
+        self._replay.undo()
+        if step.count > 1 and self._dependence.probes > _MOST_PROBES:
+            self._is_cut_short, wanted = True, spoiled
+        sources = self._sources(effect, wanted)
+        inputs = [Numbers.read(effect, part, memory) for part in sources]
+        if step.count == 1:
+            step.is_constant = (
+                bool(effect.writes)
+                and not np.isfinite(scalars_of(effect.op)).all()
+                and not effect.scalar_reads
+            )
+            step.facts.append(_what_it_did(effect, results, inputs))
+        carriers = self._carriers(effect, step, spoiled, bad_results)
+        for part in sources:
+            self._follow(at, step, part, carriers.get(part.operand, NONE))
+        if wanted:
+            self._follow_scalars(effect, is_spoiled=bool(spoiled))
+
+    def _sources(self, effect: Effect, parts: list[Part]) -> list[Part]:
+        if not effect.writes:  # the scalar unit takes what it reads
+            return parts
+        found: dict[int, list[Addresses]] = defaultdict(list)
+        for part in parts:
+            for operand, addresses in self._dependence.sources(effect, part, self._replay.values):
+                found[operand].append(addresses)
+        return _joined(found)
+
+    def _carriers(
+        self, effect: Effect, step: Step, spoiled: list[Part], results: list[Numbers]
+    ) -> dict[int, Addresses]:
+        """The bytes read that bring a NaN or an infinity to the end. Mark the step if it made one."""
+        sources = self._sources(effect, spoiled)
+        if all(result.is_finite for result in results):  # it moves them as bytes of another type
+            return dict(sources)
+        inputs = [Numbers.read(effect, part, self._replay.values) for part in sources]
+        for result in results:
+            _suspect(step, origin(effect, result, inputs), earlier=True)
+        only_nan = any(numbers.has_nan for numbers in inputs)
+        return {numbers.operand: numbers.bytes_not_finite(only_nan) for numbers in inputs}
+
+    def _follow(self, at: int, step: Step, part: Part, carriers: Addresses) -> None:
+        effect = self._history.effect(at)
+        tensor, regions = effect.op.tensors[part.operand], effect.read_at(part.operand)
+        place = effect.place(tensor.allocation)
+        for write, addresses in self._accesses.writes(place).latest(part.addresses, at):
+            region = next(region for region in regions if inside(addresses, region).any())
+            _suspect(step, self._inspector.inspect(Read(at, place, region, addresses, tensor.dtype), write))
+            spoiled = np.intersect1d(addresses, carriers, assume_unique=True)
+            if write is None:
+                continue
+            writer = self._history.events[write.at]
+            if not isinstance(writer, Effect):
+                self._inputs[id(step)][tensor.allocation].append(addresses)
+                if len(spoiled) and not self._spoiled_inputs:
+                    self._spoiled_inputs.append(name_bytes(tensor.allocation, spoiled, self._names))
+                continue
+            if Mark.PADDING not in step.suspicions:
+                _suspect(step, read_padding(writer, addresses, self._scratch))
+            demand, operand = self._demands[write.at], writer.operand_of(write.region)
+            demand.wanted[operand].append(addresses)
+            demand.spoiled[operand].append(spoiled)
+
+    def _follow_scalars(self, effect: Effect, is_spoiled: bool) -> None:
+        """The kernel's own arithmetic cannot be seen, so a scalar may come from any of the latest reads."""
+        is_spoiled &= not effect.reads or not np.isfinite(scalars_of(effect.op)).all()
+        for at in effect.scalar_reads:
+            everything = addresses_of(self._history.effect(at).read_at(0))
+            self._demands[at].wanted[0] = [everything]
+            if is_spoiled:
+                self._demands[at].spoiled[0] = [everything]
+
+    def _finished(self, found: Provenance) -> Provenance:
+        found.steps = list(self._steps.values())
+        for step in found.steps:
+            reads = self._inputs[id(step)].items()
+            if named := [name_bytes(where, distinct(parts), self._names) for where, parts in reads]:
+                step.facts = [f"reads {' and '.join(named)}"]
+        found.remarks += [f"The input {name} is not finite." for name in self._spoiled_inputs]
+        if self._is_cut_short or self._demands:
+            found.remarks.append("The chain is long, and not every earlier pass of its lines was followed.")
+        return found
+
+
+def _joined(parts: dict[int, list[Addresses]]) -> list[Part]:
+    joined: Iterable[Part] = (Part(operand, distinct(parts[operand])) for operand in sorted(parts))
+    return [part for part in joined if len(part.addresses)]
+
+
+def _suspect(step: Step, suspicion: Suspicion | None, earlier: bool = False) -> None:
+    """A step keeps its last turn's suspicion of each kind, or with `earlier` its first turn's."""
+    if suspicion and (earlier or suspicion.mark not in step.suspicions):
+        step.suspicions[suspicion.mark] = suspicion
+
+
+def _what_it_did(effect: Effect, results: list[Numbers], inputs: list[Numbers]) -> str:
+    result = " and ".join(map(str, results))
+    if not effect.writes:
+        return f"reads {result}, which a later step's scalar may be computed from"
+    target, sources = effect.op.tensors[results[0].operand].allocation, describe_inputs(effect, inputs)
+    is_move = sources == result or not sources
+    return f"writes {result} to {target}" + ("" if is_move else f", from {sources}")
