@@ -48,8 +48,7 @@ def _verdict(result: Summary) -> str:
         return "FAILED: the kernel did not run to its end, so there is no time"
     if result.program:
         return _program_verdict(result, result.program.exit_status)
-    comparisons = result._outcome.comparisons
-    values = "; ".join(f"{c.name}: {c.summary}" for c in comparisons if c.passed)
+    values = _passed(result)
     if result.verified is False:
         return "FAILED: the values do not match the reference"
     if not result.ok:
@@ -57,6 +56,10 @@ def _verdict(result: Summary) -> str:
     if values:
         return f"PASSED ({values})"
     return "not checked (timing only)" if result._timing_only else "not compared: the kernel has no reference"
+
+
+def _passed(result: Summary) -> str:
+    return "; ".join(f"{c.name}: {c.summary}" for c in result._outcome.comparisons if c.passed)
 
 
 def _rules(result: Summary) -> Iterator[tuple[str, str]]:
@@ -70,10 +73,14 @@ def _rules(result: Summary) -> Iterator[tuple[str, str]]:
 def _program_verdict(result: Summary, status: int | None) -> str:
     ending = "the program was stopped" if status is None else f"the program exited with status {status}"
     ending += "" if result._outcome.launches else ", and launched no kernel"
+    if result.verified is False:
+        return f"FAILED: the values do not match those expected, and {ending}"
     if any(found.severity == "error" for found in result.diagnostics):
         return f"FAILED: the checks found faults, and {ending}"
     if result._timing_only:
         return f"not checked (timing only); {ending}"
+    if result.verified and not status:
+        return f"PASSED ({_passed(result)}); {ending}"
     return f"FAILED: {ending}" if status else f"no faults found; {ending}, and judges its own values"
 
 

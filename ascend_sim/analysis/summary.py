@@ -60,7 +60,7 @@ class Summary:
     @property
     def verified(self) -> bool | None:
         """None when nothing was compared: in a timing-only run, or if the kernel has no reference."""
-        if self._timing_only or self.program or (self._outcome.completed and not self._outcome.comparisons):
+        if self._timing_only or (not self._outcome.comparisons and (self.program or self._outcome.completed)):
             return None
         return self._outcome.completed and all(comparison.passed for comparison in self._outcome.comparisons)
 

@@ -67,10 +67,11 @@ def describe_inputs(effect: Effect, inputs: Sequence[Numbers]) -> str:
     return " and ".join([*map(str, inputs), *(f"the scalar {spelled(x)}" for x in scalars_of(effect.op))])
 
 
-def origin(effect: Effect, result: Numbers, inputs: Sequence[Numbers]) -> Suspicion | None:
-    """Whether this step made a NaN, or an infinity, that was not in what it read."""
+def origin(effect: Effect, result: Numbers, inputs: Sequence[Numbers], scalars: Sequence[Numbers]) -> Suspicion | None:
+    """Whether this step made a NaN, or an infinity, that was neither in its inputs nor in the scalar reads."""
     sources = describe_inputs(effect, inputs)
     sources = f" from {sources}" * bool(sources)
+    inputs = [*inputs, *scalars]
     if result.has_nan and not any(numbers.has_nan for numbers in inputs):
         return Suspicion(Mark.MADE_NAN, f"made the NaN{sources}")
     if not result.is_finite and all(numbers.is_finite for numbers in inputs):

@@ -58,6 +58,7 @@ class _Walk:
         self._steps: dict[tuple[str, str], Step] = {}
         self._inputs: dict[int, dict[Allocation, list[Addresses]]] = defaultdict(lambda: defaultdict(list))
         self._spoiled_inputs: list[str] = []
+        self._scalars: dict[int, Numbers] = {}  # what each scalar read took
         self._is_cut_short = False
 
     def back_from(self, element: Element) -> Provenance:
@@ -66,6 +67,9 @@ class _Walk:
         needed = events_behind(self._history, [(allocation, addresses)])
         for at in needed:
             self._replay.apply(at, undoable=True)
+            if not self._history.events[at].writes:
+                reader = self._history.effect(at)
+                self._scalars[at] = Numbers.read(reader, Part(0, addresses_of(reader.reads)), self._replay.values)
         final = self._history.final.get(allocation)
         if final is not None and (final[addresses] != self._replay.values[allocation][addresses]).any():
             found.remarks.append(
@@ -123,17 +127,13 @@ class _Walk:
         sources = self._sources(effect, wanted)
         inputs = [Numbers.read(effect, part, memory) for part in sources]
         if step.count == 1:
-            step.is_constant = (
-                bool(effect.writes)
-                and not np.isfinite(scalars_of(effect.op)).all()
-                and not effect.scalar_reads
-            )
+            step.is_constant = _has_odd_scalar(effect) and not effect.scalar_reads
             step.facts.append(_what_it_did(effect, results, inputs))
         carriers = self._carriers(effect, step, spoiled, bad_results)
         for part in sources:
             self._follow(at, step, part, carriers.get(part.operand, NONE))
         if wanted:
-            self._follow_scalars(effect, is_spoiled=bool(spoiled))
+            self._follow_scalars(effect, is_spoiled=bool(spoiled) and _has_odd_scalar(effect))
 
     def _sources(self, effect: Effect, parts: list[Part]) -> list[Part]:
         if not effect.writes:  # the scalar unit takes what it reads
@@ -152,8 +152,9 @@ class _Walk:
         if all(result.is_finite for result in results):  # it moves them as bytes of another type
             return dict(sources)
         inputs = [Numbers.read(effect, part, self._replay.values) for part in sources]
+        scalars = [self._scalars[at] for at in effect.scalar_reads] if _has_odd_scalar(effect) else []
         for result in results:
-            _suspect(step, origin(effect, result, inputs), earlier=True)
+            _suspect(step, origin(effect, result, inputs, scalars), earlier=True)
         only_nan = any(numbers.has_nan for numbers in inputs)
         return {numbers.operand: numbers.bytes_not_finite(only_nan) for numbers in inputs}
 
@@ -181,9 +182,8 @@ class _Walk:
 
     def _follow_scalars(self, effect: Effect, is_spoiled: bool) -> None:
         """The kernel's own arithmetic cannot be seen, so a scalar may come from any of the latest reads."""
-        is_spoiled &= not effect.reads or not np.isfinite(scalars_of(effect.op)).all()
         for at in effect.scalar_reads:
-            everything = addresses_of(self._history.effect(at).read_at(0))
+            everything = distinct([self._scalars[at].addresses.ravel()])
             self._demands[at].wanted[0] = [everything]
             if is_spoiled:
                 self._demands[at].spoiled[0] = [everything]
@@ -198,6 +198,11 @@ class _Walk:
         if self._is_cut_short or self._demands:
             found.remarks.append("The chain is long, and not every earlier pass of its lines was followed.")
         return found
+
+
+def _has_odd_scalar(effect: Effect) -> bool:
+    """Whether a result that is not finite can have come in as a scalar."""
+    return not effect.reads or not np.isfinite(scalars_of(effect.op)).all()
 
 
 def _joined(parts: dict[int, list[Addresses]]) -> list[Part]:
