@@ -20,6 +20,10 @@ _SUFFIX = ".om.json"
 _FORMAT_VERSION = 1
 
 
+class NoModelError(UsageError):
+    """No compiled operator matches the one that is to run."""
+
+
 def compile_ops(
     descriptions: PathLike | list[dict[str, Any]], model_dir: PathLike, soc: SocLike = None
 ) -> list[Path]:
@@ -67,7 +71,7 @@ class OpModels:
         wanted, soc = describe(op, inputs, outputs, attributes or {}), stream.device.soc.name
         if (soc, str(wanted)) not in self._compiled:
             loaded = "".join(f"\n  {operator} for {chip}" for chip, operator in sorted(self._compiled))
-            raise UsageError(
+            raise NoModelError(
                 f"no compiled operator matches\n  {wanted} for {soc}\nThe loaded ones are{loaded}"
             )
         launch(stream, wanted, inputs, outputs)

@@ -13,6 +13,7 @@ from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.common.files import PathLike
 from ascend_sim.cpp.building.builder import Built, Sources, build
 from ascend_sim.cpp.building.executable import read_executable
+from ascend_sim.cpp.running.environment import environment_for
 from ascend_sim.cpp.running.host import HostCalls
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
@@ -86,10 +87,11 @@ class Program(Kernel):
             ]
             memory = stack.enter_context(closing(SharedMemory(device, self._allocations)))
             argv = [self.built or os.path.splitext(self.files[0])[0], *self.args]
-            environment = os.environ | {"SOC_VERSION": device.soc.name}
+            environment = stack.enter_context(environment_for(device.soc))
             sys.stdout.flush()
             with Process(self._built, argv, memory, environment, *streams) as process:
                 status = HostCalls(device, Link(process, memory), self._built, self.launches).serve()
+            device.order.host_waits_for_all()  # the device may serve another run
             stdout, stderr = map(_text_of, streams)
         self.ending = Ending(status, stdout, stderr)
         if self.echo and not device.is_rehearsal:

@@ -12,12 +12,13 @@ import numpy as np
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.cpp.running.host import HostCalls
+from ascend_sim.cpp.running.launch import ThreadPrograms
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.process import Process
 from ascend_sim.layout.dtypes import DType, dtype_name, uint8
 from ascend_sim.layout.tensor import Tensor
-from ascend_sim.runtime.device import Device, Stream
+from ascend_sim.runtime.device import Stream
 from ascend_sim.runtime.kernel import Host, Kernel
 
 
@@ -78,7 +79,7 @@ class SingleLaunch(Kernel):
                 for name, value in self.arguments.items()
             ]
             with Process(self.built, [self.name], memory, os.environ, None, None) as process:
-                _ArgumentCalls(device, Link(process, memory), self.built, passed, self._blocks).serve()
+                _ArgumentCalls(stream, Link(process, memory), self.built, passed, self._blocks).serve()
 
 
 class _Argument(NamedTuple):
@@ -92,11 +93,15 @@ class _ArgumentCalls(HostCalls):
     """Answers include/ascend_sim/single_launch.h."""
 
     def __init__(
-        self, device: Device, link: Link, built: Built, arguments: list[_Argument], blocks: int
+        self, stream: Stream, link: Link, built: Built, arguments: list[_Argument], blocks: int
     ) -> None:
-        super().__init__(device, link, built, None)
+        super().__init__(stream.device, link, built, None)
+        self._stream = stream
         self._arguments = arguments
         self._blocks = blocks
+
+    def _run(self, programs: ThreadPrograms, stream: int) -> None:
+        self._stream.run(programs, self._stream.launched_at)
 
     def on_block_count(self) -> int:
         return self._blocks

@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 
 from ascend_sim.arch import architecture_of
-from ascend_sim.checks.launch_order import LaunchOrder, StreamClock
+from ascend_sim.checks.launch_order import LaunchOrder, StreamClock, Work
 from ascend_sim.checks.layouts import LayoutCheck
 from ascend_sim.checks.ordering import OrderingChecks
 from ascend_sim.checks.queues import QueueCheck
+from ascend_sim.checks.touches import Touches
 from ascend_sim.checks.uninitialised import Marks, UninitialisedCheck
 from ascend_sim.checks.watches import WatchCheck
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.common.errors import KernelError, UsageError
-from ascend_sim.common.sites import Location
+from ascend_sim.common.sites import Site, SiteTable
 from ascend_sim.engine.chip import physical_blocks
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.observer import Observer
@@ -90,6 +91,10 @@ class Device:
     def time_us(self) -> float:
         return sum(launch.time_us for launch in self.launches)
 
+    @property
+    def allocated_bytes(self) -> int:
+        return sum(live.size for live in self._live)
+
     def create_stream(self) -> Stream:
         return Stream(self)
 
@@ -105,7 +110,7 @@ class Device:
 
     def adopt(self, allocation: Allocation) -> None:
         """Find room for an allocation that a front end has made."""
-        total, capacity = allocation.size + sum(live.size for live in self._live), self.soc.capacity(Space.GM)
+        total, capacity = allocation.size + self.allocated_bytes, self.soc.capacity(Space.GM)
         takes = f"'{allocation.name}' takes GM to"
         if total > capacity:
             raise UsageError(
@@ -200,9 +205,9 @@ class Device:
         kernel.setup(host)
         return kernel, host
 
-    def run(self, programs: Programs) -> Launch:
+    def run(self, programs: Programs, *more: Observer) -> Launch:
         """Simulate one launch of any front end. `Stream.launch` does this for a Python kernel."""
-        observers: list[Observer] = []
+        observers = list(more)
         if self.gm is not None:
             followers: list[Follower] = []
             if self.marks:
@@ -245,7 +250,7 @@ class Event:
     """A point in a stream."""
 
     time_us: float
-    _clock: StreamClock = field(repr=False)
+    clock: StreamClock = field(repr=False)
 
     def elapsed_us(self, end: Event) -> float:
         return end.time_us - self.time_us
@@ -256,6 +261,8 @@ class Stream:
 
     def __init__(self, device: Device) -> None:
         self.device = device
+        self.caller: Site | None = None  # the line that launches, when the host is not in Python
+        self.launched_at: Site | None = None  # the line that launched the host program that is running
         self._cores: int | None = None  # the default, while a host program that was given some runs
 
     def launch(self, kernel: Kernel, /, *, cores: int | None = None, **tensors: Tensor) -> None:
@@ -269,40 +276,43 @@ class Stream:
             declared = host.inputs | host.outputs
             if missing := [name for name, entry in declared.items() if entry.tensor.allocation in fresh]:
                 raise UsageError(f"launching {kernel.name} needs tensors for {', '.join(missing)}")
-            if self.device.marks:
-                caller = sys._getframe(1)
-                reads, writes = (
-                    [d.tensor.footprint() for d in side.values()] for side in (host.inputs, host.outputs)
-                )
-                where = Location(caller.f_code.co_filename, caller.f_lineno)
-                self.device.order.launched(self, kernel.name, where, reads, writes)
-            self.enqueue(kernel, host)
+            self.enqueue(kernel, host, self.caller or SiteTable().at(sys._getframe(1)))
         finally:
             for tensor in host.allocated:
                 self.device.free(tensor)
 
-    def enqueue(self, kernel: Kernel, host: Host) -> None:
+    def enqueue(self, kernel: Kernel, host: Host, at: Site | None = None) -> None:
         """Run a kernel that `Device.set_up` has prepared."""
         if core_kinds(kernel):
             device = self.device
-            device.run(Coroutines(kernel, device.soc, host.block_num, device.has_values, device.progress))
+            self.run(Coroutines(kernel, device.soc, host.block_num, device.has_values, device.progress), at)
         else:
             outer, self._cores = self._cores, host.asked_cores
+            self.launched_at = at
             try:
                 kernel.launch(self)  # type: ignore[attr-defined]
             finally:
                 self._cores = outer
         self.device.check_outputs(host)
 
+    def run(self, programs: Programs, at: Site | None) -> None:
+        """Simulate one launch of any front end. Given its line, check it against other streams."""
+        if at is None or not self.device.marks:
+            self.device.run(programs)
+            return
+        touches = Touches()
+        self.device.run(programs, touches)
+        self.device.order.enqueued(self, Work(programs.plan.name, at, touches))
+
     def record_event(self) -> Event:
         return Event(self.device.time_us, self.device.order.clock_of(self))
 
     def wait_event(self, event: Event) -> None:
-        self.device.order.wait(self, event._clock)
+        self.device.order.wait(self, event.clock)
 
     def synchronize(self) -> None:
         """Order what follows, on any stream, after this one's launches. Raise if a kernel was at fault."""
-        self.device.order.synchronize(self)
+        self.device.order.host_waits(self.device.order.clock_of(self))
         for found in self.device.diagnostics:
             if found.severity == "error":
                 raise KernelError(found.kind, str(found), found.remedy)

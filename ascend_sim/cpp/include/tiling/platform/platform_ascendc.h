@@ -3,20 +3,54 @@
 
 #include <cstdint>
 
-#include "ascend_sim/wire.h"
+#include "ascend_sim/host.h"
+
+enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3510 = 3510, DAV_RESV = 0xFFFF };
 
 namespace platform_ascendc {
 
+enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
+enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
+
+// Every Atlas A2 and A3 chip says that it is an ASCEND910B. The others are for programs to compare with.
+enum class SocVersion {
+    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950, ASCEND910_55,
+    ASCEND910_93 = 12, RESERVED_VERSION = 99999,
+};
+
 class PlatformAscendC {
 public:
-    uint32_t GetCoreNumAic() const { return ascend_sim::Ask("core_counts")[0].As<uint32_t>(); }
-    uint32_t GetCoreNumAiv() const { return ascend_sim::Ask("core_counts")[1].As<uint32_t>(); }
+    SocVersion GetSocVersion() const { return SocVersion::ASCEND910B; }
+    NpuArch GetCurNpuArch() const { return NpuArch::DAV_2201; }
+
+    uint32_t GetCoreNumAic() const { return ascend_sim::Result<uint32_t, 0>("core_counts"); }
+    uint32_t GetCoreNumAiv() const { return ascend_sim::Result<uint32_t, 1>("core_counts"); }
+    uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetCoreNumVector() const { return 0; }  // counts a kind of core that only Ascend 310P has
+
+    uint32_t CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const
+    {
+        return ascend_sim::Result<uint32_t>("blocks_for", sliceNum, aicCoreNum, aivCoreNum);
+    }
+    uint32_t CalcTschBlockDim(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const
+    {
+        return CalcTschNumBlocks(sliceNum, aicCoreNum, aivCoreNum);
+    }
+
+    uint32_t GetLibApiWorkSpaceSize() const { return ascend_sim::Result<uint32_t>("workspace_size", "library"); }
+    uint32_t GetResCubeGroupWorkSpaceSize() const { return ascend_sim::Result<uint32_t>("workspace_size", "cube_group"); }
+    uint32_t GetResGroupBarrierWorkSpaceSize() const { return ascend_sim::Result<uint32_t>("workspace_size", "group_barrier"); }
+
+    void GetCoreMemSize(const CoreMemType& type, uint64_t& size) const { ascend_sim::Fetch(&size, "memory_size", int(type)); }
+    void GetCoreMemBw(const CoreMemType& type, uint64_t& bytes) const { ascend_sim::Fetch(&bytes, "memory_bandwidth", int(type)); }
+    void ReserveLocalMemory(ReservedSize size) { ascend_sim::Status("reserve_ub", int(size)); }
 };
 
 struct PlatformAscendCManager {
-    static PlatformAscendC* GetInstance(const char* = nullptr)
+    // The first call decides which chip is described: the one that it names, or else the simulated one.
+    static PlatformAscendC* GetInstance(const char* socVersion = nullptr)
     {
-        static PlatformAscendC platform;
+        static PlatformAscendC platform = (ascend_sim::Status("choose_platform", socVersion), PlatformAscendC{});
         return &platform;
     }
 };

@@ -1,0 +1,4 @@
+// What every aclnn operator needs.
+#pragma once
+
+#include "aclnn/acl_meta.h"
