@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ascend_sim.analysis.explanation import PART_NAMES, Roofline
@@ -15,7 +16,13 @@ from ascend_sim.layout.region import Allocation
 
 def plot_parts(names: Sequence[str], splits: Sequence[Mapping[str, float]], path: PathLike | None) -> Figure:
     figure = new_figure(11, 1.8 + 0.33 * len(names))
-    ax = figure.subplots()
+    draw_parts(figure.subplots(), names, splits)
+    add_parts_legend(figure)
+    return finish(figure, path)
+
+
+def draw_parts(ax: Axes, names: Sequence[str], splits: Sequence[Mapping[str, float]]) -> None:
+    """A stacked bar for each run, for a figure of several panels."""
     rows, left = np.arange(len(names)), np.zeros(len(names))
     for part, colour in PART_COLOURS.items():
         spent = np.array([split[part] for split in splits])
@@ -30,8 +37,12 @@ def plot_parts(names: Sequence[str], splits: Sequence[Mapping[str, float]], path
         xlim=(0, 1.1 * left.max(initial=1e-3)),
         ylim=(len(names) - 0.4, -0.6),
     )
-    figure.legend(loc="outside lower center", ncols=5, frameon=False, fontsize=9)
-    return finish(figure, path)
+
+
+def add_parts_legend(figure: Figure) -> None:
+    """One legend for all the panels that `draw_parts` has filled."""
+    bars = {bar.get_label(): bar for ax in figure.axes for bar in ax.containers}
+    figure.legend(handles=bars.values(), loc="outside lower center", ncols=5, frameon=False, fontsize=9)
 
 
 def plot_roofline(line: Roofline, title: str, path: PathLike | None) -> Figure:

@@ -1,87 +1,12 @@
-"""The rows and numbers of a table, as people and spreadsheets save it."""
+"""Times, as people and spreadsheets write them."""
 
-import csv
 import math
 import re
-from collections.abc import Collection, Sequence
-from io import StringIO
-from typing import NamedTuple
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.common.files import PathLike, read_text
+from ascend_sim.common.sheets import ONE_GROUP
 
 _NO_NUMBER = ("", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none")
-_ONE_GROUP = r"[1-9]\d{0,2}[.,]\d{3}"  # 1,234 and 1.234 can each be read in two ways
-_COMMENT = r"#(?!\d)"  # but "#1 board" is a name
-
-
-class Row(NamedTuple):
-    """A row's cells by their columns' names, which are in snake case."""
-
-    line: int
-    cells: dict[str, str]
-    is_commented_out: bool
-
-
-class Sheet(NamedTuple):
-    """The rows under a header."""
-
-    rows: list[Row]
-    delimiter: str
-
-    def decimal_mark(self, column: str) -> str:
-        """The mark that a column's plain cases use, or "" if they leave it open."""
-        cells = [row.cells.get(column, "") for row in self.rows]
-        plain = (re.search(r"[.,](?=\d+$)", cell) for cell in cells if not re.fullmatch(_ONE_GROUP, cell))
-        marks = {found.group() for found in plain if found}
-        if not marks and self.delimiter == ";" and not any("." in cell for cell in cells):
-            return ","  # which is why spreadsheets turn to semicolons
-        return marks.pop() if len(marks) == 1 else ""
-
-
-def read_sheet(path: PathLike, headers: Sequence[Collection[str]]) -> Sheet | None:
-    """The rows below a line that has all the columns of one of `headers`, if there is such a line."""
-    text = read_text(path)
-    for delimiter in ",;\t":
-        reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        header: list[str] = []
-        rows = []
-        try:
-            for raw in reader:
-                cells = [" ".join(cell.split()) for cell in raw]
-                names = [re.sub(r"[\s-]+", "_", cell.lower()).replace("_(", "(") for cell in cells]
-                if any(set(needed) <= set(names) for needed in headers):
-                    header = _distinct(names)
-                elif header and any(cells) and not _is_remark(cells):
-                    rows.append(_row(reader.line_num, header, cells))
-        except (csv.Error, UsageError) as error:
-            raise UsageError(f"{path}:{reader.line_num}: {error}") from None
-        if header:
-            return Sheet(rows, delimiter)
-    return None
-
-
-def _distinct(names: list[str]) -> list[str]:
-    for name in filter(None, names):
-        if names.count(name) > 1:
-            raise UsageError(f"two columns are named {name}; rename one")
-    return [name or f"column {place}" for place, name in enumerate(names, 1)]
-
-
-def _is_remark(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and not any(cells[1:])
-
-
-def _row(line: int, header: list[str], cells: list[str]) -> Row:
-    is_commented_out = bool(re.match(_COMMENT, cells[0]))
-    if any(cells[len(header) :]) and not is_commented_out:
-        raise UsageError("more cells than the header has; quote those with commas")
-    return Row(line, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False)), is_commented_out)
-
-
-def whole(cell: str) -> str:
-    """8.0 as 8: a column of whole numbers with an empty cell is saved with decimals."""
-    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", cell)
 
 
 def microseconds(cell: str, decimal_mark: str) -> float | None:
@@ -89,14 +14,14 @@ def microseconds(cell: str, decimal_mark: str) -> float | None:
     if cell.lower() in _NO_NUMBER:
         return None
     text = re.sub(r"\s*[uµμ]s$", "", cell)
-    if re.fullmatch(_ONE_GROUP, text) and text[-4] != (decimal_mark or "."):
+    if re.fullmatch(ONE_GROUP, text) and text[-4] != (decimal_mark or "."):
         name = "comma" if text[-4] == "," else "point"
         raise UsageError(
             f"the time {cell!r} could have a decimal {name} or a thousands separator; "
             "write every time with a decimal point and no separator"
         )
     grouped = re.fullmatch(r"([1-9]\d{0,2}(?:([,. '])\d{3})(?:\2\d{3})*)((?!\2)[.,]\d+)?", text)
-    if grouped and not re.fullmatch(_ONE_GROUP, text):
+    if grouped and not re.fullmatch(ONE_GROUP, text):
         text = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
     try:
         time = float(text.replace(",", "."))

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ascend_sim.analysis import mstuner
-from ascend_sim.calibration.cells import Row, microseconds, read_sheet, whole
+from ascend_sim.calibration.cells import microseconds
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
+from ascend_sim.common.sheets import Row, read_sheet, whole
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.jobs.arguments import as_flag, convert, parameters, positional_names, split_tokens
 from ascend_sim.jobs.catalog import BUILT_IN, find_kernel

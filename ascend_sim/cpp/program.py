@@ -53,6 +53,7 @@ class Program(Kernel):
     define: Words = Words()  # noqa: RUF009
     launches: int | None = None  # stop it after so many
     echo: bool = False  # let its output pass through, and keep none
+    directory: str | None = None  # where it runs, if not in this process's
     built: str | None = None  # an executable from `ascend-sim build`, to run in place of the files
 
     declares_tensors = False
@@ -89,7 +90,9 @@ class Program(Kernel):
             argv = [self.built or os.path.splitext(self.files[0])[0], *self.args]
             environment = stack.enter_context(environment_for(device.soc))
             sys.stdout.flush()
-            with Process(self._built, argv, memory, environment, *streams) as process:
+            with Process(
+                self._built, argv, memory, environment, streams[0], streams[1], self.directory
+            ) as process:
                 status = HostCalls(device, Link(process, memory), self._built, self.launches).serve()
             device.order.host_waits_for_all()  # the device may serve another run
             stdout, stderr = map(_text_of, streams)

@@ -4,6 +4,7 @@ import inspect
 import math
 import operator
 import typing
+from collections import deque
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cache
@@ -127,16 +128,24 @@ def split_tokens(
     switches = {name for kernel in kernels for name, p in parameters(kernel).items() if p.annotation is bool}
     args: list[str] = []
     options: dict[str, list[str]] = {}
-    words = iter(tokens)
-    for word in words:
+    words = deque(tokens)
+    while words:
+        word = words.popleft()
         if not word.startswith("--"):
             args.append(word)
             continue
         flag, has_value, value = word[2:].partition("=")
         name = flag.replace("-", "_")
-        if name.removeprefix("no_") in switches and not has_value:
+        if name in switches and not has_value and words and _is_switch_value(words[0]):
+            value = words.popleft()
+        elif name.removeprefix("no_") in switches and not has_value:
             name, value = (name, "true") if name in switches else (name.removeprefix("no_"), "false")
         elif not has_value:
-            value = next(words, "")
+            value = words.popleft() if words else ""
         options.setdefault(name, []).append(value)
     return args, options
+
+
+def _is_switch_value(word: str) -> bool:
+    """As in `--fold false` or `--fold true,false`. A lone 0 or 1 after a switch is a positional argument."""
+    return not word.isdigit() and all(part in _TRUTH for part in word.lower().split(","))

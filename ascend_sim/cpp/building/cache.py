@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,16 @@ def file_digest(path: str | Path) -> str | None:
         return None
 
 
+def inputs_of(folder: Path) -> dict[str, str | None]:
+    """The digest of each file that a finished build depended on."""
+    return json.loads((folder / _INPUTS).read_text())
+
+
+def are_unchanged(inputs: Mapping[str, str | None]) -> bool:
+    """Whether the files still have these digests."""
+    return all(file_digest(path) == known for path, known in inputs.items())
+
+
 def cached(request: str, make: Callable[[Path], Iterable[str]]) -> Path:
     """The folder that `make` filled for this request. `make` returns the files that it depended on.
 
@@ -34,7 +44,7 @@ def cached(request: str, make: Callable[[Path], Iterable[str]]) -> Path:
     """
     home = cache_folder() / "cpp" / request
     for inputs in home.glob(f"[!.]*/{_INPUTS}"):
-        if all(file_digest(path) == known for path, known in json.loads(inputs.read_text()).items()):
+        if are_unchanged(inputs_of(inputs.parent)):
             return inputs.parent
     try:
         home.mkdir(parents=True, exist_ok=True)

@@ -51,6 +51,7 @@ class Process:
         environment: Mapping[str, str],
         stdout: IO[bytes] | None,
         stderr: IO[bytes] | None,
+        directory: str | None = None,
     ) -> None:
         self._socket, theirs = socket.socketpair()
         host, other = (*built.libraries, "")[:2]
@@ -59,6 +60,7 @@ class Process:
             self._child = subprocess.Popen(
                 [built.runner, *map(str, own), *argv],
                 pass_fds=(theirs.fileno(), memory.file),
+                cwd=directory,
                 env=environment,
                 stdout=stdout,
                 stderr=stderr,
