@@ -89,6 +89,7 @@ from ascend_sim.arch.a2.vector.calls import (
     VdeqInfo,
 )
 from ascend_sim.common.errors import UsageError, require_positive
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import (
     bfloat16,
@@ -121,7 +122,7 @@ from ascend_sim.layout.layout import (
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core, CubeCore, VectorCore
 from ascend_sim.runtime.kernel import Host, Kernel
-from ascend_sim.runtime.verification import Comparison, Expected
+from ascend_sim.runtime.verification import Comparison, Expected, compare
 
 __all__ = [
     "CFG_NZ", "CFG_ROW_MAJOR", "MASK_PLACEHOLDER", "AippChannelPaddingParams", "AippColorSpaceConvParams",
@@ -137,10 +138,10 @@ __all__ = [
     "LoadData3DParamsV2", "LoadData3DParamsV2Pro", "LoadDataRepeatParam", "LoadImageToLocalParams",
     "MaskMode", "MemDsbT", "MmadParams", "MrgSort4Info", "MrgSortSrcList", "Nd2NzParams", "Nz2NdParamsFull",
     "Pipe", "QuantMode_t", "QuePosition", "ReduceOrder", "ReduceType", "Repeat", "RoundMode",
-    "SaturationMode", "SelMode", "SliceInfo", "TBuf", "TBufPool", "TBufState", "TPipe", "TPosition", "TQue",
-    "TQueBind", "TQueConfig", "TQueSync", "Tensor", "TransDataTo5HDParams", "TransposeParamsExt",
+    "SaturationMode", "SelMode", "SliceInfo", "Soc", "TBuf", "TBufPool", "TBufState", "TPipe", "TPosition",
+    "TQue", "TQueBind", "TQueConfig", "TQueSync", "Tensor", "TransDataTo5HDParams", "TransposeParamsExt",
     "TransposeType", "UnaryRepeatParams", "UsageError", "VdeqInfo", "VectorCore", "batched", "bfloat16",
-    "ceil_div", "column_major", "float16", "float32", "int4", "int8", "int16", "int32", "int64", "l0c_layout",
-    "matrix_layout", "nZ", "require_positive", "round_up", "row_major", "uint8", "uint16", "uint32", "uint64",
-    "zN", "zZ",
+    "ceil_div", "column_major", "compare", "float16", "float32", "int4", "int8", "int16", "int32", "int64",
+    "l0c_layout", "matrix_layout", "nZ", "require_positive", "round_up", "row_major", "uint8", "uint16",
+    "uint32", "uint64", "zN", "zZ",
 ]  # fmt: skip

@@ -18,6 +18,7 @@ from ascend_sim.instructions.costs import Tariff
 from ascend_sim.instructions.registers import Register, Registers, Value, WriteRegister
 from ascend_sim.instructions.rules import WrongCoreError, illegal, misaligned, require_inside
 from ascend_sim.instructions.template import Extent, Op, Template
+from ascend_sim.layout.memory import HostData
 from ascend_sim.layout.region import region
 from ascend_sim.layout.tensor import Tensor
 
@@ -54,6 +55,7 @@ class IssueContext:
         self.is_mixed = is_mixed
         self.vectors_per_block = (vectors_per_block or architecture.vectors_per_cube) if is_mixed else 1
         self.has_values = has_values
+        self.host_data: HostData = {}
         self.sites = SiteTable()
         self.tariff = Tariff(soc)
         self.findings = Findings()
@@ -207,6 +209,8 @@ class Issuer:
                 or offset + end > allocation.size
             ):
                 self._refuse_or_warn(template.for_engine[0], tensor, extent)
+        for place in template.written_in_gm:
+            self._context.host_data.pop(tensors[place].allocation, None)
         op = Op(template, tensors, immediates)
         batch = self._batch
         batch.ops.append(op)

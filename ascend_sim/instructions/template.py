@@ -46,6 +46,9 @@ class Template:
         self.bank_conflict = timing.bank_conflict
         self.operands = tuple(instruction.footprint())
         self.extents = tuple(_extent(operand, architecture) for operand in self.operands)
+        self.written_in_gm = tuple(
+            place for place, each in enumerate(self.operands) if each.written and each.space is Space.GM
+        )
         self.transfer = transfer = timing.transfer
         work = self.miss_work = self.l2_work = tariff(timing.work, site)
         if transfer:

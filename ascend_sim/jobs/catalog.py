@@ -26,6 +26,11 @@ BUILT_IN = (
     "matmul_add",
     "quant_matmul",
     "vector_add",
+    "flash_attention",
+    "grouped_matmul",
+    "streamk_matmul",
+    "w8a16_matmul",
+    "rms_norm",
 )
 
 KernelLike = PathLike | type[Kernel] | Kernel

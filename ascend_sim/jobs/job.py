@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from io import StringIO
 from typing import Any
 
@@ -22,6 +22,7 @@ from ascend_sim.jobs.mismatch import wrong_values
 from ascend_sim.jobs.outcome import Outcome as Outcome
 from ascend_sim.jobs.recording import Recording
 from ascend_sim.jobs.verdict import OPTIONS, Standard
+from ascend_sim.layout.memory import POISON
 from ascend_sim.provenance.history import History
 from ascend_sim.runtime.device import Device, conform
 from ascend_sim.runtime.kernel import Host, Kernel
@@ -145,9 +146,18 @@ class Job:
             device.timeline = timeline if is_measured else None
             for name, values in inputs.items():
                 device.copy_to_device(host.inputs[name].tensor, values)
+            if not device.has_values:
+                for name, entry in host.inputs.items():
+                    device.host_data[entry.tensor.allocation] = cache(
+                        partial(self._image, host, name, inputs)
+                    )
             stream.enqueue(kernel, host)
-        declared = [entry.tensor for entry in (*host.inputs.values(), *host.outputs.values())]
-        least_bytes = sum(tensor.size * tensor.dtype.itemsize for tensor in declared)
+        in_part = kernel.parts_in_use()
+        least_bytes = sum(
+            part.size * part.dtype.itemsize
+            for name, entry in (*host.inputs.items(), *host.outputs.items())
+            for part in in_part.get(name, [entry.tensor])
+        )
         outcome = Outcome(kernel, device.launches, device.diagnostics, least_bytes, device.dumps)
         outcome.recording = Recording.of(device, host if kernel.declares_tensors else None)
         if not verifies:
@@ -174,12 +184,24 @@ class Job:
                 f"{self.kernel.name} has no input {name!r}; it has {', '.join(host.inputs) or 'none'}"
             )
         inputs = {}
-        for position, (name, declared) in enumerate(host.inputs.items()):
+        for name, declared in host.inputs.items():
             tensor = declared.tensor
             if name in self.inputs:
                 inputs[name] = np.array(conform(name, tensor, array_for(tensor, self.inputs[name])))
-            elif draws and declared.draw:
-                # A generator each, so that giving one input does not change the others.
-                drawn = declared.draw(np.random.default_rng([self.seed, position]), tensor.shape)
-                inputs[name] = np.asarray(drawn).astype(tensor.dtype, copy=False)
+            elif draws:
+                inputs[name] = self._drawn(host, name)
         return inputs
+
+    def _drawn(self, host: Host, name: str) -> np.ndarray:
+        """Each input has a generator of its own, so that giving one does not change the others."""
+        declared, position = host.inputs[name], list(host.inputs).index(name)
+        assert declared.draw
+        drawn = declared.draw(np.random.default_rng([self.seed, position]), declared.tensor.shape)
+        return np.asarray(drawn).astype(declared.tensor.dtype, copy=False)
+
+    def _image(self, host: Host, name: str, given: Mapping[str, np.ndarray]) -> np.ndarray:
+        """An input's bytes as they would lie in GM."""
+        tensor = host.inputs[name].tensor
+        image = np.full(tensor.allocation.size, POISON, np.uint8)
+        tensor.write(image, given[name] if name in given else self._drawn(host, name))
+        return image

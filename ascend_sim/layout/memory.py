@@ -1,6 +1,7 @@
 """The bytes behind allocations. They come into being at first use, full of poison."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from ascend_sim.layout.region import Allocation
 
 # NaN in every floating type and -1 in the integers, so that a stray read shows in the result.
 POISON = 0xFF
+# For a run without values: the GM that still holds what the host put there, with a way to get its bytes.
+# The scalar unit can read that, such as a tiling or a group list. A kernel's write takes an entry out.
+HostData = dict[Allocation, Callable[[], np.ndarray]]
 
 
 def computed_non_finite(values: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype, restore_type
 from ascend_sim.layout.layout import as_layout
-from ascend_sim.layout.memory import GlobalMemory, computed_non_finite
+from ascend_sim.layout.memory import GlobalMemory, HostData, computed_non_finite
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.provenance.history import History
@@ -67,6 +67,7 @@ class Device:
         line_bytes = architecture_of(self.soc).data_cache_line
         self.gm = None if timing_only else GlobalMemory(line_bytes)
         self.marks = Marks(line_bytes) if checks and not timing_only else None
+        self.host_data: HostData = {}
         self.progress = progress
         self.findings = Findings()
         self.order = LaunchOrder(self.findings)
@@ -130,7 +131,7 @@ class Device:
         self._live.remove(allocation)
         if self.history and self.gm is not None:
             self.history.keep(allocation, self.gm[allocation])
-        for store in (self.gm, self.marks and self.marks.gm, self.writers):
+        for store in (self.gm, self.marks and self.marks.gm, self.host_data, self.writers):
             if store:
                 store.pop(allocation, None)
 
@@ -156,6 +157,7 @@ class Device:
         self.require_live(tensor)
         values = conform(tensor.allocation.name, tensor, values)
         self.note_host_write(tensor)
+        self.host_data.pop(tensor.allocation, None)
         if self.gm is not None:
             tensor.write(self.gm[tensor.allocation], values)
         if self.marks:
@@ -181,6 +183,7 @@ class Device:
 
     def copy(self, dst: Tensor, src: Tensor) -> None:
         """Device to device, between tensors of one shape and type."""
+        self.host_data.pop(dst.allocation, None)
         if self.gm is not None:
             self.copy_to_device(dst, self.copy_to_host(src))
         if self.marks:
@@ -207,6 +210,7 @@ class Device:
 
     def run(self, programs: Programs, *more: Observer) -> Launch:
         """Simulate one launch of any front end. `Stream.launch` does this for a Python kernel."""
+        programs.context.host_data = self.host_data
         observers = list(more)
         if self.gm is not None:
             followers: list[Follower] = []
@@ -239,10 +243,11 @@ class Device:
         self.launches.append(launch)
         return launch
 
-    def check_outputs(self, host: Host) -> None:
+    def check_outputs(self, kernel: Kernel, host: Host) -> None:
         if self.marks and all(launch.completed for launch in self.launches):
             for name, declared in host.outputs.items():
-                self.marks.check_output(name, declared.tensor, declared.location, self.findings)
+                for part in kernel.parts_in_use().get(name, [declared.tensor]):
+                    self.marks.check_output(name, part, declared.location, self.findings)
 
 
 @dataclass(frozen=True)
@@ -293,7 +298,7 @@ class Stream:
                 kernel.launch(self)  # type: ignore[attr-defined]
             finally:
                 self._cores = outer
-        self.device.check_outputs(host)
+        self.device.check_outputs(kernel, host)
 
     def run(self, programs: Programs, at: Site | None) -> None:
         """Simulate one launch of any front end. Given its line, check it against other streams."""

@@ -80,6 +80,13 @@ class Kernel:
         """The useful cube operations and their input type, for TFLOPS and the roofline."""
         return 0, float16
 
+    def parts_in_use(self) -> Mapping[str, Sequence[Tensor]]:
+        """After a launch: for each input or output that it needed only in part, those parts.
+
+        The rest of an output may stay unwritten, and none of the rest counts as bytes that had to move.
+        """
+        return {}
+
     def details(self, outputs: Arrays) -> dict[str, Any]:
         """Further figures for the report and the JSON. `outputs` is empty in a timing-only run."""
         return {}

@@ -29,6 +29,7 @@ class DequantMatmulKernel(MatmulKernel):
     scale_type: ClassVar[DType]
     output_type: ClassVar[DType]
     dtypes = (int8,)
+    layouts_b = (Format.ROW, Format.COL, Format.ZN)
     swizzles_by_shape = True
     swaps_tile_for_columns = True
 

@@ -5,21 +5,15 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from ascend_sim.arch.a2.calls import AscendCCalls
 from ascend_sim.arch.a2.queues import calls as queues
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.common.errors import KernelError
 from ascend_sim.cpp.running.link import crash, failed_assertion
-from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.operands import Operands
 from ascend_sim.cpp.running.wire import Call, Handle
-from ascend_sim.hardware.units import Pipe, Space
-from ascend_sim.instructions.issuer import Pending
-from ascend_sim.instructions.rules import illegal, require_inside
-from ascend_sim.instructions.scalar import ScalarRead
-from ascend_sim.layout.tensor import Tensor
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.rules import illegal
 from ascend_sim.runtime.cores import Core
 
 
@@ -39,14 +33,13 @@ def _merged(method: Callable[..., Any], arguments: list[Any], keywords: dict[str
 class CoreCalls:
     """A method here whose name starts with `on_` takes the call of that name before the core does."""
 
-    def __init__(self, core: Core, operands: Operands, memory: SharedMemory) -> None:
+    def __init__(self, core: Core, operands: Operands) -> None:
         self._core = core
         self._operands = operands
-        self._memory = memory
         self._objects: dict[int, Any] = {}
 
     def make(self, call: Call) -> Any:
-        core, first = self._core, len(self._core._batch.ops)
+        core = self._core
         arguments = [
             self._object(value) if type(value) is Handle else self._operands.resolve(value, core)
             for value in call.arguments
@@ -58,8 +51,6 @@ class CoreCalls:
             result = method(core, *_merged(method, arguments, keywords), **keywords)
         else:
             raise illegal(f"{call.name} is for the host, and a kernel cannot call it")
-        if not core._context.has_values:
-            self._note_writes(first)
         return result
 
     def on_construct(self, number: int, class_name: str, *arguments: Any) -> None:
@@ -82,22 +73,6 @@ class CoreCalls:
                 self._core._set_aside(space_of(position), address, size, is_exclusive=False)
             )
 
-    def on_get_value(self, tensor: Tensor, index: int) -> Pending:
-        """Without values, what the host put in GM can still be read, such as a tiling or a group list."""
-        core, allocation = self._core, tensor.allocation
-        if core._context.has_values or allocation.space is not Space.GM or allocation in self._memory.written:
-            return core.get_value(tensor, index)
-        element = tensor.element(index)
-        require_inside(element.footprint(), allocation.size)
-        core._issue(ScalarRead(Space.GM, tensor.dtype), element, immediates=([],))
-
-        def read() -> np.generic:
-            if allocation in self._memory.written:
-                core._require_values()
-            return element.read(self._memory.bytes_of(allocation))[0]
-
-        return core._pending(read)
-
     def on_crashed(self, number: int, address: int) -> None:
         raise crash(number, address)
 
@@ -108,9 +83,3 @@ class CoreCalls:
         if handle.number not in self._objects:
             raise KernelError("queue_misuse", "there is no TPipe, or a queue was made outside the kernel")
         return self._objects[handle.number]
-
-    def _note_writes(self, first: int) -> None:
-        for op in self._core._batch.ops[first:]:
-            for tensor, operand in zip(op.tensors, op.template.operands, strict=True):
-                if operand.written and operand.space is Space.GM:
-                    self._memory.written.add(tensor.allocation)

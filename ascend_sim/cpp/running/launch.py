@@ -66,7 +66,7 @@ class ThreadPrograms(Programs):
         self._link.process.limit_silence(None)
 
     def _start(self, core: Core, core_id: CoreId) -> Step:
-        thread = _Thread(core, core_id, CoreCalls(core, self._operands, self._link.memory))
+        thread = _Thread(core, core_id, CoreCalls(core, self._operands))
         return partial(self._step, thread, self._run(thread))
 
     def _step(self, thread: _Thread, pauses: Iterator[bool]) -> bool:

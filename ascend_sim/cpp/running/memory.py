@@ -3,6 +3,7 @@
 import mmap
 import os
 from bisect import bisect_right
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,6 @@ class SharedMemory:
         """`known` has those of an earlier run of the program, whose bytes L2 may still hold."""
         self.file = os.memfd_create("ascend-sim GM")
         os.ftruncate(self.file, self.SIZE)
-        self.written: set[Allocation] = set()  # by a kernel
         self._device = device
         self._known = known
         self._starts: list[int] = []
@@ -56,6 +56,8 @@ class SharedMemory:
         name = name or f"gm{len(self._starts)}"
         allocation = self._known.setdefault((name, size), Allocation(Space.GM, 0, size, name, site))
         self._device.adopt(allocation)
+        if not self._device.has_values:
+            self._device.host_data[allocation] = partial(self.bytes_of, allocation)
         return self._map(allocation, POISON)
 
     def borrow(self, allocation: Allocation) -> int:

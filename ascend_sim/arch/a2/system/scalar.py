@@ -1,5 +1,6 @@
 """The scalar unit's reads and writes, and its own arithmetic."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,15 @@ class ScalarCalls(Issuer):
     @call()
     def get_value(self, tensor: Tensor, index: int | tuple[int, ...] = 0) -> Pending:
         """Read one element of GM or UB. Await it."""
-        found = self._read(_element(tensor, index))
-        return self._pending(lambda: found[0][0])
+        read = self._read(_element(tensor, index))
+        return self._pending(lambda: read()[0])
 
     @call()
     def get_values(self, tensor: Tensor) -> Pending:
         """Read every element, at the cost of a loop of `get_value`. Await it for an array."""
-        found = self._read(tensor) if tensor.size else [np.empty(tensor.shape, tensor.dtype)]
-        return self._pending(lambda: found[0])
+        if not tensor.size:
+            return self._pending(lambda: np.empty(tensor.shape, tensor.dtype))
+        return self._pending(self._read(tensor))
 
     @call(replays=False)
     def set_value(self, tensor: Tensor, index: int | tuple[int, ...], value: Any) -> None:
@@ -49,14 +51,20 @@ class ScalarCalls(Issuer):
         if operations:
             self._issue(ScalarWork(operations))
 
-    def _read(self, tensor: Tensor) -> list[np.ndarray]:
-        """Issue a read, and return the list that will hold its array once it has run."""
+    def _read(self, tensor: Tensor) -> Callable[[], np.ndarray]:
+        """Issue a read, and return what gives its array once it has run."""
         self._require_scalar_access(tensor)
-        self._require_values()
         found: list[np.ndarray] = []
         read = ScalarRead(tensor.space, tensor.dtype, tensor.shape, tensor.layout.stride)
         self._issue(read, tensor, immediates=(found,))
-        return found
+
+        def result() -> np.ndarray:
+            if not found and (hosts_bytes := self._context.host_data.get(tensor.allocation)):
+                return tensor.read(hosts_bytes())
+            self._require_values()
+            return found[0]
+
+        return result
 
     def _require_scalar_access(self, tensor: Tensor) -> None:
         require_space("a scalar access", tensor, Space.GM, Space.UB)

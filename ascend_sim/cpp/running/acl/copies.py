@@ -111,12 +111,12 @@ class CopyCalls:
 
     def _follow(self, source: Tensor | None, target: Tensor | None) -> None:
         """Carry along what is known of the bytes: whether a kernel made them, and whether anything did."""
-        device, written = self._session.device, self._session.memory.written
+        device = self._session.device
         marks = device.marks
         if target:
             device.note_host_write(target)
-            if source and source.allocation in written:
-                written.add(target.allocation)
+            if source and source.allocation not in device.host_data:
+                device.host_data.pop(target.allocation, None)
             if marks and source:
                 target.write(marks.gm[target.allocation], source.read(marks.gm[source.allocation]))
             elif marks:

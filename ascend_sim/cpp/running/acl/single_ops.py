@@ -128,7 +128,6 @@ class SingleOpCalls:
         given = self._attributes[attributes] if attributes else {}
         with _as_status():
             self._models.execute(self._streams.stream(stream), op, inputs, outputs, given)
-        self._session.memory.written.update(output.allocation for output in outputs)
 
     def on_gemm(
         self,
@@ -155,7 +154,6 @@ class SingleOpCalls:
                 transpose_b=given_b.transposition == _TRANSPOSED,
                 models=self._models,
             )
-        self._session.memory.written.add(c.allocation)
 
     def _matrix(self, given: _Matrix, rows: int, cols: int) -> Tensor:
         """As it is stored."""

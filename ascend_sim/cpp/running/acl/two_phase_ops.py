@@ -98,10 +98,9 @@ class TwoPhaseCalls:
     def on_run_executor(self, operator: str, workspace: int, size: int, handle: int, stream: int) -> None:
         with _as_status(handle):
             given = tensor_at(self._session.memory, workspace, uint8, layout_of([size])) if size else None
-            executor, out = self._executors[handle]
+            executor, _ = self._executors[handle]
             getattr(aclnn, operator)(given, size, executor, self._streams.stream(stream))
         self._executors.destroy(handle)
-        self._session.memory.written.add(out.allocation)
 
     def _keep(self, workspace_size: int, executor: aclnn.Executor, out: Tensor) -> tuple[int, int]:
         return workspace_size, self._executors.add(_Prepared(executor, out))
