@@ -31,11 +31,6 @@ class _View(NamedTuple):
     address: int
 
 
-class _Prepared(NamedTuple):
-    executor: aclnn.Executor
-    out: Tensor
-
-
 @contextmanager
 def _as_status(*pointers: int) -> Iterator[None]:
     if not all(pointers):
@@ -54,7 +49,7 @@ class TwoPhaseCalls:
         self._streams = streams
         self._views = Handles[_View](session, "tensor")
         self._scalars = Handles[float](session, "scalar")
-        self._executors = Handles[_Prepared](session, "executor")
+        self._executors = Handles[aclnn.Executor](session, "executor")
 
     def on_create_tensor(self, *fields: Any) -> int:
         return self._views.add(_View(*fields))
@@ -79,13 +74,13 @@ class TwoPhaseCalls:
             made = aclnn.matmul_get_workspace_size(self._tensor(a), self._tensor(b), result)
             if math_type not in _EXACT_MATH_TYPES[result.dtype]:
                 raise AclError(f"the simulator has no cubeMathType {math_type} for {result.dtype}")
-            return self._keep(*made, result)
+            return self._keep(*made)
 
     def on_prepare_muls(self, x: int, scalar: int, out: int) -> tuple[int, int]:
         with _as_status(x, scalar, out):
             result = self._tensor(out)
             made = aclnn.muls_get_workspace_size(self._tensor(x), self._scalars[scalar], result)
-            return self._keep(*made, result)
+            return self._keep(*made)
 
     def on_prepare_add(self, x: int, y: int, alpha: int, out: int) -> tuple[int, int]:
         with _as_status(x, y, alpha, out):
@@ -93,17 +88,17 @@ class TwoPhaseCalls:
             made = aclnn.add_get_workspace_size(
                 self._tensor(x), self._tensor(y), self._scalars[alpha], result
             )
-            return self._keep(*made, result)
+            return self._keep(*made)
 
     def on_run_executor(self, operator: str, workspace: int, size: int, handle: int, stream: int) -> None:
         with _as_status(handle):
             given = tensor_at(self._session.memory, workspace, uint8, layout_of([size])) if size else None
-            executor, _ = self._executors[handle]
+            executor = self._executors[handle]
             getattr(aclnn, operator)(given, size, executor, self._streams.stream(stream))
         self._executors.destroy(handle)
 
-    def _keep(self, workspace_size: int, executor: aclnn.Executor, out: Tensor) -> tuple[int, int]:
-        return workspace_size, self._executors.add(_Prepared(executor, out))
+    def _keep(self, workspace_size: int, executor: aclnn.Executor) -> tuple[int, int]:
+        return workspace_size, self._executors.add(executor)
 
     def _tensor(self, handle: int) -> Tensor:
         view = self._views[handle]
