@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.cache import cached, digest, file_digest
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
+from ascend_sim.cpp.building.division import guard_divisions
 from ascend_sim.cpp.building.headers import generated_headers
 from ascend_sim.cpp.building.reachability import kernels_reaching
 from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite
@@ -35,6 +36,7 @@ _PROGRAM_FLAGS = (
 )
 # The same for every link: zig spends minutes on a C++ library for each new choice of these.
 _LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
+_NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 _LINE_MARKER = re.compile(r'^# \d+ "([^<].*)"( [12])?$', re.MULTILINE)  # a system header's has a 3
 _WORK = {CoreKind.AIC: "CubeWork", CoreKind.AIV: "VectorWork"}
 
@@ -130,9 +132,7 @@ class _Build:
             if self._sources.entry is not None:
                 self._entry = _choose(self._sources.entry, kernels)
             kinds = _kinds_needed([kernel for found in kernels.values() for kernel in found])
-            compiling = {
-                kind: pool.map(partial(self._compile, kind, texts), files) for kind in kinds
-            }
+            compiling = {kind: pool.map(partial(self._compile, kind, texts), files) for kind in kinds}
             modules = {kind: list(paths) for kind, paths in compiling.items()}
             list(pool.map(self._link, [folder / f"{kind}.so" for kind in kinds], modules.values()))
         working = {
@@ -175,12 +175,14 @@ class _Build:
             text += f"#line 1 {_quoted(INCLUDE / 'main')}\n"
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
         standard.write_text(text, errors="surrogateescape")
-        self._compiler.run(*_PROGRAM_FLAGS, "-S", "-emit-llvm", standard, "-o", module, scratch=self._scratch)
+        to_ir, raw = (*_PROGRAM_FLAGS, "-S", "-emit-llvm"), self._path(kind, file, ".raw.ll")
+        self._compiler.run(*to_ir, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch)
+        raw.write_text(guard_divisions(raw.read_text()))
+        self._compiler.run(*to_ir, raw, "-o", module, scratch=self._scratch)
         return module
 
     def _link(self, library: Path, modules: list[Path]) -> None:
-        already_optimised = ("-Xclang", "-disable-llvm-passes")
-        flags = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic", *already_optimised)
+        flags = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic", *_NO_PASSES)
         self._compiler.run(*flags, *modules, "-o", library, scratch=self._scratch)
 
     def _could_shadow(self) -> set[str]:

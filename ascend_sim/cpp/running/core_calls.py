@@ -73,6 +73,12 @@ class CoreCalls:
                 self._core._set_aside(space_of(position), address, size, is_exclusive=False)
             )
 
+    def on_divided_by_zero(self) -> None:
+        message = "an integer is divided by zero; the chip does not stop, and its result is undefined"
+        self._core._warn(
+            "division_by_zero", message, "harmless if the result is not used; here the divisor is 1"
+        )
+
     def on_crashed(self, number: int, address: int) -> None:
         raise crash(number, address)
 

@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from ascend_sim.common.sites import Location, Site
+from ascend_sim.cpp.building.compiler import INCLUDE
 
-_SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", f"{os.sep}ziglang{os.sep}")
+_SYSTEM_FOLDERS = (str(INCLUDE), "/usr/include/", "/usr/lib/", f"{os.sep}ziglang{os.sep}")
 
 Stack = tuple[int, ...]  # return addresses, innermost first
 

@@ -46,3 +46,4 @@ extern thread_local int64_t block_num;
 #include "ascend_sim/numbers.h"
 #include "ascend_sim/wire.h"
 #include "ascend_sim/launch.h"
+#include "ascend_sim/division.h"
