@@ -83,7 +83,9 @@ class Built(NamedTuple):
 def own_digest() -> str:
     """Of all that the simulator puts into a build."""
     own_files = [*INCLUDE.rglob("*.h"), RUNNER, *Path(__file__).parent.glob("*.py")]
-    return digest(generated_headers(), [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
+    # The order of the generated lines follows that of the imports, and means nothing.
+    generated = sorted("".join(generated_headers().values()).splitlines())
+    return digest(generated, [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
 
 
 def build(sources: Sources) -> Built:

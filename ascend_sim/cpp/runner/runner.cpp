@@ -87,12 +87,14 @@ struct State {
 thread_local uint32_t self = HOST;
 thread_local void* outermostFrame;
 
-// The simulator is gone if the channel fails, and then there is nobody to tell.
+// For when the simulator is gone: it ends this process and those that the program started.
+void Abandon(int = 0) { kill(0, SIGKILL); }
+
 void Write(const void* data, size_t size)
 {
     for (auto* at = static_cast<const char*>(data); size > 0;) {
         const ssize_t done = write(state.channel, at, size);
-        if (done <= 0 && errno != EINTR) _exit(1);
+        if (done <= 0 && errno != EINTR) Abandon();
         if (done > 0) at += done, size -= done;
     }
 }
@@ -101,7 +103,7 @@ void Read(void* data, size_t size)
 {
     for (auto* at = static_cast<char*>(data); size > 0;) {
         const ssize_t done = read(state.channel, at, size);
-        if (done == 0 || (done < 0 && errno != EINTR)) _exit(1);
+        if (done == 0 || (done < 0 && errno != EINTR)) Abandon();
         if (done > 0) at += done, size -= done;
     }
 }
@@ -320,7 +322,8 @@ int main(int argc, char** argv)
 {
     using namespace ascend_sim;
     constexpr int OWN_ARGUMENTS = 7;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGHUP, Abandon);
+    prctl(PR_SET_PDEATHSIG, SIGHUP);
     state.channel = atoi(argv[1]);
     state.threads[HOST];
     fcntl(state.channel, F_SETFD, FD_CLOEXEC);
