@@ -1,7 +1,8 @@
-// The host's fp16: it converts to and from any number, and computes as float.
+// The host's fp16: it converts to and from any number, and rounds the result of two of its own kind.
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 namespace op {
 
@@ -19,5 +20,17 @@ struct fp16_t {
     constexpr fp16_t& operator*=(float other) { return *this = *this * other; }
     constexpr fp16_t& operator/=(float other) { return *this = *this / other; }
 };
+
+// Templates, so that they do not compete where only one operand is an fp16_t.
+template <typename T>
+using IfFp16 = std::enable_if_t<std::is_same_v<T, fp16_t>, T>;
+template <typename T>
+constexpr IfFp16<T> operator+(const T& a, const T& b) { return float(a) + float(b); }
+template <typename T>
+constexpr IfFp16<T> operator-(const T& a, const T& b) { return float(a) - float(b); }
+template <typename T>
+constexpr IfFp16<T> operator*(const T& a, const T& b) { return float(a) * float(b); }
+template <typename T>
+constexpr IfFp16<T> operator/(const T& a, const T& b) { return float(a) / float(b); }
 
 }  // namespace op
