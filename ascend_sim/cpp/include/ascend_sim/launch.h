@@ -13,7 +13,7 @@ using Entry = void (*)(const void* call);
 
 // The cube and the vector build each enter their code for a launch under the same key.
 bool Enter(const char* key, bool isCube, Entry entry);
-void Launch(const char* key, const void* call, uint32_t blocks, void* stream);
+__attribute__((nomerge)) void Launch(const char* key, const void* call, uint32_t blocks, void* stream);
 
 struct Where {
     uint32_t blockIdx;  // among the cores of its kind

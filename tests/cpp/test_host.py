@@ -1,0 +1,172 @@
+"""ACL's calls from a C++ program. programs/host_steps.cpp takes the steps that its arguments name."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from ascend_sim import load_soc
+from ascend_sim.cpp.building.compiler import INCLUDE
+from ascend_sim.cpp.running.acl.session import Status
+
+SOURCE = Path(__file__).parent / "programs" / "host_steps.cpp"
+M, N, K = 16, 32, 48
+A, B, C = (
+    (np.arange(rows * cols) % period - 2.0).reshape(rows, cols)
+    for rows, cols, period in ((K, M, 5), (K, N, 7), (M, N, 3))
+)
+
+
+class Run:
+    def __init__(self, report):
+        self.report = report
+        self.values = [float(line.split()[1]) for line in report["program"]["stdout"].splitlines()]
+        self.kernels = [launch["kernel"] for launch in report["launches"]]
+        # Each diagnostic as its severity, its kind, and the steps that it is at.
+        self.found = [
+            " ".join([found["severity"], found["kind"], *map(step_at, found["locations"])])
+            for found in report["diagnostics"]
+        ]
+
+
+def step_at(location):
+    lines = SOURCE.read_text().splitlines()
+    frames = [frame.rpartition(":") for frame in location["stack"]]
+    code = " ".join(lines[int(line) - 1] for file, _, line in frames if file == str(SOURCE))
+    assert location["file"] == str(SOURCE)
+    return re.search(r"STEP\((\w+)", code)[1]
+
+
+@pytest.fixture
+def take(ascend_sim):
+    def run(steps, options="", status=0):
+        return Run(json.loads(ascend_sim(f"run {SOURCE} --json {options} -- {steps}", status).stdout))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "left right_on_two",  # interleaved rows of one allocation, and both read x
+        "add add_on_two",
+        "left record wait left_on_two",
+        "left record sync_event left_on_two sync_two copy_out",
+        "left sync left_on_two sync_device copy_in free",
+        "left copy_out_async copy_out_right destroy copy_out",
+    ],
+)
+def test_ordered_or_disjoint_work_is_no_fault(take, steps):
+    run = take(steps)
+    assert run.found == [] and run.values == [0] * len(steps.split())
+
+
+@pytest.mark.parametrize(
+    ("steps", "found"),
+    [
+        ("left left_on_two", "error race left left_on_two"),
+        ("record left wait left_on_two", "error race left left_on_two"),
+        ("add left_on_default", "error race add left_on_default"),
+        ("left clear_on_two", "error race left clear_on_two"),
+        ("plan_matmul matmul plan_muls muls_on_two", "error race matmul muls_on_two"),
+        ("left sync_two copy_out", "warning unsynchronised copy_out left"),
+        ("left copy_in", "warning unsynchronised copy_in left"),
+        ("left free", "warning unsynchronised free left"),
+        ("wait", "warning unsynchronised wait"),
+        ("record_start left record elapsed", "warning unsynchronised elapsed"),
+        ("copy_past", "error out_of_bounds copy_past"),
+        ("copy_rows_past", "error out_of_bounds copy_rows_past"),
+        ("copy_past_pinned", "error out_of_bounds copy_past_pinned"),
+        ("wrong_kind", "warning copy_kind wrong_kind"),
+        ("wrong_kind_async", "error copy_kind wrong_kind_async"),
+        ("free free_again", "error double_free free_again"),
+        ("free_host free_host", "error double_free free_host"),
+        ("free copy_out", "error use_after_free copy_out"),
+        ("free_inside", "error invalid_handle free_inside"),
+        ("left_on_unknown", "error invalid_handle left_on_unknown"),
+        ("destroy sync", "error invalid_handle sync"),
+        ("plan_muls muls muls", "error invalid_handle muls"),
+        ("reset malloc", "warning acl_error malloc"),
+    ],
+)
+def test_a_host_fault_is_reported_at_its_line(take, steps, found):
+    assert take(steps, status=int(found.startswith("error"))).found == [found]
+
+
+def test_a_refused_call_returns_its_status_and_the_program_goes_on(take):
+    steps = (
+        "init_again other_device malloc_nothing malloc_too_much no_room free_pinned null_result unrecorded "
+        "no_model null_tensor bad_shapes"
+    )
+    run = take(f"{steps} has_message has_message save_y")
+    assert run.found == [f"warning acl_error {step}" for step in steps.split()]
+    assert run.values == [1] * len(steps.split()) + [1, 0, 0]
+    assert not np.fromfile("y.bin", np.uint8).any()
+
+
+def test_statuses_have_the_headers_numbers():
+    text = (INCLUDE / "acl/acl_base.h").read_text() + (INCLUDE / "aclnn/acl_meta.h").read_text()
+    stated = {name: int(number) for name, number in re.findall(r"(ACL\w+) (?:= )?(\d{6})", text)}
+    assert {status.name: status.value for status in Status}.items() <= stated.items()
+
+
+def test_copies_and_memsets_move_just_their_bytes(take):
+    assert take("right_on_two sync_two copy_rows sync fill save_y").found == []
+    x, y = np.arange(256).reshape(4, 64), np.zeros(256, int)
+    y.reshape(4, 64)[:, 32:] = x[:, 32:]
+    y[3:153].reshape(3, 50)[:, :5] = x[:3, 1:6]
+    y[200:210] = 7
+    assert np.fromfile("y.bin", np.uint8).tolist() == y.tolist()
+
+
+@pytest.mark.parametrize("options", ["", "--timing-only"])
+def test_events_read_the_simulated_clock(take, options):
+    run = take("left record_start add left record left sync elapsed", options)
+    between = sum(launch["time_us"] for launch in run.report["launches"][1:3])
+    assert run.found == [] and run.values[-1] * 1000 == pytest.approx(between, abs=0.01)
+
+
+def test_queries_describe_the_simulated_chip(take):
+    soc = load_soc("Ascend910B1")
+    ub = soc.buffers.ub_kib * 1024 - 256
+    allocated = 2 * 256 + 2 * (K * M + K * N + M * N + 2)
+    expected = [
+        ("is_b1", 1), ("cubes", soc.chip.cube_cores), ("vectors", soc.vector_cores), ("l0c", 128 * 1024),
+        ("ub", ub), ("reserve", 0), ("ub", ub - 8192), ("blocks", 4), ("sync_address", 1),
+        ("used", allocated), ("malloc", 0), ("used", allocated + 1000),
+        ("create_context", 0), ("get_context", 1),
+        ("fp16", float(np.float16(0.1))), ("bf16", float(ml_dtypes.bfloat16(0.1))),
+        ("memcpy_s", 1), ("memcpy_s_past", 1),
+    ]  # fmt: skip
+    steps = [step for step, _ in expected]
+    run = take(" ".join(steps), "--soc Ascend910B1")
+    assert run.found == [] and list(zip(steps, run.values, strict=True)) == expected
+
+
+def test_the_platform_describes_the_chip_that_it_is_first_asked_about(take):
+    assert take("cubes_of_b1 cubes vectors", "--soc Ascend910B3").values == [24, 24, 40]
+
+
+def test_single_operators_are_compiled_by_the_programs_own_atc(take):
+    a, b, c, scalar = ({"shape": shape, "type": "float16"} for shape in ([K, M], [K, N], [M, N], []))
+    transposed = [{"name": "transpose_a", "value": True}]
+    gemm = {"op": "GEMM", "input_desc": [a, b, c, scalar, scalar], "output_desc": [c], "attr": transposed}
+    Path("gemm.json").write_text(json.dumps([gemm]))
+    Path("mine.toml").write_text('format = 1\nname = "Mine"\nextends = "Ascend910B4"\n')
+    users_own = shutil.which("atc")
+
+    run = take("atc load gemm execute other_gemm save_c", "--soc mine.toml")
+    assert run.values == [0, 0, 0, 0, 1, 0] and run.found == ["warning acl_error other_gemm"]
+    assert run.kernels == ["gemm", "gemm"] and shutil.which("atc") == users_own
+    once = 2 * A.T @ B + 3 * C
+    assert np.array_equal(np.fromfile("c.bin", np.float16).reshape(M, N), 2 * A.T @ B + 3 * once)
+
+
+def test_aclnn_operators_are_launches(take):
+    run = take("plan_matmul matmul plan_muls muls plan_sum sum save_c")
+    assert run.found == [] and run.kernels == ["basic_matmul", "muls", "add"]
+    assert np.array_equal(np.fromfile("c.bin", np.float16).reshape(M, N), A.T @ B / 2 + 3 * B[:M])
