@@ -51,7 +51,7 @@ _HOMES = {
     "tune": "tuning.tuner",
     "validate": "calibration.validation",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "compile"]  # `import *` must not hide the built-in one
 
 
 def __getattr__(name: str) -> Any:
@@ -61,4 +61,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOMES)

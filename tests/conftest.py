@@ -1,8 +1,19 @@
+import os
+from pathlib import Path
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from ascend_sim.cli import cli
+from ascend_sim.cpp.building import builder
+
+# The compiler takes minutes to fill its cache, so that one outlives the tests.
+os.environ.setdefault(
+    "ZIG_GLOBAL_CACHE_DIR", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "zig")
+)
+# Users' programs are built without warnings. Ours must give none.
+builder.WARNING_FLAGS = ("-Wall", "-Wextra", "-Werror", "-Wno-unused-command-line-argument")  # zig adds a -c
 
 settings.register_profile(
     "seeded",
@@ -16,9 +27,17 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    # C++ builds are shared by all tests and workers of a run, so that a program is compiled once.
+    run = tmp_path_factory.getbasetemp()
+    builds = (run.parent if "PYTEST_XDIST_WORKER" in os.environ else run) / "builds"
+    builds.mkdir(exist_ok=True)
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / "ascend-sim").mkdir()
+    (cache / "ascend-sim" / "cpp").symlink_to(builds)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    monkeypatch.delenv("CXX", raising=False)
     monkeypatch.delenv("SOC_VERSION", raising=False)
 
 

@@ -1,4 +1,4 @@
-"""Runs each page's blocks in order. A block that begins with `# name.ext` is a file."""
+"""Runs each page's blocks in order. A block that begins with `# name.ext` or `// name.ext` is a file."""
 
 import re
 from operator import attrgetter
@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks_of(page):
     return re.findall(
-        r"^```(python|sh|toml|csv)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+        r"^```(python|sh|toml|csv|cpp)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
     )
 
 
@@ -23,7 +23,7 @@ def blocks_of(page):
 def test_snippets_and_commands_run(page, ascend_sim):
     names = {"__name__": "__main__"}
     for language, text in blocks_of(page):
-        if file := re.match(r"# (\w+\.\w+)(, continued)?\n", text):
+        if file := re.match(r"(?:#|//) (\w+\.\w+)(, continued)?\n", text):
             with Path(file[1]).open("a", encoding="utf-8") as written:
                 written.write(text)
         elif language == "python":

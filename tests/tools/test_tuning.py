@@ -146,7 +146,7 @@ def test_an_interrupted_sweep_resumes(moody, ending, ascend_sim):
         for worker in workers:
             with pytest.raises(ProcessLookupError):
                 os.kill(int(worker.suffix[1:]), 0)
-    (journal,) = Path("cache/ascend-sim").iterdir()
+    (journal,) = Path(os.environ["XDG_CACHE_HOME"], "ascend-sim").glob("*.jsonl")
     assert journal.read_text().count("time_us") == 2 * 2
     journal.write_text(journal.read_text() + '{"key": "cut sh')
     resumed = ascend_sim(words).stdout

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
@@ -20,11 +21,11 @@ from ascend_sim.hardware.units import CoreKind
 
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
+WARNING_FLAGS: tuple[str, ...] = ("-w",)  # only errors are shown
 _RUNNERS_HEADERS = ("launch.h", "numbers.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
 _PROGRAM_FLAGS = (
     *_COMMON_FLAGS,
-    "-w",
     "-fPIC",
     "-fno-semantic-interposition",
     "-gline-tables-only",
@@ -91,11 +92,11 @@ def own_digest() -> str:
 def build(sources: Sources) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
     compiler = Compiler()
-    folder = cached(digest(compiler.identity, own_digest(), sources), _Build(compiler, sources).make)
     runner_inputs = [file_digest(INCLUDE / "ascend_sim" / name) for name in _RUNNERS_HEADERS]
     runner = cached(
         digest(compiler.identity, file_digest(RUNNER), runner_inputs), partial(_make_runner, compiler)
     )
+    folder = cached(digest(compiler.identity, own_digest(), sources), _Build(compiler, sources).make)
     return read_build(folder, runner / "runner")
 
 
@@ -108,7 +109,9 @@ def read_build(folder: Path, runner: Path) -> Built:
 
 
 def _make_runner(compiler: Compiler, folder: Path) -> list[str]:
-    flags = (*_COMMON_FLAGS, *_LINK_FLAGS, "-rdynamic", "-DASCEND_SIM_CUBE_BUILD=0", f"-I{INCLUDE}")
+    if sys.stderr.isatty():
+        print("Preparing the compiler. On a new machine this takes about two minutes.", file=sys.stderr)
+    flags = (*_COMMON_FLAGS, *WARNING_FLAGS, *_LINK_FLAGS, "-rdynamic", "-DASCEND_SIM_CUBE_BUILD=0", f"-I{INCLUDE}")
     compiler.run(*flags, RUNNER, "-ldl", "-o", folder / "runner", scratch=folder.parent)
     return []
 
@@ -152,6 +155,7 @@ class _Build:
         unit, output = self._path(kind, file, ".unit.cpp"), self._path(kind, file, ".ii")
         unit.touch()
         self._compiler.run(
+            *WARNING_FLAGS,
             *_PROGRAM_FLAGS,
             f"-DASCEND_SIM_CUBE_BUILD={int(kind is CoreKind.AIC)}",
             *(f"-D{macro}" for macro in self._sources.define),
@@ -178,7 +182,7 @@ class _Build:
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
         standard.write_text(text, errors="surrogateescape")
         to_ir, raw = (*_PROGRAM_FLAGS, "-S", "-emit-llvm"), self._path(kind, file, ".raw.ll")
-        self._compiler.run(*to_ir, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch)
+        self._compiler.run(*WARNING_FLAGS, *to_ir, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch)
         raw.write_text(guard_divisions(raw.read_text()))
         self._compiler.run(*to_ir, raw, "-o", module, scratch=self._scratch)
         return module
