@@ -11,7 +11,7 @@ from ascend_sim.cpp.building.declarations import Parameter, parse
 from ascend_sim.instructions.calls import TABLE, Call, Enumeration, Struct
 
 _SHORTHANDS = {
-    r"\bLocal<(\w+)>(?=\s+\w+\[)": r"const LocalTensor<\1>",
+    r"(?:const )?\bLocal<(\w+)>(?=\s+\w+\[)": r"const LocalTensor<\1>",
     r"\b(Local|Global)<(\w+)>(?=\s+\w)": r"const \1Tensor<\2>&",
     r"\b(Local|Global)<": r"\1Tensor<",
     r"\bScalar<(\w+)>": r"PrimT<\1>",
