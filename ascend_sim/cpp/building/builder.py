@@ -22,7 +22,7 @@ from ascend_sim.hardware.units import CoreKind
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
 WARNING_FLAGS: tuple[str, ...] = ("-w",)  # only errors are shown
-_RUNNERS_HEADERS = ("launch.h", "numbers.h", "wire.h")
+_RUNNERS_HEADERS = ("host.h", "launch.h", "numbers.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
 _PROGRAM_FLAGS = (
     *_COMMON_FLAGS,

@@ -22,6 +22,7 @@
 #include <vector>
 
 #include "ascend_sim/wire.h"
+#include "ascend_sim/host.h"
 #include "ascend_sim/launch.h"
 
 thread_local int64_t block_idx;
@@ -314,6 +315,12 @@ extern "C" bool ascend_sim_probe(const char* signature, const char* name, int cu
     using ascend_sim::state;
     if (state.probe != nullptr) *state.probe = {signature, name, cubes, vectors};
     return state.probe != nullptr;
+}
+
+// Of runtime/rt_ffts.h.
+extern "C" int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* length)
+{
+    return ascend_sim::FetchBoth(address, length, "sync_address");
 }
 
 // Arguments: the channel, GM's file with its address and size, the host's build, the other build or

@@ -13,12 +13,13 @@
 #include "kernel_operator.h"
 #include "opdev/bfloat16.h"
 #include "opdev/fp16_t.h"
-#include "runtime/rt_ffts.h"
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
 
 using namespace AscendC;
 using namespace platform_ascendc;
+
+extern "C" int rtGetC2cCtrlAddr(uint64_t*, uint32_t*);  // as some programs have it
 
 constexpr int M = 16, N = 32, K = 48;
 constexpr size_t ROW = 64, ROWS = 4, SIZE = ROWS * ROW;  // x and y, in bytes
