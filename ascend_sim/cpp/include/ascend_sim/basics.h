@@ -73,6 +73,12 @@ inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 
 constexpr int32_t g_coreType = ASCEND_SIM_CUBE_BUILD ? AscendC::AIC : AscendC::AIV;
 
+// The compiler's own min and max. The empty pack lets any other that a program can see be chosen first.
+template <typename T, typename U, typename... None>
+constexpr std::common_type_t<T, U> min(T a, U b, None...) { return b < a ? b : a; }
+template <typename T, typename U, typename... None>
+constexpr std::common_type_t<T, U> max(T a, U b, None...) { return a < b ? b : a; }
+
 // These follow an `if`.
 #define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
 #define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
