@@ -142,8 +142,11 @@ def test_checks_can_be_turned_off():
 
 
 def test_memory_does_not_grow_with_the_length_of_the_run(monkeypatch):
-    # Each turn has a new scalar, so the issuer's caches fill. Both runs must be long enough for that.
-    monkeypatch.setattr("ascend_sim.instructions.issuer._MOST_REMEMBERED", 500)
+    # The bounded stores fill and empty in turn. Made small, they show their joint peak in a short run.
+    monkeypatch.setattr("ascend_sim.instructions.issuer._MOST_REMEMBERED", 50)
+    monkeypatch.setattr("ascend_sim.checks.uninitialised._MOST_OPS_REMEMBERED", 20)
+    monkeypatch.setattr("ascend_sim.values.effects._MOST_DUE", 20)
+    monkeypatch.setattr("ascend_sim.engine.scalar_unit._OPS_BETWEEN_FOLDS", 256)
 
     def peak(turns):
         async def aiv(core, gm):
@@ -163,4 +166,5 @@ def test_memory_does_not_grow_with_the_length_of_the_run(monkeypatch):
         finally:
             tracemalloc.stop()
 
-    assert peak(6000) < 1.2 * peak(1500)
+    peak(64)  # the first run also imports modules
+    assert peak(1600) < 1.2 * peak(400)
