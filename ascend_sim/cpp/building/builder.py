@@ -14,7 +14,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.cache import cached, digest, file_digest
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.division import guard_divisions
-from ascend_sim.cpp.building.headers import generated_headers
+from ascend_sim.cpp.building.headers import generated_headers, table_contents
 from ascend_sim.cpp.building.reachability import kernels_reaching
 from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite
 from ascend_sim.hardware.units import CoreKind
@@ -84,9 +84,7 @@ class Built(NamedTuple):
 def own_digest() -> str:
     """Of all that the simulator puts into a build."""
     own_files = [*INCLUDE.rglob("*.h"), RUNNER, *Path(__file__).parent.glob("*.py")]
-    # The order of the generated lines follows that of the imports, and means nothing.
-    generated = sorted("".join(generated_headers().values()).splitlines())
-    return digest(generated, [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
+    return digest(table_contents(), [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
 
 
 def build(sources: Sources) -> Built:

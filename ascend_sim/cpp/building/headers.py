@@ -36,6 +36,19 @@ def generated_headers() -> dict[str, str]:
     }
 
 
+def table_contents() -> list[str]:
+    """What the headers are generated from, far quicker than they. Its order does not follow the imports'."""
+    return sorted(repr(_contents(entry)) for entry in TABLE)
+
+
+def _contents(entry: Call | Struct | Enumeration | str) -> Any:
+    if isinstance(entry, Call):
+        return entry.method.__name__, _work(entry), entry.declarations
+    if isinstance(entry, Struct):
+        return entry, entry.python.__annotations__, entry.python._field_defaults  # type: ignore[attr-defined]
+    return entry
+
+
 def _spelled_out(text: str) -> str:
     for pattern, replacement in _SHORTHANDS.items():
         text = re.sub(pattern, replacement, text)
