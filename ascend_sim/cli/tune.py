@@ -1,20 +1,25 @@
 """`ascend-sim tune` and `ascend-sim compare`."""
 
+import os
 import re
 import shlex
 import sys
+from typing import Any
 
 import click
 
 from ascend_sim.cli.shared import (
     PASSES_KERNEL_WORDS,
+    KeepsDashes,
     check_destinations,
+    compiler_options,
     jobs_option,
     json_option,
     show,
     working,
 )
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.words import is_source, read_words
 
 
 def _listed(name: str, texts: list[str]) -> list[str]:
@@ -27,22 +32,53 @@ def _listed(name: str, texts: list[str]) -> list[str]:
     return values
 
 
-@click.command("tune", context_settings=PASSES_KERNEL_WORDS)
+def _request(words: list[str]) -> tuple[Any, list[Any], dict[str, Any]]:
+    """The kernels, their arguments and their options, as `tune` takes them."""
+    from ascend_sim.jobs.arguments import as_flag, split_tokens
+    from ascend_sim.jobs.catalog import find_kernel
+
+    kernels: Any
+    args: list[Any]
+    if is_source(words[0]):
+        program = read_words(words)
+        kernels, args = tuple(program.options["files"]), program.args
+        _, options = split_tokens([], words[: words.index("--")] if "--" in words else words)
+    else:
+        kernels = [find_kernel(name) for name in words[0].split(",")]
+        listed, options = split_tokens(kernels, [word for word in words[1:] if word != "--"])
+        args = [arg.split(",") for arg in listed]
+    for name in options.keys() & {"check", "progress"}:
+        raise UsageError(f"tune has no option {as_flag(name)}")
+    return kernels, args, {name: _listed(name, texts) for name, texts in options.items()}
+
+
+@click.command("tune", cls=KeepsDashes, context_settings=PASSES_KERNEL_WORDS)
 @click.argument(
     "words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="KERNEL[,KERNEL...] ARGS..."
 )
-@click.option("--budget", type=int, help="Tilings to simulate. [default: 240, or fewer for a large problem]")
-@click.option("--exhaustive", is_flag=True, help="Skip no tiling.")
-@click.option("--no-checks", is_flag=True, help="Do not run the winner with values and checks.")
+@compiler_options
+@click.option("--vary", multiple=True, metavar="NAME=A,B,C", help="C++: build with each value of a macro.")
+@click.option("--shapes", metavar="FILE.csv", help="Tune each row's shape, and find one choice for them all.")
+@click.option(
+    "--budget", type=int, help="Candidates to simulate. [default: 240, or fewer for a large problem]"
+)
+@click.option("--exhaustive", is_flag=True, help="Skip no candidate.")
+@click.option("--no-checks", "--timing-only", is_flag=True, help="Run nothing with values and checks.")
 @click.option("--output", metavar="FILE.csv", help="Save the table, with mstuner_catlass's columns.")
 @click.option("--plot", metavar="FILE.png", help="Draw where the time goes in the fastest.")
-@click.option("--heatmap", metavar="FILE.png", help="Draw the best time for each tile M and N.")
+@click.option(
+    "--heatmap", metavar="FILE.png", help="Draw the best time for each tile M and N, or two macros."
+)
 @click.option("--journal", metavar="FILE", help="Keep each result here, and reuse those it has.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 @jobs_option
 @json_option
 def tune_command(
     words: tuple[str, ...],
+    include: tuple[str, ...],
+    define: tuple[str, ...],
+    vary: tuple[str, ...],
+    shapes: str | None,
     budget: int | None,
     exhaustive: bool,
     no_checks: bool,
@@ -54,38 +90,42 @@ def tune_command(
     jobs: int | None,
     as_json: bool,
 ) -> None:
-    """Rank tilings by simulation. Run the same command again to resume it.
+    """Rank a kernel's tilings, or a C++ program's macros, by simulation. Run it again to resume it.
 
     It takes `run`'s --soc, --cores and --l2, and the kernel's options. Repeat an option, or give any
     argument as a list such as 1024,2048, to try each value. Tiles and swizzles that are not given
     are searched.
+
+    \b
+    ascend-sim tune optimized_matmul --shapes model.csv --soc 910B1,910B4
+    ascend-sim tune FILE.cpp... --vary TILE=1024,2048 [--launches N] [-- ITS ARGUMENTS]
     """
-    from ascend_sim.jobs.arguments import as_flag, split_tokens
-    from ascend_sim.jobs.catalog import KernelLike, find_kernel
+    from ascend_sim.tuning.macros import read_varied
     from ascend_sim.tuning.tuner import tune
 
     check_destinations(output, journal, pictures=(plot, heatmap))
+    if shapes and os.path.realpath(shapes) in map(os.path.realpath, filter(None, (output, journal))):
+        raise UsageError(f"{shapes} holds the shapes, so it cannot be written too")
     with working("Tuning", as_json) as progress:
-        kernels = [find_kernel(name) for name in words[0].split(",")]
-        args, options = split_tokens(kernels, [word for word in words[1:] if word != "--timing-only"])
-        for name in options.keys() & {"check", "progress"}:
-            raise UsageError(f"tune has no option {as_flag(name)}")
-        rivals: list[KernelLike] = list(kernels)
+        kernels, args, options = _request(list(words))
+        options |= {name: given for name, given in (("include", include), ("define", define)) if given}
         sweep = tune(
-            rivals,
-            *(arg.split(",") for arg in args),
+            kernels,
+            *args,
+            vary=read_varied(vary),
+            shapes=shapes,
             budget=budget,
             exhaustive=exhaustive,
-            check=not no_checks and "--timing-only" not in words,
+            check=not no_checks,
             jobs=jobs,
             scheduler=scheduler,
             journal=journal,
             progress=progress,
-            **{name: _listed(name, texts) for name, texts in options.items()},
+            **options,
         )
     show(sweep, as_json)
     for path, save in ((output, sweep.save_csv), (plot, sweep.plot_breakdown), (heatmap, sweep.plot_heatmap)):
-        if path and sweep.ok:
+        if path and sweep.to_dict()["results"]:
             save(path)
     sys.exit(0 if sweep.ok else 1)
 

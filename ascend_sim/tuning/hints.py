@@ -11,8 +11,8 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.jobs.arguments import as_flag, parameters
 from ascend_sim.jobs.catalog import find_kernel
 from ascend_sim.jobs.job import Job
-from ascend_sim.tuning.search import Search
-from ascend_sim.tuning.space import variants
+from ascend_sim.tuning.search import TileSearch
+from ascend_sim.tuning.tilings import tilings_of
 
 _MOST_HINTS = 3
 _LEAST_GAIN = 0.02
@@ -81,13 +81,12 @@ def _changes(job: Job) -> Iterator[tuple[str, str, Job]]:
         return
 
     untiled = {name: value for name, value in job.arguments.items() if name not in ("l1_tile", "l0_tile")}
-    settings = {"soc": job.soc, "cores": job.cores, "l2": job.l2}
-    (variant,) = variants(job.kernel, (), untiled | settings)
-    for choice in Search(variant, 2 * _TILINGS_TRIED, 1).next_batch():
-        tiling = variant.tiling(choice)
-        yield changed(
-            "change the tiles; `tune` searches further", l1_tile=tiling["l1_tile"], l0_tile=tiling["l0_tile"]
-        )
+    open_job = replace(job, arguments=untiled)
+    tilings = tilings_of(open_job, {"swizzle": [kernel.chosen_swizzle()]})
+    for setting in TileSearch(open_job, tilings, 2 * _TILINGS_TRIED).next_batch():
+        assert setting.tiling
+        l1_tile, l0_tile, _ = setting.tiling
+        yield changed("change the tiles; `tune` searches further", l1_tile=l1_tile, l0_tile=l0_tile)
     swizzle = kernel.chosen_swizzle()
     yield changed(
         "walk the tiles the other way",

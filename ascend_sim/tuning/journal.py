@@ -1,7 +1,8 @@
 """Saves a sweep's results as they arrive, one JSON object a line, so that it can resume.
 
 A result's key covers the simulator's source, the kernel's, every SoC constant and every argument.
-One from another model or SoC file therefore never matches.
+One from another model or SoC file therefore never matches. Which files a C++ program is made of is known
+only once it is built, so its result lists them, as `sources`, each with the digest that it must still have.
 """
 
 import hashlib
@@ -18,6 +19,9 @@ from typing import Any
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, cache_folder
 from ascend_sim.common.sites import Location
+from ascend_sim.cpp.building.builder import own_digest
+from ascend_sim.cpp.building.compiler import Compiler
+from ascend_sim.cpp.program import Program
 from ascend_sim.jobs.job import Job
 from ascend_sim.runtime.kernel import Kernel
 
@@ -54,6 +58,8 @@ def user_modules(kernel: type[Kernel]) -> list[ModuleType]:
 
 def kernel_fingerprint(kernel: type[Kernel]) -> str:
     """A class from a notebook has no file, so its methods' code stands in."""
+    if kernel is Program:
+        return digest(model_fingerprint(), Compiler().identity, own_digest(), os.getcwd())
     sources = sorted(Path(str(module.__file__)).read_bytes() for module in user_modules(kernel))
     members = [
         (name, value) for base in kernel.__mro__[:-1] for name, value in vars(base).items() if name[0] != "_"

@@ -1,58 +1,29 @@
-"""The candidates of a sweep: every combination of the user's lists, with the legal tilings of each."""
+"""Reads the request for a sweep: every combination of the user's lists, and the problem that each is for."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
-import numpy as np
-
-from ascend_sim.blocks.block.config import MmadConfig, tile_step
 from ascend_sim.blocks.kernel.matmul import MatmulOptions
-from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle
-from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.common.errors import UsageError
-from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import Space
-from ascend_sim.jobs.arguments import convert, parameters
-from ascend_sim.jobs.catalog import KernelLike, find_kernel
+from ascend_sim.common.files import PathLike
+from ascend_sim.cpp.building.builder import Sources
+from ascend_sim.cpp.program import Program
+from ascend_sim.cpp.words import is_source
+from ascend_sim.jobs.arguments import parameters, positional_names
+from ascend_sim.jobs.catalog import find_kernel
 from ascend_sim.jobs.job import Job
-from ascend_sim.layout.layout import round_up
 from ascend_sim.runtime.kernel import Kernel
+from ascend_sim.tuning.candidates import Labels, Problem, Tiling, Variant
+from ascend_sim.tuning.macros import macro_text
+from ascend_sim.tuning.shapes import Shape, Shapes, read_shapes
 
-_SWIZZLES = [GemmIdentityBlockSwizzle(offset, direction) for offset in (3, 1) for direction in (0, 1)]
-_TILING = ("l1_tile", "l0_tile", "swizzle")
 _MOST_COMBINATIONS = 100_000
-
-# A row of `tiles`, and a place in `swizzles`.
-Choice = tuple[int, int]
-
-
-@dataclass
-class Variant:
-    """One combination of everything but the tiling. A kernel without tiles has the one empty tiling."""
-
-    job: Job
-    labels: dict[str, Any]
-    tiles: np.ndarray = field(default_factory=lambda: np.zeros((1, 0), int))  # M, N, K1 and K0
-    swizzles: Sequence[GemmIdentityBlockSwizzle | None] = (None,)
-    rejected: list[dict[str, Any]] = field(default_factory=list)
-
-    def __len__(self) -> int:
-        return len(self.tiles) * len(self.swizzles)
-
-    def tiling(self, choice: Choice) -> dict[str, Any]:
-        if not self.tiles.size:
-            return {}
-        m, n, k1, k0 = self.tiles[choice[0]].tolist()
-        return {
-            "l1_tile": GemmShape(m, n, k1),
-            "l0_tile": GemmShape(m, n, k0),
-            "swizzle": self.swizzles[choice[1]],
-        }
-
-    def candidate(self, choice: Choice) -> Job:
-        return replace(self.job, arguments=self.job.arguments | self.tiling(choice))
+# With the positional arguments, these make another problem. Any other option is a way to solve the same one.
+_OF_A_PROBLEM = ("dtype", "layout_a", "layout_b", "soc", "l2")
+_PROGRAMS_LISTS = ("files", "include", "define")  # each is one value
 
 
 def alternatives(value: Any) -> list[Any]:
@@ -63,100 +34,119 @@ def alternatives(value: Any) -> list[Any]:
     return values
 
 
-def variants(
-    kernels: KernelLike | list[KernelLike], args: Sequence[Any], options: Mapping[str, Any]
-) -> Iterator[Variant]:
-    lists = {name: alternatives(value) for name, value in options.items() if value is not None}
-    shapes, kernels = [alternatives(arg) for arg in args], alternatives(kernels)
-    if len(kernels) * np.prod([float(len(v)) for v in (*shapes, *lists.values())]) > _MOST_COMBINATIONS:
-        raise UsageError(f"the lists make more than {_MOST_COMBINATIONS:,} combinations; shorten them")
-    for kernel in kernels:
-        kernel_type = type(kernel) if isinstance(kernel, Kernel) else find_kernel(kernel)
-        has_tiles = issubclass(kernel_type, MatmulOptions)
-        others = {name: values for name, values in lists.items() if not (has_tiles and name in _TILING)}
-        for shape, values in product(product(*shapes), product(*others.values())):
-            job = Job.make(kernel, shape, dict(zip(others, values, strict=True)))
-            settings = {
-                "soc": job.soc.name,
-                "cores": job.cores,
-                "l2": job.l2,
-                "seed": job.seed,
-                "auto_sync": job.auto_sync,
-            }
-            positions = zip(job.arguments, shapes, strict=False)
-            varied = [name for name, listed in (*positions, *others.items()) if len(listed) > 1]
-            labels = {name: _label((settings | job.arguments)[name]) for name in varied}
-            variant = Variant(job, {"kernel": job.kernel.name, **labels})
-            if has_tiles:
-                known = parameters(kernel_type)
-                given = {
-                    n: [convert(n, known[n].annotation, v) for v in lists[n]] for n in _TILING if n in lists
-                }
-                _add_tilings(variant, given)
-            yield variant
+class Space:
+    """The `variants` and `problems` of a sweep, in the user's order, and what a search may choose."""
+
+    def __init__(
+        self,
+        kernels: Any,
+        args: Sequence[Any],
+        options: Mapping[str, Any],
+        vary: Mapping[str, Any],
+        shapes: PathLike | None,
+    ) -> None:
+        self.variants: list[Variant] = []
+        self.warnings: list[str] = []
+        self.tiles = {n: alternatives(options[n]) for n in Tiling._fields if options.get(n) is not None}
+        self.macros = {name: list(dict.fromkeys(map(macro_text, alternatives(vary[name])))) for name in vary}
+        self._options = {name: value for name, value in options.items() if value is not None}
+        self._args = [alternatives(arg) for arg in args]
+        self._problems: dict[str, Problem] = {}
+        self._shapes_of: dict[Problem, dict[str, Shape]] = defaultdict(dict)
+        self._namesakes: dict[str, list[Any]] = defaultdict(list)
+        self._seen: set[str] = set()
+        kernels = alternatives(kernels)
+        for place, kernel in enumerate(kernels):
+            self._add_kernel(kernel, place, len(kernels), shapes)
+        for problem, rows in self._shapes_of.items():
+            problem.count = sum(shape.count for shape in rows.values())
+            problem.name = ", ".join(dict.fromkeys(shape.name for shape in rows.values() if shape.name))
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(self._problems.values())
+
+    def _add_kernel(self, kernel: Any, place: int, rivals: int, path: PathLike | None) -> None:
+        options = dict(self._options)
+        if isinstance(kernel, tuple) and kernel and all(map(is_source, kernel)):
+            kernel, options["files"] = kernel[0], kernel
+        kind = type(kernel) if isinstance(kernel, Kernel) else find_kernel(kernel)
+        is_program = issubclass(kind, Program)
+        if self.macros and not is_program:
+            raise UsageError(f"--vary is for C++ macros; list {kind.name}'s own options, as --NAME A,B,C")
+        if path is not None and self._args and not is_program:
+            raise UsageError(f"{path} gives {kind.name} its sizes, so give none beside it")
+        shapes = Shapes([Shape()]) if path is None else read_shapes(path, kind)
+        self.warnings += [warning for warning in shapes.warnings if warning not in self.warnings]
+
+        searched = Tiling._fields if issubclass(kind, MatmulOptions) else ()
+        lists = {
+            name: [value] if is_program and name in _PROGRAMS_LISTS else alternatives(value)
+            for name, value in options.items()
+            if name not in searched
+        }
+        lengths = map(len, (shapes.rows, *self._args, *lists.values(), *self.macros.values()))
+        if rivals * math.prod(lengths) > _MOST_COMBINATIONS:
+            raise UsageError(f"the lists make more than {_MOST_COMBINATIONS:,} combinations; shorten them")
+
+        for shape, args, values in product(shapes.rows, product(*self._args), product(*lists.values())):
+            job = _job(kernel, shape, args, dict(zip(lists, values, strict=True)))
+            if is_program:
+                self._require_buildable(job)
+            names = ["args"] * len(args) if is_program else list(job.arguments)
+            listed = (*zip(names, self._args, strict=False), *lists.items())
+            varied = [name for name, each in listed if len(each) > 1]
+            of_problem = {*shapes.columns, *positional_names(kind), *_OF_A_PROBLEM}
+            labels = self._labels(job, [*shapes.columns, *varied])
+            problem = self._problem({n: label for n, label in labels.items() if n in of_problem}, shape)
+            chosen = {"kernel": self._distinct(job.build().name, place)}
+            chosen |= {name: label for name, label in labels.items() if name not in of_problem}
+            if (key := repr((problem.labels, chosen, sorted(job.arguments.items())))) not in self._seen:
+                self._seen.add(key)
+                self.variants.append(Variant(job, problem, chosen))
+
+    def _require_buildable(self, job: Job) -> None:
+        """Refuse at once what every build or run would."""
+        program = job.build()
+        assert isinstance(program, Program)
+        if job.cores is not None:
+            raise UsageError("a C++ program chooses its own block counts; --vary a macro in place of --cores")
+        fixed = {macro.partition("=")[0] for macro in program.define}
+        for name, values in self.macros.items():
+            if not (name.isidentifier() and name.isascii()):
+                raise UsageError(f"--vary takes NAME=A,B,C, and {name!r} is not a macro's name")
+            if name in fixed:
+                raise UsageError(f"{name} is both defined with -D and varied; choose one")
+            Sources(program.files, define=tuple(f"{name}={value}" for value in values))
+        Sources(program.files, program.include, program.define)
+
+    def _labels(self, job: Job, names: Sequence[str]) -> Labels:
+        values = {name: parameter.default for name, parameter in parameters(job.kernel).items()}
+        values |= {"soc": self._distinct(job.soc.name, job.soc), "cores": job.cores, "l2": job.l2}
+        values |= {"seed": job.seed, "auto_sync": job.auto_sync} | job.arguments
+        return {n: values[n] if isinstance(values[n], int | float | None) else str(values[n]) for n in names}
+
+    def _problem(self, labels: Labels, shape: Shape) -> Problem:
+        """Rows of one shape are one problem, with the sum of their counts."""
+        problem = self._problems.setdefault(repr(labels), Problem(labels))
+        self._shapes_of[problem][shape.origin] = shape
+        return problem
+
+    def _distinct(self, name: str, thing: Any) -> str:
+        """Two kernels may share a name, and so do a chip and a changed copy of it."""
+        things = self._namesakes[name]
+        if thing not in things:
+            things.append(thing)
+        place = things.index(thing)
+        return f"{name} #{place + 1}" if place else name
 
 
-def _label(value: Any) -> Any:
-    return value if isinstance(value, int | float) else str(value)
-
-
-def _add_tilings(variant: Variant, given: Mapping[str, list[Any]]) -> None:
-    kernel, soc = variant.job.build(), variant.job.soc
-    assert isinstance(kernel, MatmulOptions)
-    kernel.require_valid_problem()
-    default = kernel.mmad_config(soc)
-    variant.swizzles = list(dict.fromkeys(given.get("swizzle") or [kernel.chosen_swizzle(), *_SWIZZLES]))
-    l1_tiles, l0_tiles = (list(dict.fromkeys(given.get(name, []))) for name in ("l1_tile", "l0_tile"))
-    if not l1_tiles and not l0_tiles:
-        tiles = _legal_tiles(default, soc, kernel.problem)
-        usual = [*default.l1_tile, default.l0_tile.k]
-        is_extra = not default.objection(soc) and not (tiles == usual).all(axis=1).any()
-        variant.tiles = np.vstack([tiles, usual]) if is_extra else tiles
-        return
-
-    step, kept = tile_step(default.dtype), []
-    if l1_tiles:
-        groups = [
-            [(l1, l0) for l0 in l0_tiles if l0[:2] == l1[:2]]
-            or [(l1, l0) for l0 in l0_tiles[:1]]
-            or [(l1, l1._replace(k=k0)) for k0 in range(step, max(step, min(l1.k, 4096)) + 1, step)]
-            for l1 in l1_tiles
-        ]
-    else:
-        deepest = round_up(kernel.problem.k, step)
-        groups = [
-            [(l0._replace(k=k1), l0) for k1 in range(l0.k, max(l0.k, min(deepest, 8192)) + 1, step)]
-            for l0 in l0_tiles
-        ]
-    for pairs in groups:
-        objections = [replace(default, l1_tile=l1, l0_tile=l0).objection(soc) for l1, l0 in pairs]
-        kept += [[*l1, l0.k] for (l1, l0), objection in zip(pairs, objections, strict=True) if not objection]
-        # The user hears of every pair that they named, and of a tile that nothing goes with.
-        told = len(pairs) if l1_tiles and l0_tiles else all(objections)
-        variant.rejected += [
-            {**variant.labels, "l1_tile": str(l1), "l0_tile": str(l0), "reason": objection}
-            for (l1, l0), objection in zip(pairs[:told], objections, strict=False)
-            if objection
-        ]
-    variant.tiles = np.array(kept, int).reshape(-1, 4)
-
-
-def _legal_tiles(config: MmadConfig, soc: Soc, problem: GemmShape) -> np.ndarray:
-    """All that fit, but for those larger than the problem, which only repeat a smaller one."""
-    step, policy, width = tile_step(config.dtype), config.policy, config.dtype.itemsize
-    most_m, most_n, most_k = (round_up(size, step) for size in problem)
-    rows = [np.zeros((0, 4), int)]
-    for m in range(step, min(most_m, 4095) + 1, step):
-        for n in range(
-            step, min(most_n, 4095, soc.capacity(Space.L0C) // (4 * policy.l0c_stages * m)) + 1, step
-        ):
-            most_k1 = min(
-                most_k, soc.capacity(Space.L1) // ((policy.l1a_stages * m + policy.l1b_stages * n) * width)
-            )
-            room_a = soc.capacity(Space.L0A) // (policy.l0a_stages * m * width)
-            room_b = soc.capacity(Space.L0B) // (policy.l0b_stages * n * width)
-            k1, k0 = np.mgrid[
-                step : most_k1 + 1 : step, step : max(step, min(room_a, room_b) + 1) : step
-            ].reshape(2, -1)
-            rows.append(np.column_stack(np.broadcast_arrays(m, n, k1, k0))[k0 <= k1])
-    return np.concatenate(rows)
+def _job(kernel: Any, shape: Shape, args: Sequence[Any], options: Mapping[str, Any]) -> Job:
+    try:
+        job = Job.make(kernel, [*shape.args, *args], {**options, **shape.options})
+        if isinstance(built := job.build(), MatmulOptions):
+            built.require_valid_problem()
+            built.mmad_config(job.soc)
+    except UsageError as error:
+        raise UsageError(f"{shape.origin}: {error}" if shape.origin else str(error)) from None
+    return job

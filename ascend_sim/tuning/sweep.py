@@ -2,203 +2,161 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ascend_sim.analysis import mstuner
 from ascend_sim.analysis.document import Document, Shown
 from ascend_sim.analysis.result import Result
-from ascend_sim.analysis.trust import tie_margin
 from ascend_sim.blocks.kernel.matmul import MatmulOptions
-from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, as_cell, replacing
-from ascend_sim.jobs.arguments import positional_names
-from ascend_sim.jobs.job import Job
 from ascend_sim.layout.dtypes import dtype_name
+from ascend_sim.tuning.candidates import Entry, Labels
+from ascend_sim.tuning.ranking import Ranking
+from ascend_sim.tuning.report import flat, is_near_tie, report_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_ROWS_SHOWN, _REJECTED_SHOWN = 10, 5
-
-
-@dataclass
-class Entry:
-    job: Job
-    labels: dict[str, Any]
-    tiling: dict[str, Any]
-    result: dict[str, Any]
-
-    @property
-    def has_time(self) -> bool:
-        return "time_us" in self.result
-
-    @property
-    def problem(self) -> tuple[Any, ...]:
-        """Only candidates for one shape, type and chip are rivals."""
-        names = [*positional_names(self.job.kernel), "dtype", "layout_a", "layout_b", "soc", "l2"]
-        return tuple((name, self.labels[name]) for name in names if name in self.labels)
-
-    @property
-    def problem_text(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in self.problem)
-
-    def rank(self) -> tuple[float, str]:
-        return self.result["time_us"], str(self.labels_with_tiling())
-
-    def labels_with_tiling(self) -> dict[str, Any]:
-        return self.labels | {name: str(value) for name, value in self.tiling.items()}
-
 
 class Sweep(Shown):
-    """`table` has the simulated candidates, fastest first, and `skipped` counts those that were not."""
+    """`table` has the simulated candidates, and `skipped` counts those that were not.
 
-    def __init__(self, entries: list[Entry], rejected: list[dict[str, Any]], skipped: int, ok: bool) -> None:
-        self._entries = entries
+    `ok` says that every problem has a winner, and `warnings` what may make one the wrong one.
+    """
+
+    def __init__(self, ranking: Ranking, rejected: list[Labels], skipped: int, warnings: list[str]) -> None:
+        self._ranking = ranking
         self._rejected = rejected
         self.skipped = skipped
-        self.ok = ok
+        self.warnings = warnings
+        self.ok = len(ranking.winners) == len(ranking.problems)
 
     @cached_property
-    def _rows(self) -> list[dict[str, Any]]:
-        fastest: dict[tuple[Any, ...], float] = {}
-        rows = []
-        for entry in self._entries:
-            time = entry.result["time_us"]
-            near_tie = time <= fastest.setdefault(entry.problem, time) * (1 + tie_margin(entry.job.soc))
+    def _rows(self) -> dict[Entry, dict[str, Any]]:
+        rows = {}
+        for entry in self._ranking.entries:
+            figures = {
+                "time_us": entry.time_us,
+                "near_tie": is_near_tie(entry, self._ranking),
+                "bound": entry.result["bound"],
+            }
             parts = {f"{part}_us": spent for part, spent in entry.result["parts"].items()}
-            figures = {"time_us": time, "near_tie": near_tie, "bound": entry.result["bound"]}
-            rows.append(entry.labels_with_tiling() | figures | parts)
+            rows[entry] = entry.labels | figures | parts
         return rows
 
     @property
     def table(self) -> pd.DataFrame:
-        """`near_tie` marks rows that the model cannot tell from the fastest for their problem."""
-        import pandas as pd
+        """Problem by problem, fastest first. `near_tie` marks what the model cannot tell from the first."""
+        return _frame(self._rows.values())
 
-        return pd.DataFrame(self._rows)
+    @property
+    def best(self) -> pd.DataFrame:
+        """The winner of each problem, with its `name` and `count`. The index is its row of `table`."""
+        places = {entry: place for place, entry in enumerate(self._rows)}
+        frame = _frame(map(self._winners_row, self._ranking.winners))
+        return frame.set_axis([places[winner] for winner in self._ranking.winners])
+
+    def _winners_row(self, winner: Entry) -> dict[str, Any]:
+        return {"name": winner.problem.name, "count": winner.problem.count} | self._rows[winner]
+
+    @property
+    def overall(self) -> dict[str, Any] | None:
+        """For several problems, the choice with the least total time, and its `loss` to their winners."""
+        if (overall := self._ranking.overall) is None:
+            return None
+        first = overall.entries[0]
+        return {
+            **first.variant.options,
+            **first.setting.labels,
+            "time_us": overall.time_us,
+            "winners_time_us": overall.winners_time_us,
+            "loss": overall.loss,
+            "worst_loss": max(overall.losses),
+            "times_us": [entry.time_us for entry in overall.entries],
+            **_verdict(overall.entries),
+            "catlass": _catlass(first),
+        }
 
     @property
     def rejected(self) -> pd.DataFrame:
-        """Candidates that do not fit or that failed, each with its `reason`."""
-        import pandas as pd
-
-        return pd.DataFrame(self._rejected)
+        """Candidates that do not compile, do not fit or failed, each with its `reason`."""
+        return _frame(self._rejected)
 
     def run(self, row: int = 0, *, timing_only: bool = True) -> Result:
         """Run one row of the table again, for its report or timeline."""
-        job = self._entries[row].job
+        job = self._ranking.entries[row].job
         return Result(job, job.execute(timing_only=timing_only), timing_only)
 
     def catlass(self, row: int = 0) -> str:
         """A row's tiling as C++."""
-        tiling = self._entries[row].tiling if self._entries else {}
-        if not tiling:
-            return ""
-        swizzle = tiling["swizzle"]
-        return (
-            "using L1TileShape = GemmShape<{}, {}, {}>;\n".format(*tiling["l1_tile"])
-            + "using L0TileShape = GemmShape<{}, {}, {}>;\n".format(*tiling["l0_tile"])
-            + f"using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle<{swizzle.offset}, "
-            f"{swizzle.direction}>;"
-        )
+        return _catlass(self._ranking.entries[row]) if self._ranking.entries else ""
 
     def to_dict(self) -> dict[str, Any]:
-        winner = self._entries[0].result if self._entries else {}
+        """What `ascend-sim tune --json` prints."""
+        best = [
+            {"problem": winner.problem.labels, **self._winners_row(winner), **_verdict([winner])}
+            | {"catlass": _catlass(winner)}
+            for winner in self._ranking.winners
+        ]
         return {
-            "results": self._rows,
+            "results": list(self._rows.values()),
+            "best": best,
+            "overall": self.overall,
             "rejected": self._rejected,
             "simulated": len(self._rows),
             "skipped": self.skipped,
-            "checked": winner.get("checked", False),
-            "verified": winner.get("verified"),
+            **_verdict(self._ranking.winners),
             "catlass": self.catlass(),
+            "warnings": self.warnings,
         }
 
     def save_csv(self, path: PathLike) -> None:
-        """With mstuner_catlass's columns, then any other parameter that was varied."""
-        import pandas as pd
-
-        table = pd.DataFrame([_csv_row(number, entry) for number, entry in enumerate(self._entries, 1)])
+        """With mstuner_catlass's columns, then any other parameter or macro that was varied."""
+        table = _frame(_csv_row(number, entry) for number, entry in enumerate(self._ranking.entries, 1))
         with replacing(path) as draft:
             cells = table.map(lambda cell: as_cell(cell) if isinstance(cell, str) else cell)
             cells.to_csv(draft, index=False, compression=None, lineterminator="\n")
 
     def plot_heatmap(self, path: PathLike | None = None) -> Figure:
-        """The best time for each tile M and N."""
+        """For each problem, the best time for each tile M and N, or for the first two macros or options."""
         from ascend_sim.tuning.plots import plot_heatmap
 
-        if not self.catlass():
-            raise UsageError("a heat map needs a kernel with tiles")
-        problem = self._entries[0].problem
-        return plot_heatmap(
-            [(e.tiling["l1_tile"], e.result["time_us"]) for e in self._entries if e.problem == problem], path
-        )
+        return plot_heatmap(self._ranking, path)
 
     def plot_breakdown(self, path: PathLike | None = None, *, rows: int = 12) -> Figure:
-        """Where the time goes in the fastest rows."""
-        from ascend_sim.analysis.plots import plot_parts
+        """Where the time goes in the fastest rows, which several problems share between them."""
+        from ascend_sim.tuning.plots import plot_breakdown
 
-        shown = self._entries[:rows]
-        names = [
-            " ".join(
-                str(v) if k in (*e.tiling, "kernel") else f"{k}={v}"
-                for k, v in e.labels_with_tiling().items()
-            )
-            for e in shown
-        ]
-        return plot_parts(names, [entry.result["parts"] for entry in shown], path)
+        return plot_breakdown(self._ranking, rows, path)
 
     def _document(self) -> Document:
-        counts = (
-            f"{len(self._rows):,} candidates simulated, {self.skipped:,} skipped, "
-            f"{len(self._rejected):,} rejected"
-        )
-        document = Document(counts)
-        if self._entries:
-            # Each problem's best is shown, however slow it is beside the others.
-            firsts = {entry.problem: place for place, entry in reversed(list(enumerate(self._entries)))}
-            places = sorted({*range(min(_ROWS_SHOWN, len(self._rows))), *firsts.values()})
-            names = list(
-                dict.fromkeys(name for entry in self._entries for name in entry.labels_with_tiling())
-            )
-            rows = [
-                [
-                    *(str(row.get(name, "")) for name in names),
-                    f"{row['time_us']:.2f}",
-                    "≈" * row["near_tie"],
-                    row["bound"],
-                ]
-                for row in (self._rows[place] for place in places)
-            ]
-            document.table([*names, "µs", "", "bound"], rows, "l" * len(names) + "rll")
-            margin = tie_margin(self._entries[0].job.soc)
-            document.paragraph(
-                f"≈ is within {margin:.1%} of the best, which is closer than the model can tell."
-            )
-            for place in sorted(firsts.values()):
-                document.paragraph(f"{_check_note(self._entries[place])}\n{self.catlass(place)}".strip())
-        for row in self._rejected[:_REJECTED_SHOWN]:
-            document.paragraph(
-                f"Rejected {' '.join(str(v) for k, v in row.items() if k != 'reason')}: {row['reason']}"
-            )
-        return document
+        return report_of(self._ranking, self._rejected, self.skipped, self.warnings)
 
 
-def _check_note(winner: Entry) -> str:
-    result, problem = winner.result, winner.problem_text
-    subject = f"The winner for {problem}, a {winner.job.kernel.name}," if problem else "The winner"
-    if result.get("checked"):
-        return f"{subject} {'matches its reference and ' * bool(result['verified'])}passes the checks."
-    return f"{subject} was not checked" + (f": {result['unchecked']}" if "unchecked" in result else ".")
+def _frame(rows: Iterable[Labels]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(list(map(flat, rows)))
+
+
+def _catlass(entry: Entry) -> str:
+    return entry.setting.tiling.as_catlass() if entry.setting.tiling else ""
+
+
+def _verdict(entries: list[Entry]) -> dict[str, Any]:
+    """`verified` is None unless every one was compared with a reference."""
+    is_checked = bool(entries) and all(entry.result.get("checked") for entry in entries)
+    is_verified = is_checked and all(entry.result["verified"] for entry in entries)
+    return {"checked": is_checked, "verified": is_verified or None}
 
 
 def _csv_row(number: int, entry: Entry) -> dict[str, Any]:
     kernel = entry.job.build()
     row: dict[str, Any] = dict.fromkeys(mstuner.COLUMNS, "")
-    row |= {"case_id": number, "task_duration(us)": f"{entry.result['time_us']:.3f}", "device_id": 0}
+    row |= {"case_id": number, "task_duration(us)": f"{entry.time_us:.3f}", "device_id": 0}
     row["description"] = kernel.name
     if isinstance(kernel, MatmulOptions):
         types = {
@@ -208,6 +166,7 @@ def _csv_row(number: int, entry: Entry) -> dict[str, Any]:
         }
         output_type = dtype_name(getattr(kernel, "output_type", kernel.dtype))
         row |= {"operation": "Gemm", **kernel.problem._asdict()}
-        row |= mstuner.describe(kernel.name, entry.labels_with_tiling() | types, output_type)
+        row |= mstuner.describe(kernel.name, entry.labels | types, output_type)
         row |= {"batch": kernel.batches} if hasattr(kernel, "batch") else {}
-    return row | {name: value for name, value in entry.labels.items() if name != "kernel"}
+    varied = {name: value for name, value in entry.variant.labels.items() if name != "kernel"}
+    return row | varied | {"macros": dict(entry.setting.macros)}

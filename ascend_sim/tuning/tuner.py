@@ -1,33 +1,34 @@
-"""`tune`: simulate the promising candidates, rank them, and check the winner."""
+"""`tune`: simulate the promising candidates, rank them, and check the winners."""
 
-import math
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from pathlib import Path
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ascend_sim.analysis.explanation import explain
-from ascend_sim.analysis.result import Result
+from ascend_sim.blocks.kernel.matmul import MatmulOptions
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
-from ascend_sim.common.workers import Failure, Workers
 from ascend_sim.jobs.catalog import KernelLike
-from ascend_sim.jobs.job import Job
-from ascend_sim.tuning.cluster import Cluster
-from ascend_sim.tuning.journal import Journal, default_path, digest, kernel_fingerprint, key_of
-from ascend_sim.tuning.search import Search
-from ascend_sim.tuning.space import Variant, variants
-from ascend_sim.tuning.sweep import Entry, Sweep
+from ascend_sim.tuning.candidates import Entry, Labels, Search, Variant
+from ascend_sim.tuning.macros import MacroSearch
+from ascend_sim.tuning.ranking import Ranking
+from ascend_sim.tuning.search import TileSearch
+from ascend_sim.tuning.simulator import Simulator
+from ascend_sim.tuning.space import Space
+from ascend_sim.tuning.sweep import Sweep
+from ascend_sim.tuning.tilings import tilings_of
 
 Report = Callable[[float | None, str], None]
-_MOST_CHECKED = 3
+_MOST_FAILED_CHECKS = 3  # of one variant
+_MOST_TRIED_EVERYWHERE = 6
 
 
 def tune(
-    kernel: KernelLike | list[KernelLike],
+    kernel: KernelLike | tuple[PathLike, ...] | list[Any],
     /,
     *args: Any,
+    vary: Mapping[str, Any] | None = None,
+    shapes: PathLike | None = None,
     budget: int | None = None,
     exhaustive: bool = False,
     check: bool = True,
@@ -39,100 +40,137 @@ def tune(
 ) -> Sweep:
     """Rank a kernel's tilings by simulation. Arguments are as for `run`, and a list holds alternatives.
 
-    `budget` is the number of tilings to simulate for each combination of the other lists. Results
-    go to `journal` as they arrive; without one, to the user's cache until the sweep is complete.
+    For a C++ file, or a tuple of them, `vary` has the values of each macro, as {"TILE": [1024, 2048]}.
+    `shapes` is a CSV file with a row for each problem. `budget` is the number of tilings or builds to
+    simulate for each combination of the other lists. Results go to `journal` as they arrive; without
+    one, to the user's cache until the sweep is complete.
     """
     if budget is not None and (exhaustive or budget < 1):
         raise UsageError("the budget must be at least 1, and cannot go with an exhaustive search")
-    report = progress or (lambda share, note: None)
-    found = list(variants(kernel, args, options))
-    searches = [Search(variant, len(variant) if exhaustive else budget, len(found)) for variant in found]
-    fingerprints = {kind: kernel_fingerprint(kind) for kind in {variant.job.kernel for variant in found}}
-    path = journal or default_path(digest([key_of(v.job, fingerprints[v.job.kernel]) for v in found]))
-    simulate = _Simulate([variant.job for variant in found])
-
-    entries: list[Entry] = []
-    with (
-        closing(Journal(path)) as saved,
-        Cluster(simulate, scheduler, list(fingerprints)) if scheduler else Workers(simulate, jobs) as pool,
-    ):
-        total = sum(search.budget for search in searches)
-        while batch := [(i, choice) for i, search in enumerate(searches) for choice in search.next_batch()]:
-            candidates = [found[i].candidate(choice) for i, choice in batch]
-            keys = [key_of(job, fingerprints[job.kernel]) for job in candidates]
-            results = [saved.results.get(key) for key in keys]
-            missing = [place for place, result in enumerate(results) if result is None]
-            tasks = [(batch[place][0], found[batch[place][0]].tiling(batch[place][1])) for place in missing]
-            for arrived, (index, result) in enumerate(pool.map(tasks), 1):
-                place = missing[index]
-                record = {"reason": result.reason} if isinstance(result, Failure) else result
-                results[place] = record
-                if not (isinstance(result, Failure) and result.is_transient):
-                    saved.add(keys[place], record)
-                done = len(entries) + len(batch) - len(missing) + arrived
-                report(done / total, f"{done} of {total} candidates")
-            for (i, choice), job, result in zip(batch, candidates, results, strict=True):
-                assert result is not None
-                searches[i].times[choice] = result.get("time_us", math.inf)
-                entries.append(Entry(job, found[i].labels, found[i].tiling(choice), dict(result)))
-
-    report(None, "checking the winner")
-    checks = _check_winners(entries) if check else []
-    if journal is None:
-        Path(path).unlink(missing_ok=True)
-    return _sweep(found, entries, checks)
+    space = Space(kernel, args, options, vary or {}, shapes)
+    tuner = _Tuner(space, sys.maxsize if exhaustive else budget, check, progress or (lambda *_: None))
+    with Simulator(space.variants, journal, jobs, scheduler) as simulator:
+        tuner.search(simulator)
+        tuner.try_everywhere(simulator)
+        if check:
+            tuner.check_winners(simulator)
+    return tuner.sweep()
 
 
-@dataclass(frozen=True)
-class _Simulate:
-    jobs: Sequence[Job]
+class _Tuner:
+    def __init__(self, space: Space, budget: int | None, check: bool, report: Report) -> None:
+        self._space = space
+        self._check = check
+        self._report = report
+        self._entries: list[Entry] = []
+        self._unfit: list[Labels] = []  # tiles that the user named
+        self._searches = {variant: self._search_for(variant, budget) for variant in space.variants}
 
-    def __call__(self, task: tuple[int, dict[str, Any]]) -> dict[str, Any]:
-        job = self.jobs[task[0]]
-        outcome = replace(job, arguments=job.arguments | task[1]).execute(timing_only=True)
-        if not outcome.completed:
-            return {"reason": _first_error(outcome.diagnostics), "is_fault": True}
-        why = explain(outcome, job.soc)
-        return {"time_us": outcome.time_us, "bound": why.bound, "parts": why.parts}
+    def _search_for(self, variant: Variant, budget: int | None) -> Search:
+        if not issubclass(variant.job.kernel, MatmulOptions):
+            return MacroSearch(self._space.macros, budget)
+        tilings = tilings_of(variant.job, self._space.tiles)
+        self._unfit += [variant.labels | {"macros": {}} | row for row in tilings.rejected]
+        return TileSearch(variant.job, tilings, budget, rivals=len(self._space.variants))
 
+    def _ranking(self) -> Ranking:
+        return Ranking(self._space.problems, self._entries)
 
-def _first_error(diagnostics: Sequence[Any]) -> str:
-    found = next(found for found in diagnostics if found.severity == "error")
-    return f"{found.kind}: {found.message}" + "".join(f" (at {at.short})" for at in found.locations[:1])
+    def search(self, simulator: Simulator) -> None:
+        total = sum(search.budget for search in self._searches.values())
+        while batch := [
+            Entry(variant, setting)
+            for variant, search in self._searches.items()
+            for setting in search.next_batch()
+        ]:
+            self._simulate(simulator, batch, total)
+            for entry in batch:
+                self._searches[entry.variant].times[entry.setting] = entry.time_us
 
+    def try_everywhere(self, simulator: Simulator) -> None:
+        """Each problem's search has tried other settings, so few have a time for all of them."""
+        most = min(_MOST_TRIED_EVERYWHERE, max(search.budget for search in self._searches.values()))
+        batch = self._ranking().to_try_everywhere(self._space.variants, most)
+        self._simulate(simulator, batch, len(self._entries) + len(batch))
 
-def _check_winners(entries: list[Entry]) -> list[Result]:
-    """Run each problem's fastest with values and checks. One that fails gives way to the next."""
-    results = []
-    for problem in dict.fromkeys(entry.problem for entry in entries):
-        rivals = sorted((e for e in entries if e.problem == problem and e.has_time), key=Entry.rank)
-        for entry in rivals[:_MOST_CHECKED]:
-            try:
-                result = Result(entry.job, entry.job.execute(), timing_only=False)
-            except UsageError as error:
-                entry.result["unchecked"] = str(error)
-                break
-            results.append(result)
-            if result.ok:
-                entry.result["checked"] = True
-                entry.result["verified"] = result.verified
-                break
-            entry.result = {"reason": _first_error(result.diagnostics), "is_fault": True}
-    return results
+    def _simulate(self, simulator: Simulator, batch: list[Entry], total: int) -> None:
+        def arrived(count: int) -> None:
+            done = len(self._entries) + count
+            self._report(done / total, f"{done} of {total} candidates")
 
+        # Another macro makes other code, so each build is checked. Another tiling runs the same code.
+        for entry, result in simulator.results(
+            batch, lambda e: self._check and e.variant.is_program, arrived
+        ):
+            entry.result = result
+        self._entries += batch
 
-def _sweep(found: Sequence[Variant], entries: list[Entry], checks: list[Result]) -> Sweep:
-    rejected = [row for variant in found for row in variant.rejected]
-    rejected += [
-        entry.labels_with_tiling() | {"reason": entry.result["reason"]}
-        for entry in entries
-        if not entry.has_time
-    ]
-    timed = sorted((entry for entry in entries if entry.has_time), key=Entry.rank)
-    has_faults = any(entry.result.get("is_fault") for entry in entries)
-    if not timed and not has_faults:
-        raise UsageError(
-            "no candidate can run: " + (rejected[0]["reason"] if rejected else "no tiling fits this chip")
+    def check_winners(self, simulator: Simulator) -> None:
+        """Run the winners with values and checks. One that fails gives way to the next."""
+        self._report(None, "checking the winners")
+        failures: Counter[Variant] = Counter()
+        while unchecked := self._unchecked_winners():
+            for entry, verdict in simulator.results(unchecked, lambda _: True, lambda _: None):
+                if verdict.get("is_transient"):
+                    entry.result["unchecked"] = verdict["reason"]
+                elif "reason" in verdict:
+                    entry.result = verdict | {"is_fault": True}
+                    failures[entry.variant] += 1
+                else:
+                    entry.result = verdict | entry.result
+            for entry in self._entries:
+                is_open = entry.has_time and "checked" not in entry.result
+                if is_open and failures[entry.variant] >= _MOST_FAILED_CHECKS:
+                    entry.result = {"reason": f"{_MOST_FAILED_CHECKS} other tilings failed their checks"}
+
+    def _unchecked_winners(self) -> list[Entry]:
+        ranking = self._ranking()
+        overall = ranking.overall
+        winners = dict.fromkeys([*ranking.winners, *(overall.entries if overall else ())])
+        return [entry for entry in winners if not entry.result.keys() & {"checked", "unchecked"}]
+
+    def sweep(self) -> Sweep:
+        ranking = self._ranking()
+        failed = [entry for entry in self._entries if not entry.has_time]
+        failed.sort(key=lambda entry: not entry.result.get("is_fault"))
+        rejected = self._unfit + [entry.labels | {"reason": entry.result["reason"]} for entry in failed]
+        if not ranking.entries and not any(entry.result.get("is_fault") for entry in failed):
+            reason = rejected[0]["reason"] if rejected else "no tiling fits this chip"
+            raise UsageError(f"no candidate can run: {reason}")
+        skipped = sum(search.size - search.budget for search in self._searches.values())
+        tried_beyond_budget = len(self._entries) - sum(search.budget for search in self._searches.values())
+        warnings = [*self._space.warnings, *self._small_budget(), *self._idle_macros(ranking)]
+        warnings += [
+            f"No candidate can run {p}." for p in ranking.problems if p not in ranking.rivals and str(p)
+        ]
+        return Sweep(ranking, rejected, max(0, skipped - tried_beyond_budget), warnings)
+
+    def _small_budget(self) -> Iterator[str]:
+        cut_short = [search for search in self._searches.values() if search.budget < search.usual_budget]
+        if not cut_short:
+            return
+        tried, size = sum(s.budget for s in cut_short), sum(s.size for s in cut_short)
+        what = "combinations of macros" if self._space.macros else "tilings"
+        enough = max(search.usual_budget for search in cut_short)
+        yield (
+            f"The budget let the search try only {tried:,} of {size:,} {what} ({_percent(tried / size)}), "
+            f"so it may have missed a faster one. A full search takes --budget {enough}."
         )
-    is_sound = bool(timed) and (not checks or checks[-1].ok or bool(timed[0].result.get("checked")))
-    return Sweep(timed, rejected, sum(map(len, found)) - len(entries), is_sound)
+
+    def _idle_macros(self, ranking: Ranking) -> Iterator[str]:
+        """The compiler says nothing of a macro that is misspelt, or that the source defines again."""
+        for name in self._space.macros:
+            times: dict[object, list[float]] = defaultdict(list)
+            for entry in self._entries:
+                others = tuple(macro for macro in entry.setting.macros if macro[0] != name)
+                times[entry.variant, others].append(entry.time_us)
+            compared = [set(group) for group in times.values() if len(group) > 1]
+            if ranking.entries and compared and all(len(group) == 1 for group in compared):
+                yield (
+                    f"No value of {name} changes the time. Check its spelling, and that the source's own "
+                    f"#define of it is inside #ifndef {name}."
+                )
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"

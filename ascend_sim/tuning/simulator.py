@@ -1,0 +1,150 @@
+"""Gives each candidate its result: from the journal, or from a run on a worker."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from ascend_sim.analysis.result import Result
+from ascend_sim.common.errors import UsageError
+from ascend_sim.common.files import PathLike
+from ascend_sim.common.workers import Failure, Workers
+from ascend_sim.cpp.building.cache import are_unchanged, inputs_of
+from ascend_sim.cpp.program import Program
+from ascend_sim.jobs.job import Job
+from ascend_sim.tuning.candidates import Entry, Setting, Variant
+from ascend_sim.tuning.cluster import Cluster
+from ascend_sim.tuning.journal import Journal, default_path, digest, kernel_fingerprint, key_of
+
+Record = dict[str, Any]
+_LONGEST_QUOTE = 200  # of what a program printed
+
+
+class _Task(NamedTuple):
+    variant: int
+    setting: Setting
+    checks: bool
+
+
+class Simulator:
+    """Use it in `with`. Without a `journal`, results are kept in the cache until the block ends well."""
+
+    def __init__(
+        self, variants: Sequence[Variant], journal: PathLike | None, jobs: int | None, scheduler: str | None
+    ) -> None:
+        self._numbers = {variant: number for number, variant in enumerate(variants)}
+        kernels = {variant.job.kernel for variant in variants}
+        self._fingerprints = {kernel: kernel_fingerprint(kernel) for kernel in kernels}
+        self._keeps_journal = journal is not None
+        self._path = journal or default_path(digest([self._key(variant.job, False) for variant in variants]))
+        run = _Runner([_in_this_directory(variant) for variant in variants])
+        with ExitStack() as stack:
+            self._pool = stack.enter_context(
+                Cluster(run, scheduler, list(kernels)) if scheduler else Workers(run, jobs)
+            )
+            self._journal = stack.enter_context(closing(Journal(self._path)))
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        self._stack.close()
+        if error_type is None and not self._keeps_journal:
+            Path(self._path).unlink(missing_ok=True)
+
+    def results(
+        self, entries: Sequence[Entry], checks: Callable[[Entry], bool], arrived: Callable[[int], None]
+    ) -> Iterator[tuple[Entry, Record]]:
+        """Each entry with its result, in any order. `arrived` hears the count so far after each run."""
+        missing: list[tuple[Entry, str]] = []
+        for entry in entries:
+            key = self._key(entry.job, checks(entry))
+            saved = self._journal.results.get(key)
+            if saved is not None and are_unchanged(saved.get("sources", {})):
+                yield entry, dict(saved)
+            else:
+                missing.append((entry, key))
+        tasks = [_Task(self._numbers[entry.variant], entry.setting, checks(entry)) for entry, _ in missing]
+        for count, (index, result) in enumerate(self._pool.map(tasks), len(entries) - len(missing) + 1):
+            entry, key = missing[index]
+            record = _record_of(result) if isinstance(result, Failure) else result
+            if not are_unchanged(record.get("sources", {})):
+                raise UsageError(
+                    "a source or a header changed during the sweep, or a Dask worker has another copy of it"
+                )
+            if _is_worth_saving(entry, record):
+                self._journal.add(key, dict(record))
+            arrived(count)
+            yield entry, record
+
+    def _key(self, job: Job, checks: bool) -> str:
+        fingerprint = self._fingerprints[job.kernel]
+        return key_of(job, digest(fingerprint, "with checks") if checks else fingerprint)
+
+
+def _in_this_directory(variant: Variant) -> Job:
+    """A C++ program runs in the caller's directory, wherever its worker was started."""
+    here = {"directory": os.getcwd()} if variant.is_program else {}
+    return replace(variant.job, arguments=here | variant.job.arguments)
+
+
+def _record_of(failure: Failure) -> Record:
+    return {"reason": failure.reason} | ({"is_transient": True} if failure.is_transient else {})
+
+
+def _is_worth_saving(entry: Entry, record: Record) -> bool:
+    # Of a program that does not compile, nothing says which headers would have to change.
+    lacks_sources = entry.variant.is_program and "sources" not in record
+    return not (lacks_sources or record.get("is_transient") or "unchecked" in record)
+
+
+@dataclass(frozen=True)
+class _Runner:
+    """What a worker calls."""
+
+    jobs: Sequence[Job]
+
+    def __call__(self, task: _Task) -> Record:
+        job = task.setting.applied_to(self.jobs[task.variant])
+        if not isinstance(program := job.build(), Program):
+            return _run(job, task.checks)
+        try:
+            built = program.build()
+        except UsageError as error:
+            return {"reason": f"does not compile: {error}"}
+        return {"sources": inputs_of(built.libraries[0].parent)} | _run(job, task.checks)
+
+
+def _run(job: Job, checks: bool) -> Record:
+    try:
+        result = Result(job, job.execute(timing_only=not checks), timing_only=not checks)
+    except UsageError as error:
+        if not checks:
+            raise
+        return _run(job, checks=False) | {"unchecked": str(error)}  # such as too large to hold its values
+    if reason := _fault(result):
+        return {"reason": reason, "is_fault": True}
+    why = result.explanation
+    assert why is not None
+    record = {"time_us": result.time_us, "bound": why.bound, "parts": why.parts}
+    if checks:
+        record |= {"checked": True, "verified": result.verified}
+        record |= {"exit_status": result.program.exit_status} if result.program else {}
+    return record
+
+
+def _fault(result: Result) -> str:
+    """Why a run may not be ranked, or "" if it may."""
+    if found := next((found for found in result.diagnostics if found.severity == "error"), None):
+        return f"{found.kind}: {found.message}" + "".join(f" (at {at.short})" for at in found.locations[:1])
+    if result.ok and result.time_us:
+        return ""
+    if result.program is None:
+        return "it launches nothing"
+    status, stdout, stderr = result.program
+    what = f"the program exits with status {status}" + ("" if result.time_us else ", and launches nothing")
+    last_lines = (stderr.strip() or stdout.strip()).splitlines()[-1:]
+    return ": ".join([what, *(line[:_LONGEST_QUOTE] for line in last_lines)])
