@@ -1,16 +1,18 @@
 """One missing event leaves many pairs of accesses unordered. This finds the pair to report."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ascend_sim.checks import wording
 from ascend_sim.checks.history import Access
+from ascend_sim.checks.overlaps import Overlap
+from ascend_sim.checks.remedies import Bytes, Evidence
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Site
-from ascend_sim.hardware.architecture import Architecture
+from ascend_sim.layout.coverage import blocks_between
 
 _EXAMPLES_KEPT = 16
 
@@ -47,9 +49,13 @@ def _leads_to(access: Access, later: Access) -> bool:
 
 @dataclass(eq=False)
 class _Race:
-    """All races from one site to another."""
+    """All races from one site to another. The first to be found stands for them."""
 
-    report: Diagnostic
+    earlier: Access
+    later: Access
+    shared: Bytes
+    count: int = 0
+    cores: dict[str, None] = field(default_factory=dict)
     examples: list[_Pair] = field(default_factory=list)
     cause: "_Race | None" = None
 
@@ -60,13 +66,22 @@ class _Race:
     def follows_from(self, other: "_Race") -> bool:
         return any(self.examples[0].follows_from(pair) for pair in other.examples)
 
+    def lies_in(self, overlap: Overlap) -> bool:
+        is_same_memory = self.earlier.region.allocation.space is overlap.victim.region.allocation.space
+        return is_same_memory and bool(blocks_between(*self.shared) & overlap.all_blocks)
+
+    def report(self, evidence: Evidence) -> Diagnostic:
+        found = wording.race(self.earlier, self.later, self.shared, evidence)
+        found.count, found.cores = self.count, list(dict.fromkeys([*found.cores, *self.cores]))
+        return found
+
 
 class RaceCauses:
-    """For races inside one core, where program order says which access was meant to come first."""
+    """A launch's races. Inside a core's memories, program order says which access was meant to come first."""
 
-    def __init__(self, architecture: Architecture) -> None:
-        self._architecture = architecture
-        self._races: dict[tuple[Site, Site], _Race] = {}
+    def __init__(self) -> None:
+        self._on_core: dict[tuple[Site, Site], _Race] = {}
+        self._in_gm: dict[tuple[Site, Site, bool], _Race] = {}
         # A pipe that runs ahead pushes a loop's first turns out of the history, so they are kept here.
         self._earliest: dict[tuple[int, Site], list[Access]] = defaultdict(list)
 
@@ -76,25 +91,52 @@ class RaceCauses:
         if len(kept) < _EXAMPLES_KEPT:
             kept += accesses
 
-    def add(self, earlier: Access, later: Access, shared: wording.Bytes) -> None:
+    def add_on_core(self, earlier: Access, later: Access, shared: Bytes) -> None:
+        """Note a race in one of a core's own memories."""
         pair = _Pair(earlier, later) if earlier.issued <= later.issued else _Pair(later, earlier)
-        sites = (pair.first.op.site, pair.second.op.site)
-        if (race := self._races.get(sites)) is None:
-            race = self._races[sites] = _Race(wording.race(earlier, later, shared, self._architecture))
-        else:
-            race.report.count += 1
-        if later.core.name not in race.report.cores:
-            race.report.cores.append(later.core.name)
+        race = _count(self._on_core, (pair.first.op.site, pair.second.op.site), earlier, later, shared)
         if len(race.examples) < _EXAMPLES_KEPT:
             race.examples.append(pair)
 
-    def reports(self) -> Iterator[Diagnostic]:
-        for sites, race in self._races.items():
+    def add_in_gm(self, earlier: Access, later: Access, shared: Bytes) -> None:
+        """Note a race in GM."""
+        _count(
+            self._in_gm, (earlier.op.site, later.op.site, earlier.core is later.core), earlier, later, shared
+        )
+
+    def reports(self, evidence: Evidence, overlaps: list[Overlap]) -> Iterator[tuple[Diagnostic, Hashable]]:
+        """Each cause, with what tells it from others on the same lines.
+
+        A race in bytes that two tiles share is that overlap's doing. Then the overlap is made an error,
+        or added to `overlaps`, and the race is left out.
+        """
+        for (_, _, is_one_core), race in self._in_gm.items():
+            yield race.report(evidence), is_one_core
+        for race in self._roots():
+            suspects = (x for x in overlaps if x.is_in_one_allocation or not x.may_be_meant)
+            if cause := next(filter(race.lies_in, suspects), None):
+                cause.may_be_meant = False
+            elif slots := next(filter(race.lies_in, evidence.lifetimes.overlapping_slots()), None):
+                slots.count, slots.cores = race.count, race.cores
+                overlaps.append(slots)
+            else:
+                found = race.report(evidence)
+                yield found, found.pipes
+
+    def _roots(self) -> list[_Race]:
+        for sites, race in self._on_core.items():
             core = min(pair.first.core.number for pair in race.examples)
             pairs = map(_Pair._make, product(*(self._earliest[core, site] for site in sites)))
             race.examples[:0] = [pair for pair in pairs if pair.races]
-        races = list(self._races.values())
+        races = list(self._on_core.values())
         for race in races:
             causes = (other for other in races if race.follows_from(other) and other.root is not race)
             race.cause = next(causes, None)
-        return (race.report for race in races if race.cause is None)
+        return [race for race in races if race.cause is None]
+
+
+def _count(races: dict[Any, _Race], key: Hashable, earlier: Access, later: Access, shared: Bytes) -> _Race:
+    race = races.get(key) or races.setdefault(key, _Race(earlier, later, shared))
+    race.count += 1
+    race.cores[earlier.core.name] = race.cores[later.core.name] = None
+    return race

@@ -1,17 +1,14 @@
-"""Faults of the flags themselves: double sets, counters that can overflow, and state left at exit."""
+"""Faults of one core's own flags and modes: double sets, and state left at exit."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
-import numpy as np
-
-from ascend_sim.checks.clocks import LANES, PROGRAM, Clock
+from ascend_sim.checks.clocks import PROGRAM, Clock
 from ascend_sim.common.diagnostics import Diagnostic, Findings
-from ascend_sim.engine.observer import CoreId, Signal
+from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.registers import Register, WriteRegister
-from ascend_sim.instructions.sync import PolledSet, Role
 from ascend_sim.instructions.template import Op
 
 
@@ -23,21 +20,14 @@ class _Event:
         self.last_wait = (PROGRAM, 0)  # its lane and count
 
 
-class _Counter:
-    def __init__(self, limit: int) -> None:
-        self.raised: deque[Signal] = deque()
-        self.waits: deque[int] = deque(maxlen=limit)
-
-
 class FlagCheck:
+    """`OrderingChecks` shows it each set and wait twice: as it is issued, and as it runs."""
+
     def __init__(self, architecture: Architecture, findings: Findings, cores: Sequence[CoreId]) -> None:
-        self._limit = architecture.cross_core_count_limit
         self._fractal = architecture.accumulator_fractal_bytes
         self._findings = findings
         self._cores = cores
         self._events: list[dict[int, _Event]] = [defaultdict(_Event) for _ in cores]
-        self._counters: dict[tuple[CoreId, int], _Counter] = defaultdict(lambda: _Counter(self._limit))
-        self._unmet: dict[Signal, None] = {}
         self._modes: dict[tuple[CoreId, Register], Op] = {}
         self._full: dict[CoreId, tuple[int, Op]] = {}
 
@@ -64,33 +54,6 @@ class FlagCheck:
         event.raised.popleft()
         event.last_wait = (op.pipe or PROGRAM, count)
 
-    def signalled(self, signal: Signal) -> None:
-        instruction = signal.op.instruction
-        if not (isinstance(instruction, PolledSet) and instruction.role is Role.RETURN):
-            self._unmet[signal] = None
-
-    def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId], known: np.ndarray) -> None:
-        """The counter is safe only if the setters know of a wait that leaves it at the limit or below."""
-        for signal in signals:
-            self._unmet.pop(signal, None)
-        last = signals[-1]
-        for receiver in receivers:
-            counter = self._counters[receiver, last.op.flag]
-            counter.raised.append(last)
-            seen = known[receiver.number * LANES + PROGRAM]
-            if len(counter.raised) + sum(wait > seen for wait in counter.waits) > self._limit:
-                message = (
-                    f"nothing keeps cross-core flag {last.op.flag} of {receiver.name} from counting past "
-                    f"{self._limit}: {last.core.name} may run that far ahead"
-                )
-                remedy = f"make the setter wait for a flag in the other direction every {self._limit} sets"
-                self._report("flag_overflow", message, remedy, last.core, last.op)
-
-    def took_count(self, core: CoreId, op: Op, count: int) -> None:
-        counter = self._counters[core, op.flag]
-        counter.raised.popleft()
-        counter.waits.append(count)
-
     def changed_state(self, core: CoreId, op: Op) -> None:
         instruction = op.instruction
         if isinstance(instruction, WriteRegister):
@@ -107,9 +70,6 @@ class FlagCheck:
         for core, events in zip(self._cores, self._events, strict=True):
             for op in (event.raised[-1] for event in events.values() if event.raised):
                 self._left(core, op, f"event {op.detail} is still set", "wait for it before the end")
-        for signal in (*self._unmet, *(c.raised[-1] for c in self._counters.values() if c.raised)):
-            state = f"{signal.op.detail} is set but never waited for"
-            self._left(signal.core, signal.op, state, "give each set a wait on every receiver")
         for (core, register), op in self._modes.items():
             self._left(
                 core, op, f"the mode '{op.detail}' is still on", f"call {register.undo} before the end"

@@ -7,16 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascend_sim.checks.address_index import AddressIndex
 from ascend_sim.checks.clocks import LANES, Clock
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Region
 
 NEVER = 2**62
+_FEW = 12  # accesses that are quicker to look at one by one
+_VISIBLE = 3  # its row among a SharedHistory's columns
 
 
 @dataclass(slots=True, eq=False)
 class Access:
+    """One operand of one op, with its place in its lane's order."""
+
     core: CoreId
     op: Op
     region: Region
@@ -30,90 +35,135 @@ class Access:
     row: int = 0
 
 
-class CoreHistory:
-    """One on-core memory. Each lane's accesses are in order, so only the newest need a look."""
+class _LaneHistory:
+    """One lane's reads or writes of one on-core memory, with the newest last."""
 
     def __init__(self) -> None:
-        self.reads: dict[int, dict[Region, Access]] = defaultdict(dict)
-        self.writes: dict[int, dict[Region, Access]] = defaultdict(dict)
+        self.accesses: dict[Region, Access] = {}
+        self.index: AddressIndex[Region] = AddressIndex()
+
+    def near(self, region: Region, known: int) -> list[Access]:
+        nearby = (self.accesses[other] for other in self.index.near(region.start, region.end))
+        return sorted((access for access in nearby if access.count > known), key=lambda a: -a.count)
+
+
+class CoreHistory:
+    """One on-core memory. Each lane's accesses are in order, so mostly only the newest need a look."""
+
+    def __init__(self) -> None:
+        self._reads: dict[int, _LaneHistory] = defaultdict(_LaneHistory)
+        self._writes: dict[int, _LaneHistory] = defaultdict(_LaneHistory)
 
     def unordered(self, region: Region, is_write: bool, clock: Clock) -> list[Access]:
         """The accesses that may conflict with the region, and are not known to be complete."""
         found, start, end, own = [], region.start, region.end, clock.own
-        for lanes in (self.writes, self.reads) if is_write else (self.writes,):
-            for lane, accesses in lanes.items():
-                known = own[lane]
-                for access in reversed(accesses.values()):
+        for lanes in (self._writes, self._reads) if is_write else (self._writes,):
+            for lane, history in lanes.items():
+                known, looks = own[lane], _FEW
+                for access in reversed(history.accesses.values()):
                     if access.count <= known:
                         break
+                    if not looks:
+                        found = [other for other in found if history.accesses.get(other.region) is not other]
+                        found += history.near(region, known)
+                        break
+                    looks -= 1
                     if access.region.start < end and start < access.region.end:
                         found.append(access)
         return found
 
     def add(self, access: Access) -> None:
-        accesses = (self.writes if access.is_write else self.reads)[access.lane]
-        accesses.pop(access.region, None)
-        accesses[access.region] = access
+        """It replaces its lane's last access of the same kind to the same region."""
+        history, region = (self._writes if access.is_write else self._reads)[access.lane], access.region
+        if history.accesses.pop(region, None) is None:
+            history.index.add(region.start, region.end, region)
+        history.accesses[region] = access
 
 
 class SharedHistory:
-    """One GM allocation. Many cores touch it unordered, so candidates are sifted as arrays."""
+    """One GM allocation. Many cores touch it unordered, so its accesses are looked up by address."""
 
     def __init__(self) -> None:
         self._accesses: list[Access] = []
         self._rows: dict[Hashable, int] = {}
-        self._columns = np.zeros((7, 64), np.int64)
+        self._reads: AddressIndex[int] = AddressIndex()
+        self._writes: AddressIndex[int] = AddressIndex()
+        self._columns = np.zeros((6, 64), np.int64)
+        self._indexed = 0  # rows; an input is never searched, so it is never indexed
+        self._size_when_pruned = 0
+        # Reads, by lane, that conflict with no write. They need no second look until there is a new one.
+        self.cleared: set[tuple[Region, int, int]] = set()
         self.has_writes = False
 
     def unordered(self, region: Region, is_write: bool, known: np.ndarray, margin: int = 0) -> list[Access]:
         """Those that may conflict within `margin` bytes of the region, and that `known` does not cover."""
-        start, end, lane, visible, writes, period, run = self._columns[:, : len(self._accesses)]
-        near = (start < region.end + margin) & (end > region.start - margin)
-        rows = np.flatnonzero(near if is_write else near & (writes > 0))
-        rows = rows[visible[rows] > known[lane[rows]]]
-        if len(rows) > 4 and len(region.dims) == 1:
-            # Tiles of one matrix share a pitch, and then their columns tell most of them apart.
-            pitch = region.dims[0][1]
-            shift = (start[rows] - region.start) % pitch
-            beside = (shift >= region.run + margin) & (shift + run[rows] + margin <= pitch)
-            rows = rows[~(beside & (period[rows] % pitch == 0))]
-        return [self._accesses[row] for row in rows.tolist()]
+        self._index_new_rows()
+        start, end = region.start - margin, region.end + margin
+        rows = self._writes.near(start, end)
+        if is_write:
+            rows += self._reads.near(start, end)
+        if len(rows) > _FEW:
+            rows = self._sifted(np.array(rows), region, known, margin)
+        nearby = (self._accesses[row] for row in sorted(rows))
+        return [
+            access
+            for access in nearby
+            if access.region.start < end
+            and start < access.region.end
+            and access.visible > known[_chip_lane(access)]
+        ]
 
     def add(self, access: Access) -> None:
-        region, lane = access.region, access.core.number * LANES + access.lane
-        key = (region, lane, access.is_write, access.op.template.atomic)
+        """It replaces its lane's last access of the same kind to the same region."""
+        key = (access.region, _chip_lane(access), access.is_write, access.op.template.atomic)
         row = access.row = self._rows.setdefault(key, len(self._accesses))
-        if row < len(self._accesses):
+        if row == len(self._accesses):
+            self._accesses.append(access)
+        else:
             self._accesses[row] = access
-            self._columns[3, row] = access.visible
-            return
-        self._accesses.append(access)
-        if row == self._columns.shape[1]:
-            self._columns = np.concatenate([self._columns, self._columns], axis=1)
-        period = math.gcd(*(stride for _, stride in region.dims))
-        self._columns[:, row] = (
-            region.start,
-            region.end,
-            lane,
-            access.visible,
-            access.is_write,
-            period,
-            region.run,
-        )
-        self.has_writes |= access.is_write
+            self.make_visible(access, access.visible)
+        if access.is_write:
+            self.has_writes = True
+            self.cleared.clear()
 
     def make_visible(self, access: Access, count: int) -> None:
+        """Others can see the access once they know its lane's `count`."""
         access.visible = count
-        if access.row < len(self._accesses) and self._accesses[access.row] is access:
-            self._columns[3, access.row] = count
+        if access.row < self._indexed and self._accesses[access.row] is access:
+            self._columns[_VISIBLE, access.row] = count
 
     def without(self, known: np.ndarray) -> "SharedHistory":
-        """A history of only what `known` does not cover."""
-        _, _, lane, visible, *_ = self._columns[:, : len(self._accesses)]
-        rows = np.flatnonzero(visible > known[lane])
-        if 2 * len(rows) >= len(self._accesses):
+        """A history that may lack what `known` covers. It is sifted only once it has doubled."""
+        if len(self._accesses) <= 2 * self._size_when_pruned:
             return self
-        kept = SharedHistory()
-        for row in rows.tolist():
-            kept.add(self._accesses[row])
+        kept, counts = SharedHistory(), known.tolist()
+        for access in self._accesses:
+            if access.visible > counts[_chip_lane(access)]:
+                kept.add(access)
+        kept._size_when_pruned = len(kept._accesses)
         return kept
+
+    def _index_new_rows(self) -> None:
+        while len(self._accesses) > self._columns.shape[1]:
+            self._columns = np.concatenate([self._columns, self._columns], axis=1)
+        for access in self._accesses[self._indexed :]:
+            start, end, run, dims = access.region[1:5]
+            (self._writes if access.is_write else self._reads).add(start, end, access.row)
+            period = math.gcd(*(stride for _, stride in dims))
+            self._columns[:, access.row] = (start, end, _chip_lane(access), access.visible, period, run)
+        self._indexed = len(self._accesses)
+
+    def _sifted(self, rows: np.ndarray, region: Region, known: np.ndarray, margin: int) -> list[int]:
+        start, end, lane, visible, period, run = self._columns[:, rows]
+        keep = (start < region.end + margin) & (end > region.start - margin) & (visible > known[lane])
+        if len(region.dims) == 1:
+            # Tiles of one matrix share a pitch, and then their columns tell most of them apart.
+            pitch = region.dims[0][1]
+            shift = (start - region.start) % pitch
+            beside = (shift >= region.run + margin) & (shift + run + margin <= pitch)
+            keep &= ~(beside & (period % pitch == 0))
+        return rows[keep].tolist()
+
+
+def _chip_lane(access: Access) -> int:
+    return access.core.number * LANES + access.lane

@@ -1,4 +1,4 @@
-"""Warnings about on-core buffers: allocations that overlap, and tiles read with the wrong stride."""
+"""Warns of a fractal tile that is read with another stride than it was written with."""
 
 from collections import defaultdict
 
@@ -6,24 +6,22 @@ from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.template import Op
-from ascend_sim.layout.region import Allocation, Region
+from ascend_sim.layout.region import Region
 
 _HOLD_FRACTALS = (Space.L1, Space.L0A, Space.L0B, Space.L0C)
 
 
 class LayoutCheck(Observer):
+    """Holds each read of a fractal tile against the last write under it."""
+
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self._used: dict[int, set[Allocation]] = defaultdict(set)
         # The latest write at each start address, with the newest last.
         self._tiles: dict[tuple[int, Space], dict[int, tuple[Region, Op]]] = defaultdict(dict)
 
     def issued(self, core: CoreId, op: Op) -> None:
         if op.is_sync:
             return
-        for touched in op.reads + op.writes:
-            if touched.allocation.rivals and touched.allocation not in self._used[core.number]:
-                self._first_use(core, touched.allocation)
         for read in op.reads:
             if read.fractal_stride:
                 self._check_stride(core, op, read)
@@ -32,29 +30,6 @@ class LayoutCheck(Observer):
                 tiles = self._tiles[core.number, write.allocation.space]
                 tiles.pop(write.start, None)
                 tiles[write.start] = (write, op)
-
-    def _first_use(self, core: CoreId, allocation: Allocation) -> None:
-        used = self._used[core.number]
-        used.add(allocation)
-        for other in (rival for rival in allocation.rivals if rival in used):
-            shared = (
-                max(a.start for a in (allocation, other)),
-                min(a.start + a.size for a in (allocation, other)),
-            )
-            self._findings.add(
-                Diagnostic(
-                    "overlap",
-                    f"two allocations in use share {allocation} bytes {shared[0]}..{shared[1]}"
-                    + "".join(f"; one is {each.name}" for each in (allocation, other) if each.name),
-                    (other.site.location, allocation.site.location),
-                    "move one; if it is meant, make one a view of the other "
-                    "with with_layout or reinterpret_cast",
-                    severity="warning",
-                    buffer=str(allocation),
-                    byte_range=shared,
-                    cores=[core.name],
-                )
-            )
 
     def _check_stride(self, core: CoreId, op: Op, read: Region) -> None:
         for write, writer in reversed(self._tiles[core.number, read.allocation.space].values()):

@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ascend_sim.checks.clocks import LANES, CoreClocks
+from ascend_sim.checks.cross_core import CrossCoreCheck
 from ascend_sim.checks.flags import FlagCheck
+from ascend_sim.checks.lifetimes import Lifetimes
 from ascend_sim.checks.races import RaceCheck
+from ascend_sim.checks.remedies import Evidence
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer, Signal
 from ascend_sim.engine.stamps import Stamp
@@ -22,11 +25,12 @@ _STATE = Action.STATE
 
 
 class OrderingChecks(Observer):
-    """Races and flag faults. They are judged by what is ordered, never by what the timeline did."""
+    """Races, overlaps and flag faults. They are judged by what is ordered, never by what the timeline did."""
 
     def __init__(self, architecture: Architecture, findings: Findings) -> None:
         self._architecture = architecture
         self._races = RaceCheck(findings, architecture)
+        self._lifetimes = Lifetimes()
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
         self._polled: dict[tuple[Allocation, int], np.ndarray] = {}
@@ -36,12 +40,15 @@ class OrderingChecks(Observer):
         nothing = np.zeros(len(cores) * LANES + 1, np.int64)
         self._cores = [CoreClocks(core, nothing) for core in cores]
         self._flags = FlagCheck(self._architecture, self._findings, cores)
+        self._cross_core = CrossCoreCheck(self._architecture.cross_core_count_limit, cores)
 
     def issued(self, core: CoreId, op: Op) -> None:
         if op.pipe is not _SCALAR:
             clocks = self._cores[core.number]
             clocks.at_issue[op.pipe].append(clocks.of_pipe[_SCALAR])
-        if op.action is _SET:
+        if not op.is_sync:
+            self._lifetimes.issued(core, op)
+        elif op.action is _SET:
             self._flags.issued_set(core, op)
         elif op.action is _WAIT:
             self._flags.issued_wait(core, op)
@@ -76,24 +83,30 @@ class OrderingChecks(Observer):
             for each in self._architecture.pipes[core.kind]:
                 clocks.learn(Pipe.S, clocks.drained(each))
         elif action is Action.CROSS_WAIT:
-            self._flags.took_count(core, op, clocks.counts[Pipe.S])
+            self._cross_core.took_count(core, op, clocks.counts[Pipe.S])
             clocks.learn_from_others(clocks.counters[op.flag].popleft())
 
     def signalled(self, signal: Signal) -> None:
         self._sent[signal] = self._cores[signal.core.number].drained(signal.op.pipe).seen_from(signal.core)
-        self._flags.signalled(signal)
+        self._cross_core.signalled(signal)
 
     def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId]) -> None:
         known = np.maximum.reduce([self._sent.pop(signal) for signal in signals])
-        self._flags.met(signals, receivers, known)
+        self._cross_core.met(signals, receivers, known)
         for receiver in receivers:
             self._cores[receiver.number].counters[signals[0].op.flag].append(known)
         if len(signals) > 2:
             self._races.forget_before(self._known_to_all())
 
     def launch_finished(self, end: Stamp, completed: bool) -> None:
-        for race in self._races.causes.reports():
-            self._findings.add(race, variant=race.pipes)
+        causes, overlaps = self._races.causes, self._lifetimes.overlaps()
+        evidence = Evidence(
+            self._architecture, self._lifetimes, self._cross_core.tally, self._races.read_in_gm
+        )
+        for race, variant in causes.reports(evidence, overlaps):
+            self._findings.add(race, variant)
+        for found in (*(overlap.diagnostic() for overlap in overlaps), *self._cross_core.reports(completed)):
+            self._findings.add(found)
         if completed:
             self._flags.check_exit()
 

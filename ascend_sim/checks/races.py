@@ -12,7 +12,7 @@ from ascend_sim.checks.history import NEVER, Access, CoreHistory, SharedHistory
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.architecture import Architecture
-from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation, Region
 
@@ -30,10 +30,12 @@ class _Cache:
 
 
 class RaceCheck:
+    """Give it each access with its clock. Races go to `causes`, and the rest to `findings`."""
+
     def __init__(self, findings: Findings, architecture: Architecture) -> None:
-        self._architecture = architecture
         self._line_bytes = architecture.data_cache_line
-        self.causes = RaceCauses(architecture)
+        self.causes = RaceCauses()
+        self.read_in_gm: set[Allocation] = set()
         self._findings = findings
         self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
         self._shared: dict[Allocation, SharedHistory] = defaultdict(SharedHistory)
@@ -90,19 +92,32 @@ class RaceCheck:
             own = self._on_core[core.number, space]
             for earlier in own.unordered(region, access.is_write, clock):
                 if not _pipe_keeps_order(earlier, access) and (shared := region.shared_with(earlier.region)):
-                    self.causes.add(earlier, access, shared)
+                    self.causes.add_on_core(earlier, access, shared)
             return own
         history = self._shared[region.allocation]
-        if access.is_write or history.has_writes:
-            margin = self._line_bytes if self._caches else 0
-            for earlier in history.unordered(region, access.is_write, clock.seen_from(core), margin):
-                self._judge(earlier, access)
+        if access.is_write:
+            self._check_in_gm(access, history)
+            return history
+        self.read_in_gm.add(region.allocation)
+        # A lane's clock only advances, so a read that was safe stays safe until something writes.
+        repeat = (region, core.number, access.lane)
+        if history.has_writes and repeat not in history.cleared and not self._check_in_gm(access, history):
+            history.cleared.add(repeat)
         return history
+
+    def _check_in_gm(self, access: Access, history: SharedHistory) -> bool:
+        """Say whether anything was reported."""
+        margin = self._line_bytes if self._caches else BLOCK_BYTES * _is_narrow_store(access)
+        known = access.clock.seen_from(access.core)
+        candidates = history.unordered(access.region, access.is_write, known, margin)
+        return sum(self._judge(earlier, access) for earlier in candidates) > 0
 
     def _check_cached(self, access: Access, cache: _Cache, lines: Sequence[int]) -> None:
         """A scalar access sees each line as it was when it was filled."""
         region, core = access.region, access.core
         history = self._shared[region.allocation]
+        if not access.is_write:
+            self.read_in_gm.add(region.allocation)
         if not (access.is_write or history.has_writes):
             return
         fills = {line: cache.known_at_fill[region.allocation, line] for line in lines}
@@ -129,18 +144,17 @@ class RaceCheck:
             if _commute(earlier, access):
                 return False
             if earlier.count <= known:
-                found = wording.unflushed(earlier, access, shared)
+                self._findings.add(wording.unflushed(earlier, access, shared), earlier.core is access.core)
             else:
-                found = wording.race(earlier, access, shared, self._architecture)
-            self._findings.add(found, variant=earlier.core is access.core)
+                self.causes.add_in_gm(earlier, access, shared)
             return True
         if earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane):
-            lines = np.intersect1d(
-                earlier.region.lines(self._line_bytes), access.region.lines(self._line_bytes)
-            )
-            if len(lines):
-                self._findings.add(wording.false_sharing(earlier, access, int(lines[0]), self._line_bytes))
+            for line in _first_common_line(earlier, access, self._line_bytes):
+                self._findings.add(wording.false_sharing(earlier, access, line, self._line_bytes))
                 return True
+        elif earlier.core is not access.core and _is_narrow_store(earlier) and _is_narrow_store(access):
+            for block in _first_common_line(earlier, access, BLOCK_BYTES):
+                self._findings.add(wording.shared_block(earlier, access, block))
         return False
 
     def _publish(self, cache: _Cache, traffic: CacheTraffic, count: int) -> None:
@@ -150,6 +164,22 @@ class RaceCheck:
             if not lines:
                 self._shared[region.allocation].make_visible(access, count)
                 del cache.dirty[region]
+
+
+def _first_common_line(one: Access, other: Access, line_bytes: int) -> list[int]:
+    return np.intersect1d(one.region.lines(line_bytes), other.region.lines(line_bytes))[:1].tolist()
+
+
+def _is_narrow_store(access: Access) -> bool:
+    """A plain MTE3 store of the user's, in bursts of under two blocks.
+
+    catlass's tiles share blocks at their edges whenever a shape is odd, and work on devices. So wider
+    bursts are left alone, and so are the building blocks, which store as catlass does.
+    """
+    op = access.op
+    if access.region.run >= 2 * BLOCK_BYTES or not access.is_write or op.pipe is not Pipe.MTE3:
+        return False
+    return not op.template.atomic and any(frame.is_users for frame in op.site.location.stack[:1])
 
 
 def _age(fill: Clock) -> int:

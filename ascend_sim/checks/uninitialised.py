@@ -34,6 +34,7 @@ class Source(NamedTuple):
     location: Location
     buffer: str
     byte_range: tuple[int, int]
+    is_atomic: bool
 
     def __str__(self) -> str:
         first, end = self.byte_range
@@ -61,8 +62,11 @@ class Marks:
             addresses = np.add.outer(run_starts(read.dims) + read.start, np.arange(read.run))[
                 fresh.reshape(-1, read.run)
             ]
+            is_atomic = bool(op.template.atomic) and read in op.writes
             span = (int(addresses.min()), int(addresses.max()) + 1)
-            self.sources.append(Source(core.name, op.name, op.site.location, str(read.allocation), span))
+            self.sources.append(
+                Source(core.name, op.name, op.site.location, str(read.allocation), span, is_atomic)
+            )
             self._numbers[key] = min(len(self.sources), FRESH - 1)
         return self._numbers[key]
 
@@ -100,11 +104,10 @@ class Marks:
 def reached(source: Source, result: str, *more: Location) -> Diagnostic:
     if source.buffer == Space.L0C and source.op_name == "MMAD":
         remedy = "give the first mmad init=True"
+    elif source.is_atomic:
+        remedy = "write those bytes first; an atomic store needs its target cleared"
     else:
-        remedy = (
-            "write those bytes first"
-            + "; an atomic store needs its target cleared" * source.buffer.startswith("GM")
-        )
+        remedy = "write those bytes first, or check the read's offset and extent"
     message = f"{source}, and they reach {result}"
     return Diagnostic(
         "uninitialised",

@@ -1,14 +1,13 @@
 """What to tell the user about two conflicting accesses."""
 
 from ascend_sim.checks.history import Access
+from ascend_sim.checks.remedies import Bytes, Evidence, placements
 from ascend_sim.common.diagnostics import Diagnostic
-from ascend_sim.hardware.architecture import Architecture
-from ascend_sim.hardware.units import HardEvent, Pipe
-
-Bytes = tuple[int, int]
+from ascend_sim.hardware.units import BLOCK_BYTES
 
 
-def race(earlier: Access, later: Access, shared: Bytes, architecture: Architecture) -> Diagnostic:
+def race(earlier: Access, later: Access, shared: Bytes, evidence: Evidence) -> Diagnostic:
+    """Nothing orders the two, and they share these bytes."""
     first, second = earlier, later
     if first.core is second.core:
         first, second = sorted((earlier, later), key=lambda access: access.issued)
@@ -20,10 +19,13 @@ def race(earlier: Access, later: Access, shared: Bytes, architecture: Architectu
     if first.core is not second.core:  # no program order says which is meant to come first
         hazard = "two writes" if second.is_write else "a write and a read"
     message = f"{hazard} on {_bytes(first, shared)}: {_who(first)} and {_who(second)}, in no fixed order"
-    return _about("race", message, _missing_order(first, second, architecture), first, second, shared)
+    found = _about("race", message, evidence.remedy(first, second, shared), first, second, shared)
+    found.locations += tuple(site.location for site in placements(first, second))
+    return found
 
 
 def unflushed(writer: Access, other: Access, shared: Bytes) -> Diagnostic:
+    """A scalar write is ordered before another access, but is still in its data cache."""
     message = (
         f"{_bytes(writer, shared)}: {_who(writer)} into its data cache, "
         f"and no flush comes before {_who(other)}"
@@ -33,6 +35,7 @@ def unflushed(writer: Access, other: Access, shared: Bytes) -> Diagnostic:
 
 
 def stale_copy(writer: Access, reader: Access, shared: Bytes) -> Diagnostic:
+    """A scalar read hits a line that was filled before the write."""
     message = (
         f"{_bytes(writer, shared)}: {_who(writer)}, but {_who(reader)} from a line that it cached before"
     )
@@ -41,6 +44,7 @@ def stale_copy(writer: Access, reader: Access, shared: Bytes) -> Diagnostic:
 
 
 def false_sharing(first: Access, second: Access, line: int, line_bytes: int) -> Diagnostic:
+    """Two writes meet in a line of the scalar data cache."""
     whole = (line * line_bytes, (line + 1) * line_bytes)
     message = (
         f"{_who(first)} and {_who(second)} in one {line_bytes} B cache line, {_bytes(first, whole)}; "
@@ -50,29 +54,16 @@ def false_sharing(first: Access, second: Access, line: int, line_bytes: int) -> 
     return _about("false_sharing", message, remedy, first, second, whole)
 
 
-def _missing_order(first: Access, second: Access, architecture: Architecture) -> str:
-    source, target = first.op.pipe, second.op.pipe
-    if first.core is not second.core:
-        pipes = source if source is target else f"{source} if the first comes first, else on {target},"
-        return (
-            f"no cross-core flag orders these: set one on {pipes} and wait for it on the other core; "
-            "check that no other phase shares its id"
-        )
-    if source is target is Pipe.M:
-        least = architecture.ordered_mmad_fractals
-        return f"mmads into a small tile, under {least} fractals, need pipe_barrier(Pipe.M) between them"
-    if source is target:
-        return f"no pipe_barrier(Pipe.{source}) orders these"
-    event = f"{source}_{target}"
-    if event not in HardEvent.__members__:
-        return (
-            f"no event leads from {source} to {target}; go through another pipe, "
-            "or use pipe_barrier(Pipe.ALL)"
-        )
-    note = f"; a barrier on {source} does not hold the scalar unit" if target is Pipe.S else ""
-    return (
-        f"no {event} event orders these; the first ran on {source}, so the set must be on {source} too{note}"
+def shared_block(first: Access, second: Access, block: int) -> Diagnostic:
+    """Two cores' stores have bytes of their own, in one block of GM."""
+    whole = (block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES)
+    message = (
+        f"{_who(first)} and {_who(second)} parts of one {BLOCK_BYTES} B block, {_bytes(first, whole)}, in no "
+        "fixed order; devices are reported to lose one of the parts, though the vendor has not confirmed it"
     )
+    found = _about("shared_block", message, "give each core whole blocks to store", first, second, whole)
+    found.severity = "warning"
+    return found
 
 
 def _who(access: Access) -> str:

@@ -1,17 +1,29 @@
 """Says who waits for what when a launch can go no further."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ascend_sim.common.diagnostics import Diagnostic, name_cores
+from ascend_sim.common.sites import Location
 from ascend_sim.engine.chip import Chip
 from ascend_sim.engine.core import CoreModel
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.instructions.base import Action
-from ascend_sim.instructions.sync import WaitFlag
+from ascend_sim.instructions.sync import SetFlag, WaitFlag
 from ascend_sim.instructions.template import Op
 
 
+class _Clue(NamedTuple):
+    """Something that helps to explain a deadlock, with the lines and the remedy that it points to."""
+
+    fact: str = ""
+    remedy: str = ""
+    locations: Sequence[Location] = ()
+
+
 def find_deadlock(chip: Chip) -> Diagnostic | None:
+    """The report of a chip that has stopped, or None if every core reached its end."""
     stuck = [core for core in chip.started.values() if core.end is None]
     if not stuck:
         return None
@@ -24,12 +36,16 @@ def find_deadlock(chip: Chip) -> Diagnostic | None:
         f"{pipe} waits for {awaited} at {op.site.location.short}, on {name_cores(cores)}"
         for (pipe, awaited, _), (op, cores) in waits.items()
     ]
+    own = [clue for core in stuck for clue in _clues_on(core)]
+    clues = [*own, *_absences(chip), *_starved_flags(chip, stuck), *_skipped_waits(chip)]
+    # A core that hangs on its own events starves the others, so their flags need no mending.
+    remedies = [clue.remedy for clue in own if clue.remedy] or [clue.remedy for clue in clues if clue.remedy]
+    locations = [op.site.location for op, _ in waits.values()] + [at for c in clues for at in c.locations]
     return Diagnostic(
         "deadlock",
-        "\n    ".join(["nothing can move:", *lines, *_absences(chip)]),
-        tuple(dict.fromkeys(op.site.location for op, _ in waits.values())),
-        "give every wait a set on every path: prime each slot's free event, "
-        "and let all cores reach each barrier",
+        "\n    ".join(["nothing can move:", *lines, *dict.fromkeys(c.fact for c in clues if c.fact)]),
+        tuple(dict.fromkeys(locations)),
+        "; ".join(dict.fromkeys(remedies)),
         pipes=tuple(dict.fromkeys(str(pipe) for pipe, _, _ in waits)),
         cores=[core.id.name for core in stuck],
     )
@@ -51,9 +67,41 @@ def _awaited(pipe: Pipe, op: Op) -> str:
     return "all pipes to drain" if op.action is Action.DRAIN else op.detail
 
 
-def _absences(chip: Chip) -> Iterator[str]:
+def _clues_on(core: CoreModel) -> Iterator[_Clue]:
+    """What keeps the core's own events and unit flag from coming."""
+    blocked = dict(_blocked_units(core))
+    sources: dict[Pipe, Pipe] = {}  # for each wait whose set is queued, the pipe that has it
+    for pipe, op in blocked.items():
+        if op.pipe is pipe and op.unit_flag and not ({Pipe.M, Pipe.FIX} - {pipe}) & blocked.keys():
+            yield _Clue(
+                remedy="give unit_flag=3 to a tile's last mmad and to its fixpipe, over the same fractals"
+            )
+        if op.pipe is not pipe or not isinstance(op.instruction, WaitFlag):
+            continue
+        source = op.instruction.event.source
+        queued = core.pipes[source].queue if source in core.pipes else ()
+        if any(later.action is Action.SET and later.flag == op.flag for later, _ in queued):
+            sources[pipe] = source
+        elif Pipe.S not in blocked or blocked[Pipe.S].action is not Action.CROSS_WAIT:
+            yield _unset_event(core, op.instruction)
+    if sources and set(sources.values()) <= sources.keys():
+        yield _Clue(
+            "each of these events is set only after another of the waits",
+            "set one before its first wait: a loop must prime the free event of every slot",
+        )
+
+
+def _unset_event(core: CoreModel, wait: WaitFlag) -> _Clue:
+    fact = f"no set of {wait.detail} is on its way"
+    opposite = HardEvent.__members__.get(f"{wait.event.destination}_{wait.event.source}")
+    if opposite and core.flags.get(SetFlag(opposite, wait.event_id).flag):
+        return _Clue(f"{fact}, but {opposite} #{wait.event_id} is set", "check the event's direction")
+    return _Clue(fact, "give every wait a set of the same event and id before it, on every path")
+
+
+def _absences(chip: Chip) -> Iterator[_Clue]:
     """For each cross-core flag that only some of its group have set: who did, and where the rest are."""
-    by_flag: dict[int, dict[str, list[str]]] = {}
+    by_flag: dict[int, dict[str, list[CoreId]]] = {}
     names: dict[int, str] = {}
     for meeting in chip.ffts.meetings.values():
         if not any(meeting.sets.values()):
@@ -65,9 +113,44 @@ def _absences(chip: Chip) -> Iterator[str]:
         for core, sets in meeting.sets.items():
             model = chip.started.get(core)
             state = "never started" if model is None else "left" if model.has_left else "blocked"
-            roll["arrived" if sets else state].append(core.name)
+            roll["arrived" if sets else state].append(core)
     for flag, roll in by_flag.items():
-        states = "; ".join(f"{state}: {name_cores(cores)}" for state, cores in roll.items() if cores)
-        yield f"at {names[flag]}, {states}"
+        states = [f"{state}: {name_cores(c.name for c in cores)}" for state, cores in roll.items() if cores]
+        yield _Clue(f"at {names[flag]}, {'; '.join(states)}")
         if roll["never started"]:
-            yield "blocks beyond the chip's cores start only when earlier ones have ended"
+            fact = "blocks beyond the chip's cores start only when earlier ones have ended"
+            yield _Clue(fact, "launch no more blocks than the chip has cores")
+        elif roll["left"]:
+            setters = chip.ffts.tally.of_setters(flag, roll["arrived"] + roll["left"])
+            remedy = "every core of a group must reach each set or barrier, even one that has no work"
+            yield _Clue(f"{names[flag]}: {setters}", remedy, chip.ffts.tally.set_lines(flag))
+
+
+def _starved_flags(chip: Chip, stuck: list[CoreModel]) -> Iterator[_Clue]:
+    """The tally of each cross-core flag that a core is waiting for."""
+    tally = chip.ffts.tally
+    waits = [op for core in stuck if (op := core.scalar.blocked_at) and op.action is Action.CROSS_WAIT]
+    half_set = {meeting.flag for meeting in chip.ffts.meetings.values() if any(meeting.sets.values())}
+    for flag, name in {op.flag: op.detail for op in waits}.items():
+        remedy = ""
+        if flag not in half_set:
+            setters = [
+                core
+                for meeting in chip.ffts.meetings.values()
+                if meeting.flag == flag
+                for core in meeting.sets
+            ]
+            if not setters:
+                remedy = f"no core has set {name}: check its id, and that a set comes before the first wait"
+            elif all(core in chip.started and chip.started[core].has_left for core in setters):
+                remedy = f"the setters of {name} have left: make the sets and each receiver's waits equal"
+        yield _Clue(f"{name}: {tally.of_receivers(flag)}", remedy, tally.set_lines(flag))
+
+
+def _skipped_waits(chip: Chip) -> Iterator[_Clue]:
+    """A core that skips a wait often skips the reply too, and so starves a core that looks unrelated."""
+    tally = chip.ffts.tally
+    for flag in tally.skipped():
+        if any(core.has_left and tally.untaken(core.id, flag) > 0 for core in chip.started.values()):
+            fact = f"cross-core flag {flag}: {tally.of_receivers(flag)}"
+            yield _Clue(fact, "every receiver must wait for each set", tally.wait_lines(flag))

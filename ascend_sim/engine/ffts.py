@@ -8,6 +8,7 @@ from typing import Any
 from ascend_sim.engine.clock import Clock, rank_of
 from ascend_sim.engine.observer import CoreId, Hooks, Signal
 from ascend_sim.engine.stamps import Stamp, after, later
+from ascend_sim.engine.tally import FlagTally
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.sync import CrossCoreSet, PolledSet, Role
 from ascend_sim.instructions.template import Op
@@ -34,12 +35,14 @@ class Ffts:
         self._wake = wake
         self.counters: dict[CoreId, dict[int, deque[Stamp]]] = defaultdict(lambda: defaultdict(deque))
         self.meetings: dict[tuple[int, int, CoreKind, int], Meeting] = {}
+        self.tally = FlagTally()
         self._posts: dict[int, deque[Signal]] = defaultdict(deque)
         self._takes: dict[int, deque[Signal]] = defaultdict(deque)
         self._primers_used: set[int] = set()
 
     def send(self, core: CoreId, op: Op, stamp: Stamp) -> None:
         signal = Signal(core, op, stamp)
+        self.tally.note_set(core, op.flag, op.site)
         for observer in self._hooks.all:
             observer.signalled(signal)
 
@@ -80,6 +83,7 @@ class Ffts:
         raised = after(reduce(later, (s.stamp for s in signals)), op.latency)
         for observer in self._hooks.all:
             observer.met(signals, receivers)
+        self.tally.note_raised(receivers, op.flag)
         for receiver in receivers:
             self.counters[receiver][op.flag].append(raised)
             self._wake(receiver)

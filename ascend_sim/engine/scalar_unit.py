@@ -96,6 +96,8 @@ class ScalarUnit(Unit):
         self.blocked_at = op
         if action in _WAITS:
             raised = core.flags[op.flag] if action is Action.WAIT else core.counters[op.flag]
+            if action is Action.CROSS_WAIT:
+                core.uncore.ffts.tally.note_wait(core.id, op.flag, op.site)
             moved = True
             while not raised:
                 yield moved

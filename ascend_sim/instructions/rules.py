@@ -48,17 +48,25 @@ def require_same_type(operation: str, first: Tensor, *others: Tensor) -> None:
 
 
 def require_inside(bytes_: Region, capacity: int) -> None:
-    if bytes_.start < 0:
-        problem = f"{bytes_} begin {-bytes_.start} bytes before the start"
-    elif bytes_.end > capacity:
-        problem = (
-            f"{bytes_} ({bytes_.size} bytes needed) go {bytes_.end - capacity} bytes "
-            f"past the {capacity} that {bytes_.allocation} has"
-        )
-    else:
+    """Refuse bytes beyond a memory, or beyond an allocation of GM, with what is needed and what is free."""
+    if bytes_.start >= 0 and bytes_.end <= capacity:
         return
-    remedy = "check the offset and the extent; a last tile may need clipping"
-    raise KernelError("out_of_bounds", problem, remedy, str(bytes_.allocation), (bytes_.start, bytes_.end))
+    memory, needed, free = bytes_.allocation, bytes_.end - bytes_.start, max(0, capacity - bytes_.start)
+    problem = (
+        f"{bytes_} go {bytes_.end - capacity} bytes past the {capacity} that {memory} has: "
+        f"{needed} bytes needed, and {free} free from that offset"
+    )
+    if bytes_.start < 0:
+        problem, remedy = f"{bytes_} begin {-bytes_.start} bytes before the start", "check the offset"
+    elif not free:
+        remedy = "the address itself is past the end, which is a fault even if no element is touched"
+    elif memory.space is Space.GM:
+        remedy = "check the offset and the extent; a last tile may need clipping"
+    elif needed > capacity:
+        remedy = f"use a smaller tile: this one does not fit even in an empty {memory}"
+    else:
+        remedy = f"use a smaller tile, or start it at byte {capacity - needed} or lower"
+    raise KernelError("out_of_bounds", problem, remedy, str(memory), (bytes_.start, bytes_.end))
 
 
 def misaligned(space: Space, address: int, alignment: int) -> KernelError:

@@ -1,7 +1,7 @@
 """Allocations, and the sets of bytes in them that instructions touch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -27,7 +27,6 @@ class Allocation:
     size: int
     name: str = ""
     site: Site = NO_SITE
-    rivals: list["Allocation"] = field(default_factory=list, repr=False)  # overlap it while both are live
 
     @property
     def memory(self) -> "Allocation | Space":

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ascend_sim.common.errors import KernelError
 from ascend_sim.common.sites import Site
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.rules import require_inside
@@ -44,7 +45,13 @@ class Buffer:
 
     def alloc(self, shape: Shape, dtype: DType) -> Tensor:
         """A tensor at the next aligned address. `shape` is a length, a shape or a Layout."""
-        return self.at(round_up(self._top, self._alignment), shape, dtype)
+        offset = round_up(self._top, self._alignment)
+        try:
+            return self.at(offset, shape, dtype)
+        except KernelError as full:
+            if offset:
+                full.remedy = f"earlier tensors take {offset} bytes: use smaller tiles or fewer buffers"
+            raise
 
     def at(self, offset: int, shape: Shape, dtype: DType) -> Tensor:
         """A tensor at a byte offset, as catlass's GetBufferByByte."""
@@ -59,8 +66,6 @@ class Buffer:
         new = self._footprints.allocation(self._space, offset, size, self._site())
         if not is_exclusive:
             return new
-        if offset < self._top:
-            self._note_rivals(new)
         if new not in self._live:
             self._live.append(new)
             self._top = max(self._top, offset + size)
@@ -80,10 +85,3 @@ class Buffer:
     def _keep(self, allocations: list[Allocation]) -> None:
         self._live = allocations
         self._top = max((live.start + live.size for live in self._live), default=0)
-
-    def _note_rivals(self, new: Allocation) -> None:
-        for old in self._live:
-            overlaps = old.start < new.start + new.size and new.start < old.start + old.size
-            if overlaps and old is not new and old not in new.rivals:
-                old.rivals.append(new)
-                new.rivals.append(old)

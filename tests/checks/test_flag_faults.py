@@ -23,7 +23,7 @@ def test_a_two_slot_loop_that_primes_one_slot():
 
         return run_adhoc(aiv=aiv)
 
-    says = ["MTE2 waits for event MTE3_MTE2 #1", "MTE3 waits for event MTE2_MTE3 #0"]
+    says = ["MTE2 waits for event MTE3_MTE2 #1", "MTE3 waits for event MTE2_MTE3 #0", "prime"]
     assert_reported(hung := run([0]), "deadlock", says=says, marks=2)
     assert hung.time_us is None and hung.verified is False
     assert_silent(run([0, 1]))
@@ -157,3 +157,65 @@ def test_a_lead_that_nothing_bounds(tiles, reply_every, overflows):
         assert_reported(run_adhoc(aic, aiv), "flag_overflow", says=["flag 0", "15"])
     else:
         assert_silent(run_adhoc(aic, aiv))
+
+
+@pytest.mark.parametrize(
+    ("steps", "replies", "kinds"),
+    [(4, False, ["state_at_exit"]), (20, False, ["flag_overflow", "state_at_exit"]), (4, True, ["deadlock"])],
+)
+def test_a_vector_core_that_skips_its_wait(steps, replies, kinds):
+    async def aic(core, gm):
+        for _ in range(steps):
+            core.cross_core_set_flag(2, Pipe.FIX, 1)
+        if replies:
+            await core.cross_core_wait_flag(2)
+
+    async def aiv(core, gm):
+        if core.sub_block_idx == 0:
+            for _ in range(steps):
+                await core.cross_core_wait_flag(1)  # here
+            if replies:
+                core.cross_core_set_flag(2, Pipe.MTE3, 2)
+
+    diagnostics = run_adhoc(aic, aiv).diagnostics
+    assert [found.kind for found in diagnostics] == kinds
+    for found in diagnostics:
+        tally = f"aiv0 got {steps} sets and waited {steps} times; aiv1 got {steps} sets and never waited"
+        assert tally in found.message and "every receiver" in found.remedy and "prime" not in found.remedy
+        assert any(at.code.endswith("# here") for at in found.locations)
+
+
+def test_one_wait_too_many_is_tallied_without_the_checks():
+    async def aic(core, gm):
+        core.cross_core_set_flag(2, Pipe.FIX, 1)  # here
+
+    async def aiv(core, gm):
+        for _ in range(1 + core.sub_block_idx):
+            await core.cross_core_wait_flag(1)  # here
+
+    says = ["aiv0 got 1 set and waited 1 time; aiv1 got 1 set and waited 2 times", "have left"]
+    assert_reported(run_adhoc(aic, aiv, timing_only=True), "deadlock", says=says, marks=2)
+
+
+def test_a_set_that_only_one_vector_core_makes():
+    async def aic(core, gm):
+        pass
+
+    async def aiv(core, gm):
+        if core.sub_block_idx == 0:
+            core.cross_core_set_flag(2, Pipe.MTE3, 3)  # here
+
+    assert_reported(run_adhoc(aic, aiv), "state_at_exit", says=["aiv0 set it 1 time; aiv1 never set it"])
+
+
+@pytest.mark.parametrize(
+    ("event", "event_id", "remedy"),
+    [(HardEvent.V_MTE2, 0, "direction"), (HardEvent.MTE2_V, 1, "same event and id")],
+)
+def test_a_wait_whose_set_is_another_event(event, event_id, remedy):
+    async def aiv(core, gm):
+        core.set_flag(event, event_id)
+        core.wait_flag(HardEvent.MTE2_V, 0)  # here
+
+    found = assert_reported(run_adhoc(aiv=aiv), "deadlock", says=["no set of MTE2_V #0"])
+    assert remedy in found.remedy and "prime" not in found.remedy

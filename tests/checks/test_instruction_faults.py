@@ -140,21 +140,6 @@ def test_an_event_id_that_the_chip_does_not_have():
     assert_reported(run_adhoc(aiv=aiv), "field_range", says=["event id is 8"])
 
 
-def test_allocations_that_overlap():
-    def run(is_view):
-        async def aiv(core, gm):
-            first = core.ub.at(0, 64, float32)  # here
-            second = first[32:] if is_view else core.ub.at(128, 32, float32)  # here
-            core.duplicate(first, 0)
-            core.pipe_barrier(Pipe.V)
-            core.duplicate(second, 1)
-
-        return run_adhoc(aiv=aiv)
-
-    assert_reported(run(False), "overlap", says=["UB bytes 128..256"], severity="warning", marks=2)
-    assert_silent(run(True))
-
-
 def test_a_tile_read_with_another_fractal_stride():
     def run(rows_as_read):
         async def aic(core, gm):

@@ -131,5 +131,5 @@ def test_select_overwrites_the_start_of_the_top_8_kib_of_ub():
     x = numbers(64, float32)
     result = run_in_ub(victim, x, np.zeros(8, uint8), x)
     assert result.outputs["out"].tolist() == [7] * 32 + [1] * 32
-    assert kinds(result) == [("overlap", "warning")]
+    assert kinds(result) == [("overlap", "error")]
     assert "top 8 KiB" in str(result.diagnostics[0])

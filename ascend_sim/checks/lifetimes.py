@@ -1,0 +1,157 @@
+"""Finds writes over live data in a core's memories.
+
+Data is live from its write to its last read, in program order. So bytes may be reused freely, and the
+fault shows only when a tensor comes back for bytes that another has written since.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+from ascend_sim.checks.overlaps import Overlap, Write, are_nested
+from ascend_sim.checks.straddles import Straddles
+from ascend_sim.common.sites import Site
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.template import Op
+from ascend_sim.layout.coverage import Blocks, blocks_of
+from ascend_sim.layout.region import Allocation, Region
+
+_UNPLACED = (Space.GM, Space.SPR)
+
+
+class _Tile:
+    """One allocation on one core."""
+
+    def __init__(self, allocation: Allocation, holders: dict["_Tile", None], straddles: Straddles) -> None:
+        self.allocation = allocation
+        self.holders = holders  # the tiles of its memory that hold some blocks
+        self.held: Blocks = 0  # it wrote them last
+        self.read: Blocks = 0  # since it wrote them
+        # It held them, until that line wrote through that allocation.
+        self.lost: dict[tuple[Site, Allocation], tuple[Blocks, Write]] = {}
+        self.writers: dict[Region, Op] = {}
+        self.views: set[_Tile] = set()
+        self.straddles = straddles
+
+    def writer_of(self, blocks: Blocks) -> Write:
+        return next(Write(op, at) for at, op in reversed(self.writers.items()) if blocks_of(at) & blocks)
+
+    def refill(self, blocks: Blocks) -> None:
+        """A write starts a new life. What the old one had read is dead, even if a shorter tile leaves it."""
+        for culprit, (lost, intruder) in list(self.lost.items()):
+            is_scratch = bool(intruder.region.allocation.name)
+            if lost := lost & ~(blocks if is_scratch else blocks | self.read):
+                self.lost[culprit] = (lost, intruder)
+            else:
+                del self.lost[culprit]
+
+
+class Lifetimes:
+    """Give it every op as it is issued. It also keeps what tells a wrong address from a missing event."""
+
+    def __init__(self) -> None:
+        self._tiles: dict[int, dict[Allocation, _Tile]] = defaultdict(dict)
+        self._holders: dict[tuple[int, Space], dict[_Tile, None]] = defaultdict(dict)
+        self._found: dict[Hashable, Overlap] = {}
+        self._slots: dict[Hashable, Overlap] = {}
+        self._ever_read: set[Allocation] = set()
+        # For two lines that write one region in turn, whether anything ever read it between them.
+        self._read_between: dict[tuple[Site, Site], bool] = {}
+
+    def issued(self, core: CoreId, op: Op) -> None:
+        """Follow the op's reads, and then its writes."""
+        tiles = self._tiles[core.number]
+        for region in op.reads:
+            if tile := tiles.get(region.allocation) or self._new_tile(core, region.allocation):
+                self._read(core, op, region, tile)
+        for region in op.writes:
+            if tile := tiles.get(region.allocation) or self._new_tile(core, region.allocation):
+                self._write(op, region, tile)
+
+    def overlaps(self) -> list[Overlap]:
+        """All that were found, once the launch has ended."""
+        for found in self._found.values():
+            victim, intruder = found.victim.region.allocation, found.intruder.region.allocation
+            if victim is not intruder and not (intruder.name or found.intruder.overruns):
+                # A tensor that is only ever written may be a window for filling the other.
+                found.may_be_meant = are_nested(victim, intruder) and intruder not in self._ever_read
+        return list(self._found.values())
+
+    def overlapping_slots(self) -> Iterator[Overlap]:
+        """Tiles of one size that one line fills, and that share some bytes, which no buffering means."""
+        return (x for x in self._slots.values() if x.victim.op.site.location == x.intruder.op.site.location)
+
+    def is_replaced_unread(self, first: Site, second: Site) -> bool:
+        """Whether the second line always rewrote the first's region before anything had read it."""
+        return self._read_between.get((first, second)) is False
+
+    def _new_tile(self, core: CoreId, allocation: Allocation) -> _Tile | None:
+        if allocation.space in _UNPLACED:
+            return None
+        tile = _Tile(allocation, self._holders[core.number, allocation.space], Straddles(self._note_slots))
+        self._tiles[core.number][allocation] = tile
+        return tile
+
+    def _read(self, core: CoreId, op: Op, region: Region, tile: _Tile) -> None:
+        blocks = blocks_of(region)
+        if not tile.read:
+            self._ever_read.add(tile.allocation)
+        tile.read |= blocks
+        is_own = blocks & tile.held
+        for lost, intruder in tile.lost.values():
+            if lost & blocks:
+                is_own = True
+                self._add(core, Overlap(tile.writer_of(lost & blocks), intruder, op, lost))
+        if not is_own:
+            # It reads only what others wrote, so it is another name for them.
+            for other in (other for other in tile.holders if other.held & blocks):
+                tile.views.add(other)
+                other.views.add(tile)
+                other.read |= blocks
+        if tile.straddles.suspects:
+            for found in tile.straddles.read(op, region, blocks):
+                self._add(core, found)
+
+    def _write(self, op: Op, region: Region, tile: _Tile) -> None:
+        blocks = blocks_of(region)
+        was_read = blocks & tile.read
+        if tile.lost:
+            tile.refill(blocks)
+        if blocks & tile.held != blocks:
+            self._take(Write(op, region), blocks, tile)
+        elif previous := tile.writers.get(region):
+            lines = (previous.site, op.site)
+            self._read_between[lines] = bool(was_read) or self._read_between.get(lines, False)
+        tile.straddles.write(op, region, blocks, was_read)
+        tile.read ^= was_read
+        tile.writers.pop(region, None)
+        tile.writers[region] = op
+
+    def _take(self, write: Write, blocks: Blocks, tile: _Tile) -> None:
+        for other in [other for other in tile.holders if other is not tile and other.held & blocks]:
+            taken = other.held & blocks
+            other.held ^= taken
+            if not other.held:
+                del tile.holders[other]
+            if other not in tile.views:
+                ours, theirs = tile.allocation, other.allocation
+                if ours.size == theirs.size and ours.start != theirs.start:
+                    self._note_slots(other.writer_of(taken), write, taken)
+                culprit = (write.op.site, tile.allocation)
+                lost, first = other.lost.get(culprit, (0, write))
+                other.lost[culprit] = (lost | taken, first)
+        tile.held |= blocks
+        tile.holders[tile] = None
+
+    def _note_slots(self, victim: Write, intruder: Write, shared: Blocks) -> None:
+        key = (intruder.region.allocation.space, victim.op.site, intruder.op.site)
+        self._slots.setdefault(key, Overlap(victim, intruder, None, shared)).all_blocks |= shared
+
+    def _add(self, core: CoreId, found: Overlap) -> None:
+        """Two tiles that destroy each other in turn are one fault."""
+        writes = (found.victim, found.intruder)
+        lines = (w.op.site if found.is_in_one_allocation else w.region.allocation.site for w in writes)
+        first = self._found.setdefault((found.victim.region.allocation.space, frozenset(lines)), found)
+        first.cores[core.name] = None
+        first.count += 1
+        first.all_blocks |= found.blocks
