@@ -32,12 +32,15 @@ class LayoutCheck(Observer):
                 tiles[write.start] = (write, op)
 
     def _check_stride(self, core: CoreId, op: Op, read: Region) -> None:
-        for write, writer in reversed(self._tiles[core.number, read.allocation.space].values()):
+        tiles = self._tiles[core.number, read.allocation.space].values()
+        for write, writer in reversed(tiles):
             if not write.start <= read.start < write.end:
                 continue
             stride = write.fractal_stride
             # A stride means nothing to a read that stays inside one strip.
             if stride not in (0, read.fractal_stride) and read.end - read.start > read.fractal_stride:
+                if any(_is_own_tile(read, other) and other.end > write.end for other, _ in tiles):
+                    return  # the write is a neighbour's, which overlaps the tile
                 self._findings.add(
                     Diagnostic(
                         "fractal_stride",
@@ -54,3 +57,7 @@ class LayoutCheck(Observer):
                     )
                 )
             return
+
+
+def _is_own_tile(read: Region, write: Region) -> bool:
+    return write.start <= read.start < write.end and write.fractal_stride == read.fractal_stride
