@@ -1,15 +1,19 @@
 """Why a run takes as long as it does, from its critical path and its cores' times."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from statistics import fmean
 from typing import Any
 
+from ascend_sim.analysis.bottlenecks import BankConflictTime, CriticalPath, LineTime, ScalarTime
 from ascend_sim.arch.a2.cube.mmad import peak_flops_per_cycle
 from ascend_sim.engine.memory_system import hbm_byte_cycles
 from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.costs import Part
 from ascend_sim.jobs.job import Outcome
-from ascend_sim.runtime.launch import Launch
+from ascend_sim.runtime.launch import CoreUse, Launch
 
 PART_NAMES = {
     "launch": "launch",
@@ -30,15 +34,8 @@ _IMBALANCE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class LineTime:
-    location: str
-    code: str
-    time_us: float
-
-
-@dataclass(frozen=True)
 class Roofline:
-    """Intensity is useful operations for each byte that has to cross HBM."""
+    """Intensity is useful operations for each byte of output, and of input that the kernel read."""
 
     intensity: float
     tflops: float
@@ -52,7 +49,11 @@ class Roofline:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`parts` and `lines` each split the critical path, and each add up to the run's time."""
+    """`parts` and `lines` each split the critical path, and each add up to the run's time.
+
+    `imbalance_us` is an upper bound on what an even share of the work would save, and so are the times
+    of `bank_conflicts` and `scalar_lines` on what removing them would: another path may then be longest.
+    """
 
     bound: str
     summary: str
@@ -65,65 +66,95 @@ class Explanation:
     hbm_bytes: int
     least_bytes: int
     roofline: Roofline | None
+    loads: dict[str, float]  # the critical path's loads, by GM tensor
+    shared_lines_us: float  # their part that comes from cores reading the same lines at once
+    bank_conflicts: list[BankConflictTime]
+    scalar_lines: list[ScalarTime]
 
     def to_dict(self) -> dict[str, Any]:
+        """What the JSON has under `explanation`."""
         return asdict(self)
 
 
 def explain(outcome: Outcome, soc: Soc) -> Explanation:
+    """For a run that reached its end."""
     launches, time_us = outcome.launches, outcome.time_us
-    parts = dict.fromkeys(map(str, Part), 0.0)
-    lines: dict[tuple[str, str], float] = defaultdict(float)
-    for launch in launches:
-        for charge, cycles in launch.critical_path.items():
-            parts[charge.cost.part] += soc.microseconds(cycles)
-            at = charge.site.location
-            lines[(at.short, at.code) if at.line else ("(launch and hardware)", "")] += soc.microseconds(
-                cycles
-            )
+    path = CriticalPath(launches, soc)
+    parts, least_bytes = path.parts(), outcome.least_bytes
+    savings = [soc.microseconds(_most_that_balance_saves(launch, soc)) for launch in launches]
+    imbalance_us = sum(savings)
+    # The tasks that are shown are those of the launch that is least balanced, or else of the longest.
+    shown = max(zip(savings, launches, strict=True), key=lambda pair: (pair[0], pair[1].cycles))[1]
 
-    longest = max(launches, key=lambda launch: launch.cycles)
-    imbalance_us = soc.microseconds(sum(map(_idle_cycles, launches)))
     bound = max(parts, key=lambda part: parts[part])
     summary = f"{PART_NAMES[bound]}: {parts[bound] / time_us:.0%} of the critical path"
     if imbalance_us > max(_IMBALANCE_SHARE * time_us, parts[Part.LAUNCH]):
-        dealt = f"{tasks_on_cores(longest.tasks, longest.block_num)}; " if longest.tasks else ""
-        bound, summary = (
-            "imbalance",
-            f"load imbalance: {dealt}the average core idles {imbalance_us / time_us:.0%} of the time",
-        )
+        dealt = f"{tasks_on_cores(shown.tasks, shown.block_num)}; " if shown.tasks else ""
+        idle = soc.microseconds(sum(map(_idle_cycles, launches))) / time_us
+        bound, summary = "imbalance", f"load imbalance: {dealt}the average core idles {idle:.0%} of the time"
 
     flops, dtype = outcome.kernel.flops()
     per_second = soc.chip.clock_mhz * 1e-6
     roofline = Roofline(
-        flops / max(1, outcome.least_bytes),
+        flops / max(1, least_bytes),
         flops / time_us * 1e-6,
         peak_flops_per_cycle(soc, dtype) * per_second,
         per_second / hbm_byte_cycles(soc),
     )
     return Explanation(
-        _BOUNDS.get(bound, bound),
-        summary,
-        parts,
-        [LineTime(*where, time) for where, time in sorted(lines.items(), key=lambda item: -item[1]) if time],
-        longest.tasks,
-        longest.block_num,
-        imbalance_us,
-        sum(launch.traffic.loaded + launch.traffic.stored for launch in launches),
-        round(sum(launch.traffic.hbm_read + launch.traffic.hbm_written for launch in launches)),
-        outcome.least_bytes,
-        roofline if flops else None,
+        bound=_BOUNDS.get(bound, bound),
+        summary=summary,
+        parts=parts,
+        lines=path.lines(),
+        tasks=shown.tasks,
+        blocks=shown.block_num,
+        imbalance_us=imbalance_us,
+        bytes_moved=sum(launch.traffic.loaded + launch.traffic.stored for launch in launches),
+        hbm_bytes=round(sum(map(_hbm_bytes, launches))),
+        least_bytes=least_bytes,
+        roofline=roofline if flops else None,
+        loads=path.loads(),
+        shared_lines_us=path.shared_lines_us(),
+        bank_conflicts=path.bank_conflicts(),
+        scalar_lines=path.scalar_lines(),
     )
 
 
+def tasks_on_cores(tasks: int, cores: int) -> str:
+    """As "24 tasks on 20 cores"."""
+    return f"{tasks} task{'s' * (tasks != 1)} on {cores} core{'s' * (cores != 1)}"
+
+
+def _most_that_balance_saves(launch: Launch, soc: Soc) -> float:
+    """In cycles. Cores also end apart by queueing for memory, which no sharing of the work would mend."""
+    # These pipes' times do not depend on what other cores do.
+    unevenness = max(_unevenness(launch, pipe) for pipe in (Pipe.S, Pipe.M, Pipe.V))
+    fixed = sum(cycles for charge, cycles in launch.critical_path.items() if charge.cost.part is Part.LAUNCH)
+    running = launch.cycles - fixed
+    above_hbm = running - _hbm_bytes(launch) * hbm_byte_cycles(soc)
+    return max(0, min(_idle_cycles(launch), unevenness * running, above_hbm))
+
+
+def _unevenness(launch: Launch, pipe: Pipe) -> float:
+    """The share of the busiest core's work that is above the average."""
+    work = _by_physical_core(launch, lambda use: use.busy.get(pipe, 0) * use.worked)
+    return 1 - fmean(work) / max(work) if any(work) else 0
+
+
 def _idle_cycles(launch: Launch) -> float:
-    """How much sooner the launch would end if the leading kind of core shared its work evenly."""
-    active: dict[int, float] = defaultdict(float)
+    """By how much the average core is less active than the most active one."""
+    active = _by_physical_core(launch, lambda use: (use.end - use.start - use.waited_for_others) * use.worked)
+    return max(active) - fmean(active)
+
+
+def _by_physical_core(launch: Launch, measure: Callable[[CoreUse], float]) -> list[float]:
+    """For the launch's leading kind of core, summed over the blocks that each runs."""
+    sums: dict[int, float] = defaultdict(float)
     for use in launch.cores:
         if use.core.kind is launch.kinds[0]:
-            active[use.core.physical] += (use.end - use.start - use.waited_for_others) * use.worked
-    return max(active.values()) - sum(active.values()) / len(active)
+            sums[use.core.physical] += measure(use)
+    return list(sums.values())
 
 
-def tasks_on_cores(tasks: int, cores: int) -> str:
-    return f"{tasks} task{'s' * (tasks != 1)} on {cores} core{'s' * (cores != 1)}"
+def _hbm_bytes(launch: Launch) -> float:
+    return launch.traffic.hbm_read + launch.traffic.hbm_written

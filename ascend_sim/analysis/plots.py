@@ -1,4 +1,4 @@
-"""Plots of one or a few runs: stacked time, the roofline and the buffer map."""
+"""Plots of one or a few runs: stacked time and the roofline."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,12 +9,10 @@ from matplotlib.figure import Figure
 from ascend_sim.analysis.explanation import PART_NAMES, Roofline
 from ascend_sim.analysis.figures import PART_COLOURS, finish, literal, new_figure
 from ascend_sim.common.files import PathLike
-from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import Space
-from ascend_sim.layout.region import Allocation
 
 
 def plot_parts(names: Sequence[str], splits: Sequence[Mapping[str, float]], path: PathLike | None) -> Figure:
+    """A bar for each run, split as its critical path is."""
     figure = new_figure(11, 1.8 + 0.33 * len(names))
     draw_parts(figure.subplots(), names, splits)
     add_parts_legend(figure)
@@ -46,6 +44,7 @@ def add_parts_legend(figure: Figure) -> None:
 
 
 def plot_roofline(line: Roofline, title: str, path: PathLike | None) -> Figure:
+    """One run under the roofs of HBM and the cube."""
     figure = new_figure(7, 4.5)
     ax = figure.subplots()
     ridge = line.peak_tflops / line.hbm_tb_per_s
@@ -60,36 +59,4 @@ def plot_roofline(line: Roofline, title: str, path: PathLike | None) -> Figure:
     )
     ax.grid(alpha=0.3, which="both")
     ax.legend(loc="lower right")
-    return finish(figure, path)
-
-
-def plot_buffers(allocations: Sequence[Allocation], soc: Soc, title: str, path: PathLike | None) -> Figure:
-    """A row for each memory, and a further one for allocations that reuse its bytes."""
-    rows: list[tuple[Space, list[Allocation]]] = []
-    for new in sorted(allocations, key=lambda allocation: list(Space).index(allocation.space)):
-        free = (
-            row
-            for space, row in rows
-            if space is new.space
-            and all(old.start + old.size <= new.start or new.start + new.size <= old.start for old in row)
-        )
-        if (row := next(free, None)) is None:
-            rows.append((new.space, row := []))
-        row.append(new)
-    figure = new_figure(11, 1.2 + 0.55 * len(rows))
-    ax = figure.subplots()
-    colours: dict[str, str] = {}
-    for y, (space, row) in enumerate(rows):
-        ax.barh(y, 100, color="#eeeeee")
-        for allocation in row:
-            left, width = (100 * size / soc.capacity(space) for size in (allocation.start, allocation.size))
-            line = allocation.site.location.short
-            colour = colours.setdefault(line, f"C{len(colours) % 10}")
-            ax.barh(y, width, left=left, color=colour, alpha=0.45, edgecolor="black", linewidth=0.6)
-            label = f"{allocation.size / 1024:.4g} KiB" + f"\n{literal(line)}" * (width > 12)
-            ax.text(left + width / 2, y, label * (width > 5), ha="center", va="center", fontsize=7)
-    ax.set_yticks(range(len(rows)), [f"{space} ({soc.capacity(space) // 1024} KiB)" for space, _ in rows])
-    ax.set(
-        xlabel="Address (% of the memory)", xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), title=literal(title)
-    )
     return finish(figure, path)

@@ -8,17 +8,22 @@ from ascend_sim.analysis.explanation import PART_NAMES, Explanation, tasks_on_co
 from ascend_sim.analysis.summary import Summary
 from ascend_sim.jobs.arguments import positional_names
 
-_LINES_SHOWN = 4
+_LINES_SHOWN = 5
+_CAUSES_SHOWN = 3
+_NOTABLE = 0.05  # the least share of the run's time at which a cause is named
+_NOTABLE_CONFLICT, _SCALAR_BOUND = 0.005, 0.3  # the same, of the time without the launch
 _LAUNCHES_SHOWN = 12
 
 
 def title_of(result: Summary) -> str:
+    """The kernel with its arguments, the chip and the state of L2."""
     job = result._job
     args = [str(job.arguments[name]) for name in positional_names(job.kernel) if name in job.arguments]
     return " ".join([result.kernel, *args]).strip() + f" on {result.soc.name}, {job.l2} L2"
 
 
 def report_of(result: Summary) -> Document:
+    """What `ascend-sim run` prints."""
     document, why, time = Document(title_of(result)), result.explanation, result.time_us
     facts = [("Verdict", _verdict(result)), *_rules(result), *(_facts(result, why) if why else [])]
     document.table([], facts, "ll")
@@ -34,8 +39,8 @@ def report_of(result: Summary) -> Document:
         )
         rows = [(name, f"{spent:.2f}", f"{spent / time:.0%}") for spent, name in parts]
         document.table(["Critical path", "µs", "Share"], rows, "lrr")
-        lines = [(x.location, f"{x.time_us:.2f}", x.code[:70]) for x in why.lines[:_LINES_SHOWN]]
-        document.table(["By source line", "µs", ""], lines, "lrl")
+        lines = [(x.location, f"{x.time_us:.2f}", x.operand, x.code[:70]) for x in why.lines[:_LINES_SHOWN]]
+        document.table(["By source line", "µs", "Tensor", ""], lines, "lrll")
     if result.printed:
         document.paragraph(f"The kernel printed:\n{result.printed.rstrip()}")
     for found in result.diagnostics:
@@ -100,11 +105,7 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
         )
         roof = "the cube" if line.limit_tflops == line.peak_tflops else "HBM"
         yield "Roofline", f"{line.intensity:.0f} FLOP/B, where {roof} allows {line.limit_tflops:.1f} TFLOPS"
-    if why.tasks:
-        yield (
-            "Balance",
-            f"{tasks_on_cores(why.tasks, why.blocks)}; an even share would save {why.imbalance_us:.2f} µs",
-        )
+    yield from _causes(why, result.time_us or 0)
     if result.l2_hit_rate is not None:
         moved = f"{_size(why.bytes_moved)} moved"
         if why.least_bytes:
@@ -114,7 +115,35 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
         used = (
             f"{name} {b['used'] / 1024:.4g}/{b['capacity'] // 1024}" for name, b in result.buffers.items()
         )
-        yield "Buffers", ", ".join(used) + " KiB"
+        has_arena = any(launch.arenas for launch in result._outcome.launches)
+        yield "Buffers", ", ".join(used) + " KiB" + " (touched, where a memory is taken whole)" * has_arena
+
+
+def _causes(why: Explanation, time: float) -> Iterator[tuple[str, str]]:
+    """No saving here is simulated, so each is given as an upper bound."""
+    running = time - why.parts["launch"]
+    if why.imbalance_us > _NOTABLE * time:
+        dealt = tasks_on_cores(why.tasks, why.blocks) if why.tasks else f"uneven work on {why.blocks} blocks"
+        is_indivisible = why.tasks and (why.tasks % why.blocks or why.tasks == why.blocks)
+        change = "smaller tasks, evenly shared," if is_indivisible else "an even share"
+        yield "Balance", f"{dealt}; {change} could save at most {why.imbalance_us:.2f} µs (an upper bound)"
+    if sum(why.loads.values()) > _NOTABLE * time:
+        loads = ", ".join(f"{name} {spent:.2f} µs" for name, spent in list(why.loads.items())[:_LINES_SHOWN])
+        shared = f"; {why.shared_lines_us:.2f} µs of that because cores read the same lines at once"
+        yield "Loads", f"on the critical path: {loads}" + shared * (why.shared_lines_us > _NOTABLE * time)
+    for conflict in why.bank_conflicts[:_CAUSES_SHOWN]:
+        if conflict.time_us > _NOTABLE_CONFLICT * running:
+            alone = ", among its own blocks" * (len(conflict.operands) == 1)
+            where = f"{conflict.instruction} at {conflict.location}: {' and '.join(conflict.operands)}{alone}"
+            lost = f"{conflict.cycles_each:.0f} cycles lost each time and {conflict.cycles_lost:,.0f} in all"
+            yield "Bank conflict", f"{where}; {lost}, so at most {conflict.time_us:.2f} µs to save"
+    scalar_us = sum(line.time_us for line in why.scalar_lines)
+    if scalar_us > max(_NOTABLE * time, _SCALAR_BOUND * running):
+        lines = ", ".join(
+            f"{line.location} ({f'a loop of {line.runs:,} turns, ' * (line.runs > 1)}{line.time_us:.2f} µs)"
+            for line in why.scalar_lines[:_CAUSES_SHOWN]
+        )
+        yield "Scalar-bound", f"{lines}; fewer, larger instructions could save at most {scalar_us:.2f} µs"
 
 
 def _spelled(value: Any) -> str:

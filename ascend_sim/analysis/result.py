@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import ascend_sim
 from ascend_sim.analysis.document import Document, Shown
+from ascend_sim.analysis.memory_map import MemoryMap
 from ascend_sim.analysis.report import report_of, title_of
 from ascend_sim.analysis.summary import Summary
 from ascend_sim.common.errors import UsageError
@@ -77,11 +78,18 @@ class Result(Summary, Shown):
         return plot_roofline(self.explanation.roofline, title_of(self), path)
 
     def plot_buffers(self, path: PathLike | None = None) -> Figure:
-        """Map the on-core allocations, by the source line that made each."""
-        from ascend_sim.analysis.plots import plot_buffers
+        """Draw the memory map."""
+        return self.memory_map().plot(path)
 
-        distinct = {(a.space, a.start, a.size): a for a in self._allocations()}
-        return plot_buffers(list(distinct.values()), self.soc, title_of(self), path)
+    def memory_map(self) -> MemoryMap:
+        """Each on-core memory's allocations, lifetimes and peak. A run that did not log them is repeated."""
+        outcome = self._outcome
+        if outcome.memory_log is None:
+            # Without values, a C++ program would write junk over the files of its first run.
+            timing_only = self._timing_only or not self.program
+            outcome = self._job.execute(timing_only=timing_only, checks=False, logs_memory=True)
+        assert outcome.memory_log is not None
+        return MemoryMap(title_of(self), self.soc, outcome.memory_log, outcome.launches)
 
     def save_trace(self, path: PathLike, *, cores: Cores = None, window: Window = None) -> None:
         """Write trace.json for Perfetto and MindStudio Insight."""

@@ -14,7 +14,6 @@ from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.jobs.job import Job, Outcome
-from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.kernel import Ending
 from ascend_sim.runtime.launch import Launch
 from ascend_sim.values.effects import Dumps
@@ -98,10 +97,18 @@ class Summary:
 
     @property
     def buffers(self) -> dict[str, dict[str, int]]:
-        """For each on-core memory in use, the bytes `used` and its `capacity`."""
-        ends = sorted(self._allocations(), key=lambda a: (list(Space).index(a.space), a.start + a.size))
-        peaks = {allocation.space: allocation.start + allocation.size for allocation in ends}
-        return {str(s): {"used": used, "capacity": self.soc.capacity(s)} for s, used in peaks.items() if used}
+        """For each on-core memory in use, its `capacity` and the bytes `used`.
+
+        Those reach to the end of the highest allocation. Where one takes the whole memory, they are
+        the bytes that instructions touch.
+        """
+        used: dict[Space, int] = dict.fromkeys(Space, 0)
+        for launch in self._outcome.launches:
+            for allocation in launch.allocations:
+                space = allocation.space
+                size = launch.touched.get(space, allocation.start + allocation.size)
+                used[space] = max(used[space], size)
+        return {str(s): {"used": size, "capacity": self.soc.capacity(s)} for s, size in used.items() if size}
 
     @property
     def auto_sync(self) -> dict[str, int] | None:
@@ -157,6 +164,3 @@ class Summary:
             k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in self.details.items()
         }
         return fields | {key: value for key, value in more.items() if key not in fields}
-
-    def _allocations(self) -> list[Allocation]:
-        return [allocation for launch in self._outcome.launches for allocation in launch.allocations]

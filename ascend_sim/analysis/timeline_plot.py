@@ -14,7 +14,7 @@ from ascend_sim.analysis.figures import PIPE_COLOURS, finish, literal, new_figur
 from ascend_sim.common.files import PathLike
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
-from ascend_sim.tracing.timeline import STALLS, WORK, Lane, LaneId, Timeline
+from ascend_sim.tracing.timeline import STALLS, WORK, Issuing, Lane, LaneId, Timeline
 
 _PIPE_NAMES = {Pipe.S: "scalar", Pipe.M: "cube", Pipe.FIX: "fixpipe", Pipe.V: "vector"}
 _STALL = "#dcdcdc"
@@ -24,8 +24,15 @@ _MOST_FLAG_ARROWS = 40
 
 
 def plot_timeline(timeline: Timeline, path: PathLike | None = None) -> Figure:
+    """Draw it, and save it if a path is given."""
     timeline.require_content()
-    lanes = {lane_id: _Spans(lane) for lane_id, lane in sorted(timeline.lanes.items())}
+    lanes = {
+        lane_id: _Spans(timeline.lanes.get(lane_id, Lane()), timeline.issuing.get(lane_id, Issuing()))
+        for lane_id in sorted({*timeline.lanes, *timeline.issuing})
+    }
+    working = {lane_id.core for lane_id, spans in lanes.items() if spans.is_visible}
+    for lane_id, spans in lanes.items():
+        spans.is_visible |= lane_id.pipe is Pipe.S and lane_id.core in working
     lanes = {lane_id: spans for lane_id, spans in lanes.items() if spans.is_visible} or lanes
     first, last = timeline.window[0], min(timeline.window[1], timeline.launches[-1][2])
     edges = np.linspace(first, max(last, first + 1e-3), _COLUMNS + 1)
@@ -50,7 +57,8 @@ def plot_timeline(timeline: Timeline, path: PathLike | None = None) -> Figure:
     names = ", ".join(dict.fromkeys(name for name, _, _ in timeline.launches))
     figure.suptitle(literal(f"{names} on {timeline.soc_name}: {timeline.launches[-1][2]:.2f} µs"))
     handles = _legend(
-        {lane_id.pipe for lane_id, spans in lanes.items() if len(spans.work[0])}, timeline.marks_path
+        {lane_id.pipe for lane_id, spans in lanes.items() if len(spans.work[0]) or len(spans.issuing[0])},
+        timeline.marks_path,
     )
     figure.legend(
         handles=handles,
@@ -64,7 +72,9 @@ def plot_timeline(timeline: Timeline, path: PathLike | None = None) -> Figure:
 
 
 class _Spans:
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Lane, issuing: Issuing) -> None:
+        self.issuing = (np.sort(issuing.starts), np.sort(issuing.ends))
+        self.last = lane.cursor
         starts, ends = np.asarray(lane.starts), np.asarray(lane.ends)
         actions = np.array([op.action for op in lane.ops])
         is_work, is_stall = np.isin(actions, WORK), np.isin(actions, STALLS)
@@ -76,6 +86,7 @@ class _Spans:
     def colours(self, pipe: Pipe, edges: np.ndarray) -> np.ndarray:
         """Each column mixes the colours by time, so a long run shows utilisation and not aliasing."""
         work, stall = (_coverage(*spans, edges)[:, None] for spans in (self.work, self.stalls))
+        work += _coverage(*self.issuing, edges)[:, None]
         mixed = work * to_rgb(PIPE_COLOURS[pipe]) + stall * to_rgb(_STALL) + (1 - work - stall)
         return mixed.clip(0, 1)
 
@@ -97,7 +108,7 @@ def _busiest_group(timeline: Timeline, lanes: dict[LaneId, _Spans]) -> int:
     for lane_id, spans in lanes.items():
         starts, ends = spans.critical
         on_path[lane_id.group] += (ends - starts).sum()
-    return max(lanes, key=lambda x: (on_path[x.group], timeline.lanes[x].cursor, -x.group)).group
+    return max(lanes, key=lambda x: (on_path[x.group], lanes[x].last, -x.group)).group
 
 
 def _annotate_detail(
@@ -125,7 +136,7 @@ def _draw_cross_core_flags(ax: Axes, rows: dict[LaneId, float], timeline: Timeli
         if source in rows and target in rows and timeline.lanes[source].ops[i].action is Action.CROSS_SET
     ]
     for lane_id, row in rows.items():
-        lane = timeline.lanes[lane_id]
+        lane = timeline.lanes.get(lane_id, Lane())
         sets = [end for op, end in zip(lane.ops, lane.ends, strict=True) if op.action is Action.CROSS_SET]
         ax.plot(
             sets,

@@ -66,6 +66,13 @@ def _hints(result: Any) -> list[Any]:
 @click.option("--atol", metavar="X", help="See --rtol. The one that is not given is 0.")
 @click.option("--explain", metavar="'NAME[i,j]'", help="Walk back from an element to the inputs.")
 @click.option("--dump", "dumps", multiple=True, metavar="FILE:LINE", help="Show a line's operands.")
+@click.option(
+    "--memory-map",
+    is_flag=False,
+    flag_value="",
+    metavar="[FILE.png]",
+    help="Show each on-core memory's allocations, lifetimes and peak, and draw them if a file is named.",
+)
 @click.option("--seed", type=int, help="For the random inputs. [default: 0]")
 @click.option(
     "--auto-sync",
@@ -99,6 +106,7 @@ def run_command(
     atol: str | None,
     explain: str | None,
     dumps: tuple[str, ...],
+    memory_map: str | None,
     seed: int | None,
     auto_sync: str | None,
     timing_only: bool,
@@ -128,7 +136,7 @@ def run_command(
     if (timeline_cores or window) and not (plot or trace):
         raise UsageError("--timeline-cores and --window narrow a --plot or a --trace, and there is none")
     timeline = Timeline(timeline_cores, window, marks_path=bool(plot)) if plot or trace else None
-    check_destinations(trace, *saved.values(), pictures=(plot,))
+    check_destinations(trace, *saved.values(), pictures=(plot, memory_map or None))
 
     with working("Simulating", as_json) as progress:
         verdict = {"expect": _named_files("--expect", expect) or None, "rtol": rtol, "atol": atol}
@@ -148,6 +156,7 @@ def run_command(
             timing_only=timing_only,
             checks=not no_checks,
             timeline=timeline,
+            logs_memory=memory_map is not None,
             records=values.needs_recording(job),
             progress=lambda share, count: progress(share, f"{count:,} instructions"),
         )
@@ -161,16 +170,18 @@ def run_command(
                 result.save_trace(trace)
             if plot:
                 result.plot(plot)
+        mapped = None if memory_map is None else result.memory_map()
+        if mapped and memory_map:
+            mapped.plot(memory_map)
         found = _hints(result) if wants_hints else None
+    paragraphs = [] if as_json else [str(each) for each in (mapped, *values.paragraphs()) if each]
     if built and not as_json:
-        click.echo("\n\n".join([str(result), *values.paragraphs()]), err=True)
+        click.echo("\n\n".join([str(result), *paragraphs]), err=True)
         sys.exit(0 if result.ok else (result.program and result.program.exit_status) or 1)
-    more = values.to_dict() if as_json else {}
+    more = values.to_dict() | ({"memory_map": mapped.to_dict()} if mapped else {}) if as_json else {}
     show(result, as_json, **more, **({} if found is None else {"hints": [asdict(hint) for hint in found]}))
-    for paragraph in [] if as_json else values.paragraphs():
+    for paragraph in paragraphs:
         click.echo("\n" + paragraph)
     if found is not None and not as_json:
-        click.echo(
-            "\n" + ("\n".join(f"Hint: {hint}" for hint in found) or "None of the changes tried is faster.")
-        )
+        click.echo(f"\n{found}")
     sys.exit(0 if result.ok else 1)

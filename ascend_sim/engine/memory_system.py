@@ -1,7 +1,7 @@
 """When a GM transfer is done, given its core's port and the L2 and HBM that all cores share."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.l2 import L2Cache
@@ -42,8 +42,9 @@ _HBM_WRITE = Cost(Part.STORES, write_back_byte_cycles)
 _MISS_LATENCY = constant(Part.HBM_LOADS, "hbm.latency_cycles")
 _SCALAR_MISS = constant(Part.SCALAR, "hbm.latency_cycles")
 _SCALAR_HIT = constant(Part.SCALAR, "l2.latency_cycles")
-_SAME_LINE = constant(Part.OTHER_CORES, "l2.same_line_cycles")
-_SAME_MISS = constant(Part.OTHER_CORES, "l2.same_miss_cycles")
+_SAME_LINE = constant(Part.L2_LOADS, "l2.same_line_cycles")
+_SAME_MISS = constant(Part.HBM_LOADS, "l2.same_miss_cycles")
+SHARED_LINE_COSTS = (_SAME_LINE, _SAME_MISS)
 _MOST_TILES_WATCHED = 8192  # more than any chip has cores, so that forgetting the idle ones makes room
 
 
@@ -56,6 +57,9 @@ class Traffic:
     loaded_from_l2: float = 0
     hbm_read: float = 0
     hbm_written: float = 0
+    # The distinct tiles of GM that each line moved.
+    loads: dict[Site, set[Region]] = field(default_factory=lambda: defaultdict(set))
+    stores: dict[Site, set[Region]] = field(default_factory=lambda: defaultdict(set))
 
 
 class Channel:
@@ -130,12 +134,14 @@ class MemorySystem:
 
         if is_store:
             self.traffic.stored += transfer.size
+            self.traffic.stores[site].add(region)
             if bypass:
                 shared = later(shared, self._write_back(start, site, transfer.bus_bytes))
             free = later(port, shared)
             return free, after(free, op.latency)
 
         self.traffic.loaded += transfer.size
+        self.traffic.loads[site].add(region)
         self.traffic.loaded_from_l2 += transfer.size * (1 - missed / lines)
         if missed:
             fetched = transfer.bus_bytes * missed / lines if bypass else missed * self._l2.line_bytes

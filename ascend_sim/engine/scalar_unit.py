@@ -150,6 +150,8 @@ class ScalarUnit(Unit):
             traffic = self.cache.access(touched[0], bool(op.writes))
         else:
             traffic = CacheTraffic()
+        if op.reads and op.reads[0].allocation.space is Space.GM:
+            uncore.memory.traffic.loads[op.site].update(op.reads)
         if traffic.filled and touched:
             now = uncore.memory.fill_scalar_lines(now, op.site, touched[0], len(traffic.filled))
         if traffic.written_back:

@@ -14,7 +14,7 @@ from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.instructions.base import Instruction
-from ascend_sim.instructions.costs import Tariff
+from ascend_sim.instructions.costs import Charge, Tariff
 from ascend_sim.instructions.registers import Register, Registers, Value, WriteRegister
 from ascend_sim.instructions.rules import WrongCoreError, illegal, misaligned, require_inside
 from ascend_sim.instructions.template import Extent, Op, Template
@@ -60,6 +60,7 @@ class IssueContext:
         self.tariff = Tariff(soc)
         self.findings = Findings()
         self.printed: list[Callable[[], str]] = []  # a dump's text is known only once it has run
+        self.bank_conflicts: dict[Charge, Op] = {}
         self.first_registers = Registers()
         self.templates: dict[CoreKind, dict[Hashable, Template]] = {kind: {} for kind in CoreKind}
         self.calls: dict[CoreKind, dict[Hashable, Recording]] = {kind: {} for kind in CoreKind}
@@ -192,6 +193,9 @@ class Issuer:
             self._require_pipe(instruction.pipe, instruction.name)
             template = Template(instruction, key[1], site, self._context.tariff, self._context.architecture)
             remember(self._templates, key, template)
+            if template.bank_conflict:
+                example = Op(template, tensors, ())
+                self._context.bank_conflicts.setdefault(example.work, example)
         assert len(tensors) == len(template.extents)
         return self._issue_at(template, tensors, immediates)
 

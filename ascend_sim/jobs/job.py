@@ -27,6 +27,7 @@ from ascend_sim.provenance.history import History
 from ascend_sim.runtime.device import Device, conform
 from ascend_sim.runtime.kernel import Host, Kernel
 from ascend_sim.runtime.program import Progress
+from ascend_sim.tracing.memory_log import MemoryLog
 from ascend_sim.tracing.timeline import Timeline
 
 _SETTINGS = ("soc", "cores", "l2", "seed", "auto_sync")
@@ -108,19 +109,26 @@ class Job:
         timeline: Timeline | None = None,
         progress: Progress | None = None,
         records: bool = False,
+        logs_memory: bool = False,
     ) -> Outcome:
         """With `records` it keeps the run's effects, which saves `recording_of` a second run."""
+
+        def new_device(timing_only: bool = False, checks: bool = False) -> Device:
+            device = Device(self.soc, timing_only=timing_only, checks=checks, progress=progress)
+            device.memory_log = MemoryLog() if logs_memory else None
+            return device
+
         if not timing_only:
-            device = Device(self.soc, checks=checks, progress=progress)
+            device = new_device(checks=checks)
             if records or (self.standard.expect and not self.kernel.declares_tensors):
                 device.history = History(self.soc)
             return self._execute_on(device, timeline, verifies=True)
         try:
-            return self._execute_on(Device(self.soc, timing_only=True, progress=progress), timeline)
+            return self._execute_on(new_device(timing_only=True), timeline)
         except ValuesNeededError:
             if timeline:
                 timeline.clear()
-            return self._execute_on(Device(self.soc, checks=False, progress=progress), timeline)
+            return self._execute_on(new_device(), timeline)
 
     def recording_of(self, outcome: Outcome) -> Recording:
         """Runs repeat exactly, so one that was not recorded is run again, in silence."""
@@ -153,12 +161,11 @@ class Job:
                     )
             stream.enqueue(kernel, host)
         in_part = kernel.parts_in_use()
-        least_bytes = sum(
-            part.size * part.dtype.itemsize
-            for name, entry in (*host.inputs.items(), *host.outputs.items())
-            for part in in_part.get(name, [entry.tensor])
+        outcome = Outcome(kernel, device.launches, device.diagnostics, device.dumps, device.memory_log)
+        outcome.input_parts, outcome.output_parts = (
+            [in_part.get(name, [entry.tensor]) for name, entry in side.items()]
+            for side in (host.inputs, host.outputs)
         )
-        outcome = Outcome(kernel, device.launches, device.diagnostics, least_bytes, device.dumps)
         outcome.recording = Recording.of(device, host if kernel.declares_tensors else None)
         if not verifies:
             return outcome

@@ -1,15 +1,19 @@
 """What one run leaves behind."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.jobs.recording import Recording
+from ascend_sim.layout.coverage import distinct_bytes
+from ascend_sim.layout.dtypes import bytes_of
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Kernel
 from ascend_sim.runtime.launch import Launch
 from ascend_sim.runtime.verification import Comparison
+from ascend_sim.tracing.memory_log import MemoryLog
 from ascend_sim.values.effects import Dumps
 
 
@@ -20,8 +24,11 @@ class Outcome:
     kernel: Kernel
     launches: list[Launch]
     diagnostics: list[Diagnostic]
-    least_bytes: int  # each input read once, and each output written once
     dumps: Dumps
+    memory_log: MemoryLog | None
+    # For each declared tensor, the parts that the kernel says it uses.
+    input_parts: list[Sequence[Tensor]] = field(default_factory=list)
+    output_parts: list[Sequence[Tensor]] = field(default_factory=list)
     inputs: dict[str, np.ndarray] = field(default_factory=dict)
     outputs: dict[str, np.ndarray] = field(default_factory=dict)
     comparisons: list[Comparison] = field(default_factory=list)
@@ -36,3 +43,17 @@ class Outcome:
     @property
     def time_us(self) -> float:
         return sum(launch.time_us for launch in self.launches)
+
+    @property
+    def least_bytes(self) -> int:
+        """Each output, and each byte of the inputs that the kernel read, counted once."""
+        loaded = {tile for x in self.launches for tiles in x.traffic.loads.values() for tile in tiles}
+        least = sum(map(_size, self.output_parts))
+        for parts in filter(None, self.input_parts):
+            read = distinct_bytes(tile for tile in loaded if tile.allocation is parts[0].allocation)
+            least += min(read, _size(parts))  # padding is no input
+        return least
+
+
+def _size(parts: Sequence[Tensor]) -> int:
+    return sum(bytes_of(part.size, part.dtype) for part in parts)

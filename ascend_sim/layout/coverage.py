@@ -30,6 +30,11 @@ def blocks_between(start: int, end: int) -> Blocks:
     return (1 << -(-end // BLOCK_BYTES)) - (1 << start // BLOCK_BYTES)
 
 
+def size_of(blocks: Blocks) -> int:
+    """In bytes."""
+    return blocks.bit_count() * BLOCK_BYTES
+
+
 def byte_range(blocks: Blocks) -> tuple[int, int]:
     """From the first byte of the lowest block to the end of the highest."""
     lowest = (blocks & -blocks).bit_length() - 1

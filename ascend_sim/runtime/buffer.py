@@ -1,5 +1,6 @@
 """Hands out tensors in one on-core memory."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -9,12 +10,15 @@ from ascend_sim.common.errors import KernelError
 from ascend_sim.common.sites import Site
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.rules import require_inside
+from ascend_sim.instructions.template import Op
+from ascend_sim.layout.coverage import Blocks, blocks_of, size_of
 from ascend_sim.layout.dtypes import DType, bytes_of
 from ascend_sim.layout.layout import Layout, as_layout, round_up
 from ascend_sim.layout.region import Allocation, region
 from ascend_sim.layout.tensor import Tensor
 
 Shape = Layout | tuple[int, ...] | int
+_MOST_OPS_NOTED = 20_000
 
 
 class Footprints:
@@ -22,9 +26,25 @@ class Footprints:
 
     def __init__(self) -> None:
         self._known: dict[tuple[Space, int, int, Site], Allocation] = {}
+        self.arenas: set[Allocation] = set()  # whole memories, in which a kernel places tiles by offset
+        self._written: dict[Space, Blocks] = defaultdict(int)
+        self._noted: set[Op] = set()
 
     def all(self) -> list[Allocation]:
         return list(self._known.values())
+
+    def note(self, ops: list[Op]) -> None:
+        """Count what these ops write. Only with an arena is that worth its time."""
+        if len(self._noted) > _MOST_OPS_NOTED:
+            self._noted.clear()
+        for op in set(ops) - self._noted:
+            self._noted.add(op)
+            for written in (each for each in op.writes if each.allocation.space is not Space.GM):
+                self._written[written.allocation.space] |= blocks_of(written)
+
+    def touched(self) -> dict[Space, int]:
+        """For each memory that has an arena, the bytes that any core wrote."""
+        return {arena.space: size_of(self._written[arena.space]) for arena in self.arenas}
 
     def allocation(self, space: Space, start: int, size: int, site: Site) -> Allocation:
         key = (space, start, size, site)
@@ -59,10 +79,16 @@ class Buffer:
         size = round_up(bytes_of(layout.span, dtype), 32)
         if not 0 <= offset <= self.capacity - size:
             require_inside(region(Allocation(self._space, offset, size), offset, size), self.capacity)
-        return Tensor(self.set_aside(offset, size), dtype, layout, offset)
+        return Tensor(self._allocate(offset, size, True), dtype, layout, offset)
 
     def set_aside(self, offset: int, size: int, is_exclusive: bool = True) -> Allocation:
         """Bytes for a TPipe to deal out. Those that are not exclusive may overlap others on purpose."""
+        new = self._allocate(offset, size, is_exclusive)
+        if size >= self.capacity:
+            self._footprints.arenas.add(new)
+        return new
+
+    def _allocate(self, offset: int, size: int, is_exclusive: bool) -> Allocation:
         new = self._footprints.allocation(self._space, offset, size, self._site())
         if not is_exclusive:
             return new

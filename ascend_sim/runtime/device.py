@@ -38,6 +38,7 @@ from ascend_sim.runtime.coroutines import Coroutines
 from ascend_sim.runtime.kernel import Host, Kernel, core_kinds
 from ascend_sim.runtime.launch import Launch, simulate
 from ascend_sim.runtime.program import Programs, Progress
+from ascend_sim.tracing.memory_log import MemoryLog
 from ascend_sim.tracing.timeline import Timeline
 from ascend_sim.values.effects import Dumps, Follower, Values, Writers
 
@@ -73,6 +74,7 @@ class Device:
         self.order = LaunchOrder(self.findings)
         self.writers: Writers = {}
         self.history: History | None = None  # set one before the first copy, to trace values back
+        self.memory_log: MemoryLog | None = None  # set one to map the on-core memories
         self.not_finite: dict[str, DType] = {}  # allocations from which a host took a NaN or an infinity
         self._l2 = L2Cache(self.soc)
         self._live: set[Allocation] = set()
@@ -192,7 +194,15 @@ class Device:
     def forget_all_but_caches(self) -> None:
         """After a launch that was made only to warm them."""
         marks = self.marks.gm if self.marks else None
-        for store in (self.launches, self.dumps, self.findings, self.gm, marks, self.history):
+        for store in (
+            self.launches,
+            self.dumps,
+            self.findings,
+            self.gm,
+            marks,
+            self.history,
+            self.memory_log,
+        ):
             if store is not None:
                 store.clear()
 
@@ -230,6 +240,8 @@ class Device:
             ]
         if self.timeline:
             observers.append(self.timeline.recorder(programs.plan.name, self.soc))
+        if self.memory_log:
+            observers.append(self.memory_log.recorder(self.soc))
         launch = simulate(
             programs,
             self._l2,

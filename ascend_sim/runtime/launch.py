@@ -17,7 +17,9 @@ from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import Traffic
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.engine.stamps import Totals, totals
-from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.instructions.costs import Charge
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.program import Programs
 
@@ -54,6 +56,9 @@ class Launch:
     cores: list[CoreUse] = field(repr=False)
     traffic: Traffic = field(repr=False)
     allocations: list[Allocation] = field(repr=False)
+    arenas: set[Allocation] = field(repr=False)  # those of them that take a whole memory
+    touched: dict[Space, int] = field(repr=False)  # bytes, of each memory that has an arena
+    bank_conflicts: dict[Charge, Op] = field(repr=False)  # an op for each charge that includes some
     critical_path: Totals = field(repr=False)
     printed: str = field(repr=False)  # by printf and its like
     added_sync: AddedSync | None = field(repr=False)  # None if automatic synchronisation was off
@@ -129,6 +134,9 @@ def simulate(
         cores,
         traffic,
         programs.footprints.all(),
+        programs.footprints.arenas,
+        programs.footprints.touched(),
+        context.bank_conflicts,
         totals(end),
         "".join(text() for text in context.printed),
         compiler.added if compiler else None,

@@ -64,6 +64,8 @@ class Programs(ABC):
             more = step()
             batch, core._batch = core._batch, Batch()
             self.instructions += batch.instructions
+            if self.footprints.arenas:
+                self.footprints.note(batch.ops)
             if self._progress and self.instructions >= self._next_report:
                 self._next_report = self.instructions + _INSTRUCTIONS_BETWEEN_REPORTS
                 self._progress(

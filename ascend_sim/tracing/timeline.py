@@ -43,6 +43,14 @@ class Lane:
     cursor: float = 0.0
 
 
+@dataclass
+class Issuing:
+    """When a scalar unit was busy issuing, in microseconds and in no order. No lane has slices for that."""
+
+    starts: array = field(default_factory=lambda: array("d"))
+    ends: array = field(default_factory=lambda: array("d"))
+
+
 Slice = tuple[LaneId, int]
 
 
@@ -62,6 +70,7 @@ class Timeline:
 
     def clear(self) -> None:
         self.lanes: dict[LaneId, Lane] = {}
+        self.issuing: dict[LaneId, Issuing] = defaultdict(Issuing)
         self.arrows: list[tuple[Slice, Slice]] = []  # from a set to its wait
         self.launches: list[tuple[str, float, float]] = []
         self._room = limits.TRACE_EVENTS.value
@@ -87,6 +96,9 @@ class _Recorder(Observer):
         self._latest: list[Slice] = []
         self._signals: dict[Signal, list[Slice]] = {}
         self._stamps: list[tuple[Lane, int, Stamp]] = []
+        # An op that only changes state never runs, so its cycles are counted with the next op's issue.
+        self._unplaced: dict[int, float] = defaultdict(float)
+        self._issue_cycles: dict[tuple[int, Pipe], deque[float]] = defaultdict(deque)
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         wanted = self._timeline._cores
@@ -95,10 +107,17 @@ class _Recorder(Observer):
             if wanted is None or str(group) in wanted or f"{core.kind}{core.physical}" in wanted:
                 self._places[core.number] = (group, sub + 1)
 
+    def issued(self, core: CoreId, op: Op) -> None:
+        if core.number in self._places:
+            self._unplaced[core.number] += op.issue.cycles
+            if op.action is not Action.STATE:
+                self._issue_cycles[core.number, op.pipe].append(self._unplaced.pop(core.number))
+
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         if core.number not in self._places:
             self._latest = []
             return
+        self._record_issue(core, issued, self._issue_cycles[core.number, op.pipe].popleft())
         self._latest = self._record(LaneId(*self._places[core.number], op.pipe), op, start, end)
         if op.action is Action.SET:
             self._raised[core.number, Action.WAIT, op.flag].append(self._latest)
@@ -123,6 +142,13 @@ class _Recorder(Observer):
             # The path leaves an instruction when it completes, or earlier, when its pipe moves on.
             if id(stamp) in on_path or id(stamp[1]) in on_path:
                 lane.critical.append(index)
+
+    def _record_issue(self, core: CoreId, issued: float, cycles: float) -> None:
+        first, last = (self._offset + time / self._clock_mhz for time in (issued - cycles, issued))
+        if cycles and last > self._timeline.window[0] and first < self._timeline.window[1]:
+            issuing = self._timeline.issuing[LaneId(*self._places[core.number], Pipe.S)]
+            issuing.starts.append(first)
+            issuing.ends.append(last)
 
     def _record(self, lane_id: LaneId, op: Op, start: float, end: Stamp) -> list[Slice]:
         timeline = self._timeline

@@ -45,19 +45,39 @@ class Hint:
         return f"{self.advice} ({self.change}): {self.time_us:.2f} µs, {self.gain:.0%} less"
 
 
-def hints(result: Result) -> list[Hint]:
+class Hints(list[Hint]):
+    """The changes that gain, best first. `tried` counts all that were simulated."""
+
+    tried = 0
+
+    def __str__(self) -> str:
+        if self:
+            return "\n".join(f"Hint: {hint}" for hint in self)
+        if self.tried:
+            return (
+                f"None of the changes tried is faster by {_LEAST_GAIN:.0%} or more ({self.tried} simulated)."
+            )
+        return (
+            "No change was simulated: hints know none of this run's options. `tune` varies any that you name."
+        )
+
+
+def hints(result: Result) -> Hints:
     """At most three changes that make the run faster. Each costs one or more timing-only runs."""
     best: dict[str, Hint] = {}
+    found = Hints()
     for advice, change, job in _changes(result._job) if result.time_us else ():
         try:
             outcome = job.execute(timing_only=True)
         except UsageError:
             continue  # the changed kernel does not fit
         assert result.time_us is not None
+        found.tried += 1
         hint = Hint(advice, change, outcome.time_us, 1 - outcome.time_us / result.time_us)
         if outcome.completed and hint.gain > (best[advice].gain if advice in best else _LEAST_GAIN):
             best[advice] = hint
-    return sorted(best.values(), key=lambda hint: -hint.gain)[:_MOST_HINTS]
+    found += sorted(best.values(), key=lambda hint: -hint.gain)[:_MOST_HINTS]
+    return found
 
 
 def _changes(job: Job) -> Iterator[tuple[str, str, Job]]:

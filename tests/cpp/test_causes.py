@@ -27,3 +27,27 @@ def test_a_fault_is_named_at_its_line(scenario, kind, says):
     assert any(f"// {scenario}" in frame.code for at in found.locations for frame in at.stack), found
     assert "barrier" not in found.remedy and all(other.severity == "warning" for other in others)
     assert run(str(SOURCE), scenario, "mended").diagnostics == []
+
+
+def test_a_bank_conflict_and_a_scalar_loop_are_named():
+    result = run(str(SOURCE), "slow")
+    (conflict,), loop = result.explanation.bank_conflicts, result.explanation.scalar_lines[0]
+    assert "// banks" in conflict.code and conflict.cycles_lost == pytest.approx(16 * conflict.cycles_each)
+    assert [name.split(" (")[0] for name in conflict.operands] == [
+        "src0 at UB offset 0",
+        "src1 at UB offset 65536",
+    ]
+    assert "// loop" in loop.code and loop.runs == 600 and "Scalar-bound" in str(result)
+
+
+def test_loads_through_one_line_are_told_apart():
+    why = run(str(SOURCE), "offset", "mended").explanation
+    lines = {line.operand: line.code for line in why.lines}
+    assert lines["gm0"].endswith("load-a") and lines["gm1"].endswith("load-b")
+
+
+def test_the_map_of_a_memory_that_is_taken_whole():
+    result = run(str(SOURCE), "offset", "mended")
+    tiles = result.memory_map().to_dict()["L1"]["allocations"]
+    assert [(tile["start"], tile["sources"]) for tile in tiles] == [(0, ["gm0"]), (26624, ["gm1"])]
+    assert result.buffers["L1"]["used"] == 26624 + 200 * 32 * 2

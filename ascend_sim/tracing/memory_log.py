@@ -1,0 +1,71 @@
+"""The record of a run's accesses to its cores' own memories, for the memory map."""
+
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ascend_sim.common.sites import Site
+from ascend_sim.engine.observer import CoreId, Observer
+from ascend_sim.engine.stamps import Stamp
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.template import Op
+from ascend_sim.layout.region import Region
+
+
+class Touch(NamedTuple):
+    """One line's read or write of one region."""
+
+    region: Region
+    is_write: bool
+    site: Site
+    source: str  # the GM tensor that a load copies
+
+
+@dataclass
+class Touches:
+    """One memory of one core in one launch, in an order that respects synchronisation. Times are µs."""
+
+    numbers: array = field(default_factory=lambda: array("i"))
+    starts: array = field(default_factory=lambda: array("d"))
+    ends: array = field(default_factory=lambda: array("d"))
+
+
+class MemoryLog:
+    """Give one to a Device. For each launch it keeps the touches of each memory, by core."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget all launches."""
+        self.numbers: dict[Touch, int] = {}
+        self.launches: list[dict[Space, dict[CoreId, Touches]]] = []
+        self.time_us = 0.0
+
+    def recorder(self, soc: Soc) -> Observer:
+        """The observer of the next launch."""
+        self.launches.append(defaultdict(lambda: defaultdict(Touches)))
+        return _Recorder(self, soc.chip.clock_mhz)
+
+
+class _Recorder(Observer):
+    def __init__(self, log: MemoryLog, clock_mhz: float) -> None:
+        self._log = log
+        self._clock_mhz = clock_mhz
+
+    def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
+        if op.is_sync:
+            return
+        log, source = self._log, op.tile.allocation.name if op.template.transfer else ""
+        for is_write, regions in ((False, op.reads), (True, op.writes)):
+            for region in (r for r in regions if r.allocation.space not in (Space.GM, Space.SPR)):
+                touches = log.launches[-1][region.allocation.space][core]
+                touch = Touch(region, is_write, op.site, source)
+                touches.numbers.append(log.numbers.setdefault(touch, len(log.numbers)))
+                touches.starts.append(log.time_us + start / self._clock_mhz)
+                touches.ends.append(log.time_us + end[0] / self._clock_mhz)
+
+    def launch_finished(self, end: Stamp, completed: bool) -> None:
+        self._log.time_us += end[0] / self._clock_mhz
