@@ -27,6 +27,7 @@ class KernelError(RuntimeError):
         self.remedy = remedy
         self.buffer = buffer
         self.byte_range = byte_range
+        self.placed_at: Location | None = None  # the line that allocated the tensor at fault
 
     def __str__(self) -> str:
         return self.message
@@ -34,10 +35,11 @@ class KernelError(RuntimeError):
     def diagnostic(self, core: str, location: Location) -> Diagnostic:
         """The report of this fault, as it happened on a core."""
         message = f"on {core}: {self.message}"
+        placed = [at for at in [self.placed_at] if at and at.line and str(at) != str(location)]
         return Diagnostic(
             self.kind,
             message,
-            (location,),
+            (location, *placed),
             self.remedy,
             buffer=self.buffer,
             byte_range=self.byte_range,

@@ -66,7 +66,9 @@ def require_inside(bytes_: Region, capacity: int) -> None:
         remedy = f"use a smaller tile: this one does not fit even in an empty {memory}"
     else:
         remedy = f"use a smaller tile, or start it at byte {capacity - needed} or lower"
-    raise KernelError("out_of_bounds", problem, remedy, str(memory), (bytes_.start, bytes_.end))
+    error = KernelError("out_of_bounds", problem, remedy, str(memory), (bytes_.start, bytes_.end))
+    error.placed_at = None if memory.space is Space.GM else memory.site.location
+    raise error
 
 
 def misaligned(space: Space, address: int, alignment: int) -> KernelError:

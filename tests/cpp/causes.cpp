@@ -75,8 +75,8 @@ __global__ __vector__ void halves(__gm__ uint8_t* in, __gm__ uint8_t* out, bool 
 
 __global__ __vector__ void large(__gm__ uint8_t* in, __gm__ uint8_t* out, bool mended)
 {
-    const LocalTensor<float> x(TPosition::VECCALC, UB_BYTES - (mended ? 1024 : 512), N);
-    Duplicate(x, 1.0f, N);  // large
+    const LocalTensor<float> x(TPosition::VECCALC, UB_BYTES - (mended ? 1024 : 512), N);  // large
+    Duplicate(x, 1.0f, N);
     Store(out, x);
 }
 

@@ -28,7 +28,7 @@ class Operands:
 
     def note_placed(self, allocation: Allocation) -> None:
         """A kernel has made a LocalTensor over these bytes itself."""
-        self._placed.setdefault((allocation.space, allocation.start, allocation.size), allocation)
+        self._place((allocation.space, allocation.start, allocation.size), allocation)
 
     def resolve(self, value: Any, core: Core) -> Any:
         """`value`, with a Tensor for each C++ tensor in it."""
@@ -65,4 +65,11 @@ class Operands:
         if space is Space.GM:
             raise illegal("a LocalTensor is used before it has any memory", "allocate it first")
         key = (space, local.buffer_start, local.buffer_size or self._soc.capacity(space))
-        return self._placed.get(key) or self._placed.setdefault(key, Allocation(*key))
+        return self._placed.get(key) or self._place(key, Allocation(*key))
+
+    def _place(self, key: tuple[Space, int, int], allocation: Allocation) -> Allocation:
+        """A tensor may be declared past its memory's end. It is clipped, so that using that part is refused."""
+        allocation.size = max(
+            0, min(allocation.size, self._soc.capacity(allocation.space) - allocation.start)
+        )
+        return self._placed.setdefault(key, allocation)
