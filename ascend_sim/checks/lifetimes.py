@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator
 
 from ascend_sim.checks.overlaps import Overlap, Write, are_nested
 from ascend_sim.checks.straddles import Straddles
-from ascend_sim.common.sites import Site
+from ascend_sim.common.sites import NO_SITE, Site
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.template import Op
@@ -32,6 +32,11 @@ class _Tile:
         self.writers: dict[Region, Op] = {}
         self.views: set[_Tile] = set()
         self.straddles = straddles
+
+    def may_stand_for(self, other: "_Tile") -> bool:
+        """Whether it is another name for the other's data. A bare address may be anyone's."""
+        is_bare = NO_SITE in (self.allocation.site, other.allocation.site)
+        return other in self.views or (is_bare and not self.allocation.name)
 
     def writer_of(self, blocks: Blocks) -> Write:
         return next(Write(op, at) for at, op in reversed(self.writers.items()) if blocks_of(at) & blocks)
@@ -133,7 +138,7 @@ class Lifetimes:
             other.held ^= taken
             if not other.held:
                 del tile.holders[other]
-            if other not in tile.views:
+            if not tile.may_stand_for(other):
                 ours, theirs = tile.allocation, other.allocation
                 if ours.size == theirs.size and ours.start != theirs.start:
                     self._note_slots(other.writer_of(taken), write, taken)

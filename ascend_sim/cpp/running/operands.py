@@ -68,7 +68,7 @@ class Operands:
         return self._placed.get(key) or self._place(key, Allocation(*key))
 
     def _place(self, key: tuple[Space, int, int], allocation: Allocation) -> Allocation:
-        """A tensor may be declared past its memory's end. It is clipped, so that using that part is refused."""
+        """One that is declared past its memory's end is clipped, so that using that part is refused."""
         allocation.size = max(
             0, min(allocation.size, self._soc.capacity(allocation.space) - allocation.start)
         )
