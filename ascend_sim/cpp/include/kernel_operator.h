@@ -11,6 +11,8 @@
 #include "ascend_sim/basics.h"
 #include "ascend_sim/tensors.h"
 #include "ascend_sim/calls.h"
+#include "ascend_sim/operators.h"
 #include "ascend_sim/queues.h"
+#include "ascend_sim/workspace.h"
 #include "ascend_sim/printing.h"
 #include "ascend_sim/intrinsics.h"

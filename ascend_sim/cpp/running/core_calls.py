@@ -2,18 +2,23 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
 from ascend_sim.arch.a2.calls import AscendCCalls
+from ascend_sim.arch.a2.groups.barrier import GroupBarrier
 from ascend_sim.arch.a2.queues import calls as queues
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.common.errors import KernelError
 from ascend_sim.cpp.running.link import crash, failed_assertion
 from ascend_sim.cpp.running.operands import Operands
-from ascend_sim.cpp.running.wire import Call, Handle
+from ascend_sim.cpp.running.wire import Call, Handle, Local
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.rules import illegal
+from ascend_sim.instructions.issuer import Pending
+from ascend_sim.instructions.rules import illegal, require_field
+from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
 
 
@@ -37,6 +42,8 @@ class CoreCalls:
         self._core = core
         self._operands = operands
         self._objects: dict[int, Any] = {}
+        self._tags: dict[Allocation, int] = {}
+        self._placing: dict[int, tuple[int, int]] = {}  # the buffers of the queue that is being placed
 
     def make(self, call: Call) -> Any:
         core = self._core
@@ -48,20 +55,47 @@ class CoreCalls:
             result = own(*arguments, **call.keywords)
         elif method := getattr(AscendCCalls, call.name, None):
             keywords = dict(call.keywords)
-            result = method(core, *_merged(method, arguments, keywords), **keywords)
+            on_pointers = any(type(value) is Local and value.is_plain_pointer for value in call.arguments)
+            with core.raw_pointers() if on_pointers else nullcontext():
+                result = method(core, *_merged(method, arguments, keywords), **keywords)
         else:
             raise illegal(f"{call.name} is for the host, and a kernel cannot call it")
         return result
 
     def on_construct(self, number: int, class_name: str, *arguments: Any) -> None:
         self._core._side_effects += 1
-        made = getattr(queues, class_name)
-        takes_core = made in (queues.TPipe, queues.TQueSync)
+        made: Any = GroupBarrier if class_name == "GroupBarrier" else getattr(queues, class_name)
+        takes_core = made in (queues.TPipe, queues.TQueSync, GroupBarrier)
         self._objects[number] = made(self._core, *arguments) if takes_core else made(*arguments)
 
     def on_method(self, target: Any, name: str, *arguments: Any) -> Any:
         self._core._side_effects += 1
         return getattr(target, name)(*arguments)
+
+    def on_place_buffer(
+        self, pool: queues.TBufPool, target: Any, index: int, count: int, address: int, size: int
+    ) -> None:
+        """A pool of the user's own places one of a queue's `count` buffers."""
+        self._core._side_effects += 1
+        require_field("the buffer's index", index, count - 1, remedy="call InitStartBufHandle first")
+        self._placing[index] = (address, size)
+        if len(self._placing) == count:
+            pool.init_buffer(target, *map(self._placing.pop, range(count)))
+
+    def on_set_user_tag(self, tensor: Tensor, tag: int) -> None:
+        self._core._side_effects += 1
+        self._tags[tensor.allocation] = tag
+
+    def on_get_user_tag(self, tensor: Tensor) -> int:
+        return self._tags.get(tensor.allocation, -1)
+
+    def on_load_from_ub(self, address: int, size: int) -> Pending:
+        with self._core.raw_pointers():
+            return self._core.get_value(self._operands.in_ub(address, size))
+
+    def on_store_to_ub(self, address: int, size: int, value: int) -> None:
+        with self._core.raw_pointers():
+            self._core.set_value(self._operands.in_ub(address, size), 0, value)
 
     def on_pipe_flag(self, name: str, src: Pipe, dst: Pipe, event_id: int) -> None:
         getattr(queues.TQueSync(self._core, src, dst), name)(event_id)

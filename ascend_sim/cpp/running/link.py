@@ -37,7 +37,7 @@ def crash(number: int, address: int) -> KernelError:
     message = f"the program crashed: {(signal.strsignal(number) or 'a signal').lower()}"
     if number not in (signal.SIGSEGV, signal.SIGBUS):
         return KernelError("crash", message)
-    remedy = "check the pointer; an address in UB or L1 cannot be read through a plain pointer here"
+    remedy = "check the pointer; one into UB must say __ubuf__, and L1 and L0 cannot be read through one"
     return KernelError(
         "crash", f"{message} at address {address:#x}", remedy * (address < _LARGEST_CORE_ADDRESS)
     )

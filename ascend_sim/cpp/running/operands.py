@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ascend_sim.arch.a2.memory.cache_hint import CacheMode
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.cpp.running.memory import SharedMemory
@@ -34,8 +36,9 @@ class Operands:
         """`value`, with a Tensor for each C++ tensor in it."""
         kind = type(value)
         if kind is Local:
-            count = value.size * 8 // bits_of(value.dtype)
-            return Tensor(self._buffer_of(value), value.dtype, packed(count), value.address)
+            buffer = self._buffer_of(value)
+            size = max(0, buffer.size - value.address) if value.is_plain_pointer else value.size
+            return Tensor(buffer, value.dtype, packed(size * 8 // bits_of(value.dtype)), value.address)
         if kind is Global:
             allocation, offset = self._memory.place_of(value.address)
             count = value.count or max(0, allocation.size - offset) * 8 // bits_of(value.dtype)
@@ -47,8 +50,15 @@ class Operands:
             return tuple(items) if kind is tuple else kind(*items)
         return value
 
+    def in_ub(self, address: int, size: int) -> Tensor:
+        """The bytes behind a plain pointer, as one unsigned number."""
+        pointer = Local(np.dtype(f"u{size}"), TPosition.VECCALC, address, size, -1, 0, 0)
+        return Tensor(self._buffer_of(pointer), pointer.dtype, packed(1), address)
+
     def numbers_of(self, result: Any) -> list[Any]:
         """What a call's result is in a reply."""
+        if isinstance(result, Tensor) and result.space is Space.GM:
+            return [self._memory.address_of(result.allocation) + result.address]
         if isinstance(result, Tensor):
             if result.allocation not in self._numbers:
                 self._numbered.append(result.allocation)
@@ -59,7 +69,7 @@ class Operands:
         return [0 if result is None else result]
 
     def _buffer_of(self, local: Local) -> Allocation:
-        if local.buffer:
+        if local.buffer > 0:
             return self._numbered[local.buffer - 1]
         space = space_of(TPosition(local.position))
         if space is Space.GM:

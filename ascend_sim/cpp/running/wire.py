@@ -33,6 +33,10 @@ class Local(NamedTuple):
     buffer_start: int
     buffer_size: int
 
+    @property
+    def is_plain_pointer(self) -> bool:
+        return self.buffer < 0
+
 
 class Global(NamedTuple):
     dtype: DType

@@ -6,7 +6,9 @@
 #include <tuple>
 #include <type_traits>
 
+#include "ascend_sim/enums.h"
 #include "ascend_sim/launch.h"
+#include "ascend_sim/printing.h"
 
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
@@ -25,11 +27,33 @@ constexpr int32_t DEFAULT_BLK_NUM = 8;
 constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 constexpr uint8_t MAX_REPEAT_TIMES = 255;
+constexpr int32_t DEFAULT_BLOCK_SIZE = 256;
+constexpr int32_t CUBE_MAX_SIZE = 256;
+constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
+constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
+constexpr uint32_t ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
+constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr uint64_t FULL_MASK = ~uint64_t{0};
 
 using TEventID = int8_t;
+using TTagType = int32_t;
 
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
+
+constexpr Hardware GetPhyType(TPosition position)
+{
+    switch (position) {
+        case TPosition::GM: case TPosition::CO2: return Hardware::GM;
+        case TPosition::A1: case TPosition::B1: case TPosition::C1: case TPosition::SPM: case TPosition::TSCM: return Hardware::L1;
+        case TPosition::A2: return Hardware::L0A;
+        case TPosition::B2: return Hardware::L0B;
+        case TPosition::C2: return Hardware::BIAS;
+        case TPosition::CO1: return Hardware::L0C;
+        case TPosition::C2PIPE2GM: return Hardware::FIXBUF;
+        default: return Hardware::UB;
+    }
+}
 
 template <typename T>
 struct PrimOf { using Type = T; };
@@ -51,6 +75,14 @@ using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, st
 using std::integral_constant, std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v;
 using std::is_same, std::is_same_v, std::index_sequence, std::make_index_sequence;
 using std::get, std::make_tuple, std::tuple, std::tuple_size, std::tuple_size_v;
+using std::bool_constant, std::is_integral, std::is_integral_v, std::is_floating_point, std::is_floating_point_v;
+using std::remove_cv_t, std::remove_reference_t, std::tuple_element, std::tie, std::forward, std::move, std::declval;
+template <size_t number>
+using Int = std::integral_constant<size_t, number>;
+template <typename T>
+constexpr bool is_tuple_v = false;
+template <typename... Items>
+constexpr bool is_tuple_v<std::tuple<Items...>> = true;
 template <typename T, typename U>
 constexpr T min(const T& a, const U& b) { return b < a ? b : a; }
 template <typename T, typename U>

@@ -16,14 +16,8 @@
 #define __DAV_C220_VEC__ 1
 #endif
 
-// A tensor knows its memory, so the words for address spaces and sides have nothing to say.
+// Host and cores share GM's addresses, and every function is built for both.
 #define __gm__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __fbuf__
 #define __aicore__
 #define __host__
 #define __host_aicore__
@@ -47,3 +41,4 @@ extern thread_local int64_t block_num;
 #include "ascend_sim/wire.h"
 #include "ascend_sim/launch.h"
 #include "ascend_sim/division.h"
+#include "ascend_sim/pointers.h"

@@ -12,6 +12,7 @@ template <typename T>
 ASCEND_SIM_INLINE auto Promoted(T value)
 {
     if constexpr (std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>) return static_cast<double>(value);
+    else if constexpr (std::is_enum_v<T>) return +static_cast<std::underlying_type_t<T>>(value);
     else return value;
 }
 
@@ -34,11 +35,17 @@ namespace AscendC {
 template <typename... Values>
 ASCEND_SIM_INLINE void printf(const char* format, Values... values)
 {
-    if (ascend_sim::wire::IsOnCore()) ascend_sim::Tell("printf", format, values...);
-    else ::printf(format, ascend_sim::Promoted(values)..., 0);
+    using ascend_sim::Promoted;
+    if (ascend_sim::wire::IsOnCore()) ascend_sim::Tell("printf", format, Promoted(values)...);
+    else ::printf(format, Promoted(values)..., 0);
 }
 
 template <typename... Values>
 ASCEND_SIM_INLINE void PRINTF(const char* format, Values... values) { AscendC::printf<Values...>(format, values...); }
 
 }  // namespace AscendC
+
+// A kernel may give the global printf a half, which C's would misread.
+template <typename Format, typename... Values>
+ASCEND_SIM_INLINE std::enable_if_t<((std::is_same_v<Values, half> || std::is_same_v<Values, bfloat16_t>) || ...), int>
+printf(Format format, Values... values) { return ::printf(format, ascend_sim::Promoted(values)...); }

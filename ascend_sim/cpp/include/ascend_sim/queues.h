@@ -38,8 +38,8 @@ protected:
                                                      const Arguments&... arguments) const
     {
         const Value* got = Ask("method", *this, method, Type<AscendC::PrimT<T>>{}, arguments...);
-        const auto [buffer, address, size] = std::tuple(got[0].As<uint32_t>(), got[1].As<uint32_t>(), got[2].As<uint32_t>());
-        return AscendC::LocalTensor<T>({size, address, static_cast<uint8_t>(position), buffer, 0, 0});
+        const auto [buffer, address, size] = std::tuple(got[0].As<int32_t>(), got[1].As<uint32_t>(), got[2].As<uint32_t>());
+        return AscendC::LocalTensor<T>(AscendC::TBuffAddr{size, address, static_cast<uint8_t>(position), buffer, 0, 0});
     }
 
 private:
@@ -63,9 +63,26 @@ public:
     }
 };
 
+// What TQueBind and TBuf share: a pool of the user's own places their buffers, one after another.
+class Placed : public Handle {
+public:
+    void InitStartBufHandle(uint8_t*, uint8_t count, uint32_t) { buffers = count; }
+
+    template <typename Pool>
+    ASCEND_SIM_INLINE void InitBufHandle(Pool* pool, uint32_t index, uint8_t*, uint32_t address, uint32_t size)
+    {
+        Tell("place_buffer", static_cast<Handle&>(*pool), *this, index, buffers, address, size);
+    }
+
+private:
+    uint8_t buffers = 0;
+};
+
 }  // namespace ascend_sim
 
 namespace AscendC {
+
+using TBufHandle = uint8_t*;
 
 enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
 
@@ -114,7 +131,7 @@ ASCEND_SIM_INLINE bool PopStackBuffer(LocalTensor<T>& tensor)
 
 // `mask` is a pointer to a TQueConfig, or the bits of its first three fields.
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
-class TQueBind : public ascend_sim::Handle {
+class TQueBind : public ascend_sim::Placed {
 public:
     ASCEND_SIM_INLINE TQueBind() { Construct("TQueBind", src, dst, depth, Config()); }
 
@@ -165,7 +182,7 @@ public:
 };
 
 template <TPosition position = TPosition::VECCALC>
-class TBuf : public ascend_sim::Handle {
+class TBuf : public ascend_sim::Placed {
 public:
     ASCEND_SIM_INLINE TBuf() { Construct("TBuf", position); }
 
@@ -189,6 +206,8 @@ public:
 
     ASCEND_SIM_INLINE TBufPool() { Construct("TBufPool", position, bufferCount); }
     ASCEND_SIM_INLINE ~TBufPool() { Reset(); }
+    ASCEND_SIM_INLINE uint32_t GetCurAddr() { return Query<uint32_t>("get_cur_addr"); }
+    ASCEND_SIM_INLINE void SetCurAddr(uint32_t address) { Do("set_cur_addr", address); }
 };
 
 template <pipe_t src, pipe_t dst>
@@ -200,5 +219,23 @@ public:
 };
 
 }  // namespace AscendC
+
+// Makes a class a pool that deals out its bytes by a rule of its own. The simulator keeps the buffers'
+// records, so a handle to one is only a token.
+#define EXTERN_IMPL_BUFPOOL(Pool, position, bufferCount)                               \
+public:                                                                                \
+    static constexpr AscendC::TPosition poolPos = position;                            \
+    operator ascend_sim::Handle&() { return ascendSimPool; }                           \
+    void Init() { Reset(); }                                                           \
+    void Reset() { ascendSimPool.Reset(), ascendSimBuffers = 0; }                      \
+    uint32_t GetCurAddr() { return ascendSimPool.GetCurAddr(); }                       \
+    void SetCurAddr(uint32_t address) { ascendSimPool.SetCurAddr(address); }           \
+    uint8_t GetCurBufSize() { return ascendSimBuffers; }                               \
+    void SetCurBufSize(uint8_t count) { ascendSimBuffers = count; }                    \
+    AscendC::TBufHandle GetBufHandle(uint8_t) { return &ascendSimBuffers; }            \
+                                                                                       \
+private:                                                                               \
+    AscendC::TBufPool<position, bufferCount> ascendSimPool;                            \
+    uint8_t ascendSimBuffers = 0
 
 inline AscendC::TPipe* GetTPipePtr() { return AscendC::g_tPipePtr; }

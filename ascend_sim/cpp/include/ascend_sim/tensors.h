@@ -3,12 +3,16 @@
 
 #include "ascend_sim/basics.h"
 #include "ascend_sim/enums.h"
+#include "ascend_sim/layouts.h"
 #include "ascend_sim/wire.h"
 
 namespace ascend_sim {
 
 template <typename T>
-constexpr uint64_t BytesOf(uint64_t count) { return std::is_same_v<T, int4b_t> ? count / 2 : count * sizeof(T); }
+constexpr uint64_t BytesOf(uint64_t count)
+{
+    return std::is_same_v<AscendC::PrimT<T>, int4b_t> ? count / 2 : count * sizeof(AscendC::PrimT<T>);
+}
 
 // What `tensor(index)` gives: it reads as GetValue does, and is assigned to as by SetValue.
 template <typename Tensor>
@@ -23,7 +27,9 @@ struct Element {
     ASCEND_SIM_INLINE void operator+=(T value) { *this = T(T(*this) + value); }
     ASCEND_SIM_INLINE void operator-=(T value) { *this = T(T(*this) - value); }
     ASCEND_SIM_INLINE void operator*=(T value) { *this = T(T(*this) * value); }
+    ASCEND_SIM_INLINE void operator/=(T value) { *this = T(T(*this) / value); }
 
+    friend ASCEND_SIM_INLINE auto Promoted(const Element& element) { return Promoted(T(element)); }
     friend void PutForSimulator(const Element& element) = delete;  // read it into a variable first
 };
 
@@ -38,13 +44,13 @@ struct TBuffAddr {
     uint32_t bufferAddr = 0;
     uint8_t logicPos = 0;
     // The buffer that it lies in: one that the simulator numbered, or else these bytes, or else its whole memory.
-    uint32_t bufferNumber = 0;
+    int32_t bufferNumber = 0;  // -1 if it is known by a plain pointer alone
     uint32_t bufferStart = 0;
     uint32_t bufferSize = 0;
 };
 
 template <typename T>
-class LocalTensor {
+class LocalTensor : public ascend_sim::Shaped<T> {
 public:
     using PrimType = PrimT<T>;
 
@@ -58,10 +64,22 @@ public:
         ascend_sim::Tell("place", position, address, size);
     }
 
+    // For a T that is a TensorTrait.
+    template <typename Trait = T>
+    ASCEND_SIM_INLINE LocalTensor(uint32_t address, const typename Trait::LiteLayoutType& layout = {})
+        : LocalTensor(Trait::tPos, address, layout.GetSize())
+    {
+        this->SetTensorTrait(layout);
+    }
+
+    // Takes what operators.h makes of `a + b`.
+    template <typename Operation, typename = decltype(&Operation::template Process<T>)>
+    ASCEND_SIM_INLINE void operator=(const Operation& operation) { operation.Process(*this); }
+
     ASCEND_SIM_INLINE LocalTensor operator[](uint32_t offset) const
     {
         const auto bytes = static_cast<uint32_t>(ascend_sim::BytesOf<T>(offset));
-        LocalTensor rest(address_);
+        LocalTensor rest = *this;
         rest.address_.bufferAddr += bytes;
         rest.address_.dataLen -= bytes < address_.dataLen ? bytes : address_.dataLen;
         return rest;
@@ -85,11 +103,15 @@ public:
 
     uint64_t GetPhyAddr(uint32_t offset = 0) const { return address_.bufferAddr + ascend_sim::BytesOf<T>(offset); }
     int32_t GetPosition() const { return address_.logicPos; }
-    uint32_t GetSize() const { return address_.dataLen * 8 / SizeOfBits<T>::value; }
+    uint32_t GetSize() const { return address_.dataLen * 8 / SizeOfBits<PrimType>::value; }
     uint32_t GetLength() const { return address_.dataLen; }
     void SetSize(uint32_t count) { address_.dataLen = ascend_sim::BytesOf<T>(count); }
     void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
     void SetAddr(const TBuffAddr& address) { address_ = address; }
+
+    // A tag belongs to the buffer, so it travels through a queue.
+    ASCEND_SIM_INLINE void SetUserTag(TTagType tag) { ascend_sim::Tell("set_user_tag", *this, tag); }
+    ASCEND_SIM_INLINE TTagType GetUserTag() const { return ascend_sim::Ask("get_user_tag", *this)->template As<TTagType>(); }
 
     template <typename U>
     void SetAddrWithOffset(LocalTensor<U>& source, uint32_t offset) { address_ = source[offset].address_; }
@@ -105,7 +127,7 @@ public:
 };
 
 template <typename T>
-class GlobalTensor {
+class GlobalTensor : public ascend_sim::Shaped<T> {
 public:
     using PrimType = PrimT<T>;
 
@@ -173,6 +195,14 @@ public:
     template <typename T, uint32_t count>
     ASCEND_SIM_INLINE LocalTensor<T> Alloc() { return Alloc<T>(count); }
 
+    template <typename Trait>
+    ASCEND_SIM_INLINE LocalTensor<Trait> Alloc(const typename Trait::LiteLayoutType& layout = {})
+    {
+        const LocalTensor<Trait> tensor(top, layout);
+        top += tensor.GetLength();
+        return tensor;
+    }
+
 private:
     static constexpr TPosition POSITIONS[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
                                               TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
@@ -180,3 +210,30 @@ private:
 };
 
 }  // namespace AscendC
+
+namespace ascend_sim {
+
+// The tensor that starts at a plain pointer.
+template <typename T>
+ASCEND_SIM_INLINE AscendC::GlobalTensor<T> At(__gm__ T* address)
+{
+    AscendC::GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(address);
+    return tensor;
+}
+
+#define ASCEND_SIM_AT(space, position)                                                                              \
+    template <typename T>                                                                                           \
+    ASCEND_SIM_INLINE AscendC::LocalTensor<T> At(space T* address)                                                  \
+    {                                                                                                               \
+        const auto offset = uint32_t(reinterpret_cast<uintptr_t>(address));                                         \
+        return AscendC::LocalTensor<T>(AscendC::TBuffAddr{0, offset, uint8_t(AscendC::TPosition::position), -1});   \
+    }
+ASCEND_SIM_AT(__ubuf__, VECCALC)
+ASCEND_SIM_AT(__cbuf__, A1)
+ASCEND_SIM_AT(__ca__, A2)
+ASCEND_SIM_AT(__cb__, B2)
+ASCEND_SIM_AT(__cc__, CO1)
+#undef ASCEND_SIM_AT
+
+}  // namespace ascend_sim

@@ -1,0 +1,4 @@
+// A kernel's printf comes with the rest of the API.
+#pragma once
+
+#include "kernel_operator.h"
