@@ -13,15 +13,17 @@ from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.common.sites import Location, Site
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.marks import element_marks
 from ascend_sim.instructions.template import Op
+from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.memory import POISON, GlobalMemory, Memory
-from ascend_sim.layout.region import Allocation, Region, run_starts
+from ascend_sim.layout.region import Allocation, Region, region, run_starts
 from ascend_sim.layout.tensor import Tensor
 
 FRESH = POISON
 _GM = Space.GM
+_WORD = 8  # the widest number
 _MOST_REMEMBERED = 50_000
 _MOST_OPS_REMEMBERED = 500
 
@@ -47,14 +49,27 @@ class Source(NamedTuple):
 class Marks:
     """GM's marks, which last from launch to launch."""
 
-    def __init__(self, line_bytes: int) -> None:
-        self.gm = GlobalMemory(line_bytes)
+    def __init__(self, values: GlobalMemory) -> None:
+        self.gm = GlobalMemory(values.line_bytes)
+        self._values = values
         self.sources: list[Source] = []
         self._numbers: dict[tuple[Site, str], int] = {}
 
     def define(self, tensor: Tensor) -> None:
         """The host has written these elements."""
         tensor.footprint().view(self.gm[tensor.allocation])[...] = 0
+
+    def notice_plain_stores(self, bytes_: Region) -> None:
+        """A C++ kernel's store through a plain pointer is no instruction, and shows only as lost poison.
+
+        A stored number may have bytes that look like poison, so the whole word around one counts.
+        """
+        marks, values = self.gm[bytes_.allocation], self._values[bytes_.allocation]
+        if ((bytes_.view(marks) == FRESH) & (bytes_.view(values) != POISON)).any():
+            around = slice(bytes_.start // _WORD * _WORD, round_up(bytes_.end, _WORD))
+            marks, values = marks[around].reshape(-1, _WORD), values[around].reshape(-1, _WORD)
+            fresh = marks == FRESH
+            marks[fresh & (fresh & (values != POISON)).any(axis=1, keepdims=True)] = 0
 
     def number(self, core: CoreId, op: Op, read: Region, fresh: np.ndarray) -> int:
         key = (op.site, str(read.allocation))
@@ -73,6 +88,7 @@ class Marks:
     def check_output(self, name: str, tensor: Tensor, declared: Location, findings: Findings) -> None:
         if not tensor.footprint().view(self.gm[tensor.allocation]).any():
             return
+        self.notice_plain_stores(tensor.footprint())
         marks = element_marks(tensor.read(self.gm[tensor.allocation]))
         for mark in np.flatnonzero(np.bincount(marks.ravel())[1:]) + 1:
             hit = marks == mark
@@ -90,7 +106,10 @@ class Marks:
                 findings.add(reached(self.sources[mark - 1], elements))
 
     def check_copied_out(self, copied: Tensor, at: Location, findings: Findings) -> None:
-        """A host copies whole buffers, padding and all, so bytes that nothing wrote are no fault here."""
+        """A host copies whole buffers, padding and all, so bytes that nothing wrote are no fault here.
+
+        A store moves whole blocks. Undefined bytes that only fill up the blocks of results are a warning.
+        """
         marks = copied.footprint().view(self.gm[copied.allocation])
         if not marks.any():
             return
@@ -98,7 +117,12 @@ class Marks:
             (hit,) = np.nonzero(marks == mark)
             first, end = copied.address + hit[0], copied.address + hit[-1] + 1
             result = f"{len(hit)} bytes that the host copies from {copied.allocation}, within {first}..{end}"
-            findings.add(reached(self.sources[mark - 1], result, at))
+            found = reached(self.sources[mark - 1], result, at)
+            block_starts = (copied.address + hit) // BLOCK_BYTES * BLOCK_BYTES
+            if not self.gm[copied.allocation][block_starts].any():
+                found.severity = "warning"
+                found.remedy = "they only fill up 32 B blocks, so this matters only if the host reads them"
+            findings.add(found)
 
 
 def reached(source: Source, result: str, *more: Location) -> Diagnostic:
@@ -142,6 +166,8 @@ class UninitialisedCheck:
             if read not in defined:
                 if read.view(memory[read.allocation]).any():
                     suspect.append(read)
+                    if read.allocation.space is _GM:
+                        self._marks.notice_plain_stores(read)
                 else:
                     defined.add(read)
         if suspect:
@@ -159,7 +185,10 @@ class UninitialisedCheck:
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         memory = self._memories[core.number]
         if traffic.filled:
-            memory.fill_lines(op.tensors[0].allocation, traffic.filled)
+            allocation, line_bytes = op.tensors[0].allocation, self._marks.gm.line_bytes
+            for line in traffic.filled:
+                self._marks.notice_plain_stores(region(allocation, line * line_bytes, line_bytes))
+            memory.fill_lines(allocation, traffic.filled)
         bytes_of = memory.__getitem__ if op.instruction.bypasses_cache else memory.seen_by_scalar
         for read in op.reads:
             seen = read.view(bytes_of(read.allocation))

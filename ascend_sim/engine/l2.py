@@ -82,7 +82,8 @@ class L2Cache:
 
     def _table(self, allocation: Allocation) -> np.ndarray:
         if allocation not in self._owner_of_line:
-            self._owner_of_line[allocation] = np.zeros(allocation.size // self.line_bytes + 1, np.uint32)
+            lines = (allocation.size + allocation.padding) // self.line_bytes + 1
+            self._owner_of_line[allocation] = np.zeros(lines, np.uint32)
         return self._owner_of_line[allocation]
 
     def _take(self, new: Owner, old: Owner, lines: int, now: float) -> None:

@@ -265,6 +265,10 @@ class Issuer:
             raise misaligned(allocation.space, address, extent.alignment)
         touched = region(allocation, address + extent.start, extent.end - extent.start)
         in_gm = allocation.space is Space.GM
+        if in_gm and touched.start >= 0 and touched.end <= allocation.size + allocation.padding:
+            stores = any(operand.written for operand in instruction.footprint() if operand.space is Space.GM)
+            if not stores:
+                return
         require_inside(touched, allocation.size if in_gm else self.soc.capacity(allocation.space))
         if not any(operand.read or operand.written for operand in instruction.footprint()):
             return  # its mask is empty, so its address need only exist

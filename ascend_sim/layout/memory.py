@@ -40,7 +40,8 @@ class GlobalMemory(dict[Allocation, np.ndarray]):
         return next(iter(types)) if len(types) == 1 else None
 
     def __missing__(self, allocation: Allocation) -> np.ndarray:
-        data = self[allocation] = np.full(round_up(allocation.size, self.line_bytes), POISON, np.uint8)
+        size = round_up(allocation.size + allocation.padding, self.line_bytes)
+        data = self[allocation] = np.full(size, POISON, np.uint8)
         return data
 
 

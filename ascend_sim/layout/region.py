@@ -27,6 +27,7 @@ class Allocation:
     size: int
     name: str = ""
     site: Site = NO_SITE
+    padding: int = 0  # bytes after its end that may be read, and hold nothing
 
     @property
     def memory(self) -> "Allocation | Space":

@@ -62,7 +62,7 @@ def split_element(text: str) -> tuple[str, tuple[int, ...]]:
 
 def name_bytes(allocation: Allocation, addresses: Addresses, tensors: Iterable[tuple[str, Tensor]]) -> str:
     """The smallest slice of a named tensor that holds these bytes."""
-    chosen = np.zeros(round_up(allocation.size, 8), np.uint8)
+    chosen = np.zeros(round_up(allocation.size + allocation.padding, 8), np.uint8)
     chosen[addresses] = 1
     for name, tensor in tensors:
         if tensor.allocation is not allocation or not (hit := element_marks(tensor.read(chosen))).any():

@@ -67,7 +67,7 @@ class Device:
         self.dumps: Dumps = {}
         line_bytes = architecture_of(self.soc).data_cache_line
         self.gm = None if timing_only else GlobalMemory(line_bytes)
-        self.marks = Marks(line_bytes) if checks and not timing_only else None
+        self.marks = Marks(self.gm) if checks and self.gm is not None else None
         self.host_data: HostData = {}
         self.progress = progress
         self.findings = Findings()

@@ -15,8 +15,10 @@ from ascend_sim.cpp.building.cache import cached, digest, file_digest
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.division import guard_divisions
 from ascend_sim.cpp.building.headers import generated_headers, table_contents
+from ascend_sim.cpp.building.named_launches import kernels_launched_by_name, launch_headers, launcher
 from ascend_sim.cpp.building.reachability import kernels_reaching
 from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite
+from ascend_sim.cpp.building.ub_accesses import with_ub_calls
 from ascend_sim.hardware.units import CoreKind
 
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
@@ -119,11 +121,12 @@ class _Build:
         self._compiler = compiler
         self._sources = sources
         self._included: set[str] = set()
+        self._named = kernels_launched_by_name(sources.files)
         self._entry: tuple[str, Definition] | None = None  # with the file that it is in
 
     def make(self, folder: Path) -> set[str]:
         self._scratch = folder.parent
-        for name, text in generated_headers().items():
+        for name, text in (generated_headers() | launch_headers(self._named)).items():
             path = self._scratch / name
             path.parent.mkdir(exist_ok=True)
             path.write_text(f"#line 1 {_quoted(INCLUDE / name)}\n{text}")
@@ -158,7 +161,9 @@ class _Build:
             f"-DASCEND_SIM_CUBE_BUILD={int(kind is CoreKind.AIC)}",
             *(f"-D{macro}" for macro in self._sources.define),
             *(f"-I{path}" for path in (INCLUDE, self._scratch, *self._sources.include, INCLUDE / "aclnn")),
-            *("-include", INCLUDE / "ascend_sim" / "prelude.h", "-include", file),
+            *("-include", INCLUDE / "ascend_sim" / "prelude.h"),
+            *("-include", INCLUDE / "ascend_sim" / "named_launch.h") * bool(self._named),
+            *("-include", file),
             *("-include", INCLUDE / "ascend_sim" / "single_launch.h") * (self._sources.entry is not None),
             *("-E", unit, "-o", output),
             scratch=self._scratch,
@@ -173,15 +178,16 @@ class _Build:
     def _compile(self, kind: CoreKind, vector_texts: dict[str, str], file: str) -> Path:
         standard, module = self._path(kind, file, ".cpp"), self._path(kind, file, ".ll")
         text = vector_texts[file] if kind is CoreKind.AIV else self._preprocess(kind, file)
-        text = rewrite(text, file, keeps_main=not self._entry).text
+        text, kernels = rewrite(text, file, keeps_main=not self._entry)
+        text += f"#line 1 {_quoted(INCLUDE / 'main')}\n"
+        text += "".join(launcher(kernel.name) for kernel in kernels if kernel.name in self._named)
         if self._entry and self._entry[0] == file:
             kernel = self._sources.entry or self._entry[1].name
-            text += f"#line 1 {_quoted(INCLUDE / 'main')}\n"
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
         standard.write_text(text, errors="surrogateescape")
         to_ir, raw = (*_PROGRAM_FLAGS, "-S", "-emit-llvm"), self._path(kind, file, ".raw.ll")
         self._compiler.run(*WARNING_FLAGS, *to_ir, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch)
-        raw.write_text(guard_divisions(raw.read_text()))
+        raw.write_text(with_ub_calls(guard_divisions(raw.read_text())))
         self._compiler.run(*to_ir, raw, "-o", module, scratch=self._scratch)
         return module
 

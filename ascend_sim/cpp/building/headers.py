@@ -140,11 +140,9 @@ def _struct(entry: Struct) -> Iterator[str]:
 
 
 def _argument(parameter: Parameter) -> str:
-    return (
-        f"ascend_sim::Array{{{parameter.name}, size_t({parameter.length})}}"
-        if parameter.length
-        else parameter.name
-    )
+    if parameter.length:
+        return f"ascend_sim::Array{{{parameter.name}, size_t({parameter.length})}}"
+    return f"ascend_sim::At({parameter.name})" if "__gm__" in parameter.type else parameter.name
 
 
 def _keyword(parameter: Parameter) -> str:

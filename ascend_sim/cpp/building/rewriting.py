@@ -24,6 +24,7 @@ _NOT_CODE = re.compile(
 _SIDES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|(?<=inline)\s*\[(?:aicore|host)\]")
 _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
 _TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*(\w+)\s*\)")
+_WORKSPACE_WORD = re.compile(r"__kfc_workspace__\b(?=[^,)]*?(\w+)\s*[,)])")
 _MAIN = re.compile(r"^\s*int(?:32_t)?\s+(main)\s*\(", re.MULTILINE)
 _TOKEN = re.compile(r"\w+|::|\S")
 _LONGEST_CALLEE = 4000  # characters
@@ -53,7 +54,7 @@ def rewrite(text: str, unit: str, *, keeps_main: bool = True) -> Rewritten:
     code = _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
     edits = [
         _Edit(*found.span(), "")
-        for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE)
+        for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD)
         for found in pattern.finditer(code)
     ]
     kernels = []
@@ -64,7 +65,7 @@ def rewrite(text: str, unit: str, *, keeps_main: bool = True) -> Rewritten:
             cubes, vectors = _cores_of(head, code[body])
             kernels.append(_definition(head, (cubes, vectors)))
             probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, __func__, {cubes}, {vectors})) return;"
-            edits.append(_Edit(body.start + 1, body.start + 1, probe))
+            edits.append(_Edit(body.start + 1, body.start + 1, probe + _workspace_setting(head)))
     edits += _launches(code, zlib.crc32(unit.encode(errors="surrogateescape")))
     if not keeps_main:
         edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
@@ -82,6 +83,12 @@ def _definition(head: str, cores: tuple[int, int]) -> Definition:
     start = next(at for at in range(end, -1, -1) if head.count("(", at, end) > head.count(")", at, end))
     parameters = [each.name for each in parameters_in(head[start + 1 : end]) if each.name != "void"]
     return Definition(re.findall(r"(\w+)\s*(?:<.*>\s*)?$", head[:start])[0], parameters, cores)
+
+
+def _workspace_setting(head: str) -> str:
+    """A parameter that is marked as the system's workspace becomes that."""
+    marked = _WORKSPACE_WORD.search(head)
+    return f"if ({marked[1]}) ::AscendC::SetSysWorkspace((uint8_t*){marked[1]});" if marked else ""
 
 
 def _cores_of(head: str, body: str) -> tuple[int, int]:

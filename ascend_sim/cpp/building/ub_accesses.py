@@ -1,11 +1,12 @@
-"""Turns loads and stores through `__ubuf__` pointers into calls. It works on LLVM's text, once optimised."""
+"""Turns loads and stores through `__ubuf__` pointers into calls. It works on LLVM's text, unoptimised."""
 
 import re
 
 _SIZES = {"i8": 1, "i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "double": 8, "ptr": 8}
 _POINTER = r"(?P<pointer>ptr addrspace\(6\) .+), align \d+(?P<location>, !dbg !\d+)?.*"
-_LOAD = re.compile(rf"^  (?P<result>%\S+) = load volatile (?P<type>{'|'.join(_SIZES)}), {_POINTER}", re.M)
-_STORE = re.compile(rf"^  store volatile (?P<type>{'|'.join(_SIZES)}) (?P<value>.+?), {_POINTER}", re.M)
+_TYPE = rf"(?:volatile )?(?P<type>{'|'.join(_SIZES)})"
+_LOAD = re.compile(rf"\n  (?P<result>%\S+) = load {_TYPE}, {_POINTER}")
+_STORE = re.compile(rf"\n  store {_TYPE} (?P<value>\S+), {_POINTER}")
 _BYTES = "ptr @ascend_sim_ub_bytes"  # include/ascend_sim/pointers.h has this and the two functions
 
 
@@ -16,7 +17,7 @@ def with_ub_calls(module: str) -> str:
 
 def _call(name: str, access: re.Match[str]) -> str:
     arguments = f"{access['pointer']}, i32 {_SIZES[access['type']]}"
-    return f"  call void @ascend_sim_ub_{name}({arguments}){access['location'] or ''}"
+    return f"\n  call void @ascend_sim_ub_{name}({arguments}){access['location'] or ''}"
 
 
 def _load(access: re.Match[str]) -> str:
@@ -24,4 +25,4 @@ def _load(access: re.Match[str]) -> str:
 
 
 def _store(access: re.Match[str]) -> str:
-    return f"  store {access['type']} {access['value']}, {_BYTES}\n{_call('store', access)}"
+    return f"\n  store {access['type']} {access['value']}, {_BYTES}{_call('store', access)}"

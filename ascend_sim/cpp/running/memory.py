@@ -10,7 +10,7 @@ import numpy as np
 
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Site
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.memory import POISON
@@ -54,7 +54,9 @@ class SharedMemory:
 
     def allocate(self, size: int, site: Site, name: str = "") -> int:
         name = name or f"gm{len(self._starts)}"
-        allocation = self._known.setdefault((name, size), Allocation(Space.GM, 0, size, name, site))
+        padding = -size % BLOCK_BYTES + BLOCK_BYTES  # aclrtMalloc rounds up to a block, and adds one
+        fresh = Allocation(Space.GM, 0, size, name, site, padding=padding)
+        allocation = self._known.setdefault((name, size), fresh)
         self._device.adopt(allocation)
         if not self._device.has_values:
             self._device.host_data[allocation] = partial(self.bytes_of, allocation)
@@ -67,7 +69,7 @@ class SharedMemory:
         return self._map(allocation, own)
 
     def _map(self, allocation: Allocation, contents: np.ndarray | int | None) -> int:
-        start, size, gm = self._top, allocation.size, self._device.gm
+        start, size, gm = self._top, allocation.size + allocation.padding, self._device.gm
         self._top += round_up(size, _GAP) + _GAP
         if self._top > self.SIZE:
             raise UsageError(f"the program has used up GM's addresses with {len(self._starts):,} allocations")

@@ -28,6 +28,7 @@ constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 constexpr uint8_t MAX_REPEAT_TIMES = 255;
 constexpr int32_t DEFAULT_BLOCK_SIZE = 256;
+constexpr int32_t K_MAX_DIM = 8;
 constexpr int32_t CUBE_MAX_SIZE = 256;
 constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
 constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;

@@ -4,7 +4,7 @@
 
 #include "ascend_sim/wire.h"
 
-#define __ubuf__ volatile __attribute__((address_space(6)))  // volatile keeps each access as it was written
+#define __ubuf__ __attribute__((address_space(6)))
 #define __cbuf__ __attribute__((address_space(2)))
 #define __ca__ __attribute__((address_space(3)))
 #define __cb__ __attribute__((address_space(4)))

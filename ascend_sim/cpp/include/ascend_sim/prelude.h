@@ -21,7 +21,6 @@
 #define __aicore__
 #define __host__
 #define __host_aicore__
-#define __kfc_workspace__
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 #define __inout_pipe__(...)
@@ -31,8 +30,8 @@
 #define __block_local__ thread_local
 #define GM_ADDR __gm__ uint8_t*
 
-// `__global__`, `__vector__`, `__cube__`, `__mix__` and `<<<>>>` pass through the preprocessor as they
-// are, and building/rewriting.py then turns them into calls of launch.h.
+// `__global__`, `__vector__`, `__cube__`, `__mix__`, `__kfc_workspace__` and `<<<>>>` pass through the
+// preprocessor as they are, and building/rewriting.py then turns them into calls of launch.h.
 
 extern thread_local int64_t block_idx;
 extern thread_local int64_t block_num;

@@ -30,14 +30,6 @@ public:
     ASCEND_SIM_INLINE uint64_t GetWorkspaceLen() { return Query<uint64_t>("get_workspace_len"); }
 };
 
-enum class EngineType : int32_t { AIC = 1, AIV = 2 };
-
-template <EngineType engine, auto function, typename... Arguments>
-void Async(Arguments... arguments)
-{
-    if constexpr (int32_t(engine) == g_coreType) function(arguments...);
-}
-
 }  // namespace AscendC
 
 // The vendor's operator build defines these for each kernel, and builds it once for each key. Here the key is
