@@ -1,0 +1,81 @@
+"""Every generated declaration compiles, and reaches a method that can take its arguments."""
+
+import inspect
+
+from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
+from ascend_sim.cpp.building.declarations import parse
+from ascend_sim.cpp.building.headers import _spelled_out, generated_headers
+from ascend_sim.cpp.running.core_calls import _merged
+from ascend_sim.instructions.calls import TABLE, Call
+
+DECLARED = [
+    (entry.method, parse(_spelled_out(text)))
+    for entry in TABLE
+    if isinstance(entry, Call)
+    for text in entry.declarations
+]
+DEVICE_HEADERS = [
+    "ascend_sim/prelude.h",
+    "ascend_sim/named_launch.h",
+    "kernel_operator_list_tensor_intf.h",
+    *(str(path) for path in sorted(INCLUDE.glob("utils/debug/*.h"))),
+]
+
+
+def test_each_method_takes_what_its_declarations_send():
+    refused = []
+    for method, declared in DECLARED:
+        keywords = {each.name: None for each in declared.template if each.name[0].islower()}
+        arguments = [None for each in declared.parameters if not each.takes_result]
+        try:
+            inspect.signature(method).bind(None, *_merged(method, arguments, keywords), **keywords)
+        except TypeError as error:
+            refused.append(f"{declared}: {error}")
+    assert len(DECLARED) > 200 and not refused
+
+
+def use_of(number, declared):
+    """A function with the same parameters that calls it, and one instance of that function."""
+    names = ", ".join(each.name for each in declared.parameters)
+    parameters = ", ".join(
+        f"{each.type}{'*' * bool(each.length)} {each.name}" for each in declared.parameters
+    )
+    if not declared.template:
+        return f"void Use{number}({parameters}) {{ {declared.name}({names}); }}"
+    passed = ", ".join(each.name for each in declared.template)
+    chosen = ", ".join(
+        "half" if each.is_type else f"constant<{each.type.strip('&')}>" for each in declared.template
+    )
+    return (
+        f"template <{declared.template_text}> void Use{number}({parameters}) {{ {declared.name}<{passed}>({names}); }}\n"
+        f"auto* used{number} = Use{number}<{chosen}>;"
+    )
+
+
+def test_each_declaration_can_be_called_without_a_warning(tmp_path):
+    (tmp_path / "ascend_sim").mkdir()
+    for name, text in generated_headers().items():
+        (tmp_path / name).write_text(text)
+    lines = [
+        *(f'#include "{name}"' for name in DEVICE_HEADERS),
+        "using namespace AscendC;",
+        "template <typename T> constexpr T constant{};",
+        *(use_of(number, declared) for number, (_, declared) in enumerate(DECLARED)),
+    ]
+    source, output = tmp_path / "uses.cpp", tmp_path / "uses.ll"
+    source.write_text("\n".join(lines))
+    flags = ("-std=c++17", "-Wall", "-Wextra", "-Werror", "-Wno-unused-command-line-argument")
+    unoptimised = (
+        "-DASCEND_SIM_CUBE_BUILD=0",
+        "-S",
+        "-emit-llvm",
+        "-O2",
+        "-g0",
+        "-Xclang",
+        "-disable-llvm-passes",
+    )
+    Compiler().run(
+        *flags, *unoptimised, f"-I{INCLUDE}", f"-I{tmp_path}", source, "-o", output, scratch=tmp_path
+    )
+    compiled = output.read_text()
+    assert not [method.__name__ for method, _ in DECLARED if f'c"{method.__name__}\\00"' not in compiled]
