@@ -47,7 +47,8 @@ def use_of(number, declared):
         "half" if each.is_type else f"constant<{each.type.strip('&')}>" for each in declared.template
     )
     return (
-        f"template <{declared.template_text}> void Use{number}({parameters}) {{ {declared.name}<{passed}>({names}); }}\n"
+        f"template <{declared.template_text}> void Use{number}({parameters}) "
+        f"{{ {declared.name}<{passed}>({names}); }}\n"
         f"auto* used{number} = Use{number}<{chosen}>;"
     )
 

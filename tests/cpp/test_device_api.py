@@ -46,6 +46,11 @@ def test_intrinsics_get_no_automatic_barriers():
     assert found and {each.kind for each in found} == {"race"}
 
 
+def test_another_chips_call_compiles_and_is_refused_if_it_runs():
+    (found,) = run("other").diagnostics
+    assert found.kind == "illegal_instruction" and "for another chip" in found.message
+
+
 def test_a_read_through_a_ub_pointer_is_checked_at_its_line():
     race = run("early").diagnostics[0]
     assert race.kind == "race" and any("the running sum" in each.code for each in race.locations)

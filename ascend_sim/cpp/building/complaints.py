@@ -24,7 +24,7 @@ _LACKING = {
     ),
     "belongs to Ascend 950, and ascend-sim models Atlas A2 and A3": (
         r"(simt_api|reg_compute|micro_api)/.*|MicroAPI|Reg|Simt|Mutex\w*|__sim[dt]_\w+|__VEC_SCOPE__|asc_vf_call|VF_CALL"
-        r"|RegTensor|MaskReg|\w+C310|\w+Arch3510|LoadData2D(Mx)?ParamsV2|Dn2NzParams|NdDma\w*|MmadMx|\w*(fp|float)[48]_e\w+|hifloat8_t"
+        r"|RegTensor|MaskReg|\w+C310|\w+Arch3510|LoadData2DMxParams\w*|Dn2NzParams|NdDma\w*|MmadMx|\w*(fp|float)[48]_e\w+|hifloat8_t"
     ),
     "is defined by the vendor's operator build; choose the tiling key with -D TILING_KEY_VAR=N": "TILING_KEY_VAR",
     "is what GET_TILING_DATA reads; put REGISTER_TILING_DEFAULT before it": "RegisteredTiling",

@@ -1,4 +1,4 @@
-"""What the vendor's build generates for `ACLRT_LAUNCH_KERNEL(name)`: a header, and a function by the kernel."""
+"""What the vendor's build generates for `ACLRT_LAUNCH_KERNEL(name)`: a header and a launcher."""
 
 import re
 from collections.abc import Iterable

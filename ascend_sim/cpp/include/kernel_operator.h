@@ -12,6 +12,7 @@
 #include "ascend_sim/tensors.h"
 #include "ascend_sim/calls.h"
 #include "ascend_sim/operators.h"
+#include "ascend_sim/other_chips.h"
 #include "ascend_sim/queues.h"
 #include "ascend_sim/workspace.h"
 #include "ascend_sim/printing.h"

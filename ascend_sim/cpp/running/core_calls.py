@@ -113,6 +113,9 @@ class CoreCalls:
             "division_by_zero", message, "harmless if the result is not used; here the divisor is 1"
         )
 
+    def on_other_chip(self, name: str) -> None:
+        raise illegal(f"{name} is for another chip, and Atlas A2 and A3 lack it")
+
     def on_crashed(self, number: int, address: int) -> None:
         raise crash(number, address)
 

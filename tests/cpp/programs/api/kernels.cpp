@@ -173,6 +173,7 @@ extern "C" __global__ __vector__ void each(GM_ADDR x, GM_ADDR y, __kfc_workspace
     if (is("list")) List(y, list);
     if (is("tail")) Tail(x, y, tiling.first, tiling.kept, tiling.stored);
     if (is("uncached")) WriteGmByPassDCache((__gm__ int32_t*)y + 1, ReadGmByPassDCache((__gm__ int32_t*)x + 2));
+    if (is("other")) LoadData(Loaded(x), Loaded(x), LoadData2DParamsV2{});
     if (is("tiling")) {
         REGISTER_TILING_DEFAULT(Tiling);
         GET_TILING_DATA(inGm, workspace);
