@@ -41,11 +41,24 @@ def report_of(result: Summary) -> Document:
         document.table(["Critical path", "µs", "Share"], rows, "lrr")
         lines = [(x.location, f"{x.time_us:.2f}", x.operand, x.code[:70]) for x in why.lines[:_LINES_SHOWN]]
         document.table(["By source line", "µs", "Tensor", ""], lines, "lrll")
+    _add_findings(document, result)
+    return document
+
+
+def brief_report_of(result: Summary) -> Document:
+    """The verdict, the time and the diagnostics, to stand above what a user asks about values."""
+    document = Document(title_of(result))
+    time = [("Time", f"{result.time_us:.2f} µs")] if result.time_us is not None else []
+    document.table([], [("Verdict", _verdict(result)), *_rules(result), *time], "ll")
+    _add_findings(document, result)
+    return document
+
+
+def _add_findings(document: Document, result: Summary) -> None:
     if result.printed:
         document.paragraph(f"The kernel printed:\n{result.printed.rstrip()}")
     for found in result.diagnostics:
         document.paragraph(str(found))
-    return document
 
 
 def _verdict(result: Summary) -> str:

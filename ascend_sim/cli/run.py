@@ -174,14 +174,15 @@ def run_command(
         if mapped and memory_map:
             mapped.plot(memory_map)
         found = _hints(result) if wants_hints else None
-    paragraphs = [] if as_json else [str(each) for each in (mapped, *values.paragraphs()) if each]
-    if built and not as_json:
-        click.echo("\n\n".join([str(result), *paragraphs]), err=True)
-        sys.exit(0 if result.ok else (result.program and result.program.exit_status) or 1)
-    more = values.to_dict() | ({"memory_map": mapped.to_dict()} if mapped else {}) if as_json else {}
-    show(result, as_json, **more, **({} if found is None else {"hints": [asdict(hint) for hint in found]}))
-    for paragraph in paragraphs:
-        click.echo("\n" + paragraph)
+    if as_json:
+        more = values.to_dict() | ({"memory_map": mapped.to_dict()} if mapped else {})
+        show(
+            result, as_json, **more, **({} if found is None else {"hints": [asdict(hint) for hint in found]})
+        )
+    else:
+        click.echo(values.report(result) + (f"\n\n{mapped}" if mapped else ""), err=bool(built))
+        if built:
+            sys.exit(0 if result.ok else (result.program and result.program.exit_status) or 1)
     if found is not None and not as_json:
         click.echo(f"\n{found}")
     sys.exit(0 if result.ok else 1)

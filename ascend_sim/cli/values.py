@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ascend_sim.analysis.report import brief_report_of
 from ascend_sim.analysis.result import Result
 from ascend_sim.common.diagnostics import name_cores
 from ascend_sim.common.errors import UsageError
@@ -76,8 +77,12 @@ class ValueRequests:
             }
         return more
 
-    def paragraphs(self) -> Iterator[str]:
-        """What they add to the report."""
+    def report(self, result: Result) -> str:
+        """The run's report. A chain or a dump takes the place of the analysis of its time."""
+        answers = list(self._answers())
+        return "\n\n".join([brief_report_of(result).text(), *answers]) if answers else str(result)
+
+    def _answers(self) -> Iterator[str]:
         for label, cores in self._dumps.items():
             core = min(cores, key=lambda name: (len(name), name))
             first, turns = cores[core][0], sum(map(len, cores.values()))

@@ -23,7 +23,9 @@ def _sorted_starts(dims: Dims) -> np.ndarray:
 def distinct(parts: Iterable[Addresses]) -> Addresses:
     """The union of sets."""
     addresses = np.sort(np.concatenate([NONE, *parts]), kind="stable")
-    return addresses[np.diff(addresses, prepend=-1) > 0]
+    is_new = np.ones(len(addresses), bool)
+    is_new[1:] = addresses[1:] != addresses[:-1]
+    return addresses[is_new]
 
 
 def addresses_of(regions: Iterable[Region], width: int = 1) -> Addresses:

@@ -106,12 +106,22 @@ class Inspector:
         is_own = replaced.region.allocation is read.region.allocation
         if is_own and write.region.allocation is not read.region.allocation:
             how = "as another tensor"
-        elif victim.reads and self._was_lost(read, replaced, write):
+        elif not self._is_fill(replaced.at) and self._was_lost(read, replaced, write):
             how = "before anything had read them"
         else:
             return None
         text = f"overwritten: {_named(writer)} wrote {read} over the result of {_named(victim)}, {how}"
         return _about(Mark.OVERWRITTEN, text, writer, victim)
+
+    def _is_fill(self, at: int) -> bool:
+        """Whether an effect writes a constant or stores one. Kernels clear memory and then write over it."""
+        event = self._events[at]
+        if not isinstance(event, Effect) or not event.reads:
+            return isinstance(event, Effect) and not event.scalar_reads
+        source = event.reads[0]
+        before = self._accesses.writes(event.place(source.allocation)).between(-1, at, source.start, source.end)
+        maker = next(before, None)
+        return bool(event.op.template.transfer and maker and self._is_fill(maker.at))
 
     def _was_lost(self, read: Read, replaced: Touch, write: Touch) -> bool:
         """Lanes that nothing needs are overwritten all the time, so those of another layout do not count."""

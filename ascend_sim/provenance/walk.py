@@ -26,8 +26,8 @@ from ascend_sim.provenance.replay import Places, Replay, events_behind
 from ascend_sim.provenance.steps import Provenance, Step
 from ascend_sim.provenance.suspicions import Inspector, Mark, Races, Read, Suspicion
 
-# After this much search for sources, a line that the chain has shown already is not followed again.
-_MOST_PROBES = 4000
+# After so many probes and links, a line that the chain has shown is followed again only for a NaN.
+_MOST_WORK = 6000
 
 Names = Sequence[tuple[str, Tensor]]
 
@@ -59,6 +59,7 @@ class _Walk:
         self._inputs: dict[int, dict[Allocation, list[Addresses]]] = defaultdict(lambda: defaultdict(list))
         self._spoiled_inputs: list[str] = []
         self._scalars: dict[int, Numbers] = {}  # what each scalar read took
+        self._links = 0
         self._is_cut_short = False
 
     def back_from(self, element: Element) -> Provenance:
@@ -118,12 +119,12 @@ class _Walk:
         step.count += 1
         step.cores += [effect.core.name] * (effect.core.name not in step.cores)
         wanted, spoiled = (_joined(parts) for parts in (demand.wanted, demand.spoiled))
+        if step.count > 1 and self._links + self._dependence.probes > _MOST_WORK:
+            self._is_cut_short, wanted = True, spoiled
         results, bad_results = (
             [Numbers.read(effect, x, memory) for x in parts] for parts in (wanted, spoiled)
         )
         self._replay.undo()
-        if step.count > 1 and self._dependence.probes > _MOST_PROBES:
-            self._is_cut_short, wanted = True, spoiled
         sources = self._sources(effect, wanted)
         inputs = [Numbers.read(effect, part, memory) for part in sources]
         if step.count == 1:
@@ -163,6 +164,7 @@ class _Walk:
         tensor, regions = effect.op.tensors[part.operand], effect.read_at(part.operand)
         place = effect.place(tensor.allocation)
         for write, addresses in self._accesses.writes(place).latest(part.addresses, at):
+            self._links += 1
             region = next(region for region in regions if inside(addresses, region).any())
             _suspect(step, self._inspector.inspect(Read(at, place, region, addresses, tensor.dtype), write))
             spoiled = np.intersect1d(addresses, carriers, assume_unique=True)
@@ -183,6 +185,7 @@ class _Walk:
     def _follow_scalars(self, effect: Effect, is_spoiled: bool) -> None:
         """The kernel's own arithmetic cannot be seen, so a scalar may come from any of the latest reads."""
         for at in effect.scalar_reads:
+            self._links += 1
             everything = distinct([self._scalars[at].addresses.ravel()])
             self._demands[at].wanted[0] = [everything]
             if is_spoiled:

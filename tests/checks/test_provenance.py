@@ -58,6 +58,11 @@ def test_a_sound_chain_ends_at_just_the_inputs_of_its_formula(ascend_sim, comman
     assert len(set(lines)) == len(lines) and "to GM" in steps[0]["note"]
 
 
+def test_the_text_fits_a_small_screen(ascend_sim):
+    lines = ascend_sim("run basic_matmul 64 64 600 --explain c[60,3]").stdout.splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 132 and "a[60, 0:600]" in lines[-1]
+
+
 def test_data_decide_what_a_select_and_a_gather_take():
     async def aiv(core, gm):
         v, at, bits = core.ub.alloc(128, float32), core.ub.alloc(64, uint32), core.ub.alloc(32, uint8)

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import ascend_sim as sim
+
 SOURCE = """\
 #include <cstdlib>
 #include "acl/acl.h"
@@ -95,6 +97,17 @@ def test_a_mismatch_with_a_file(program):
     (found,) = result["diagnostics"]
     assert lines(found["locations"]) == [STORE, EXP, MULS, LOAD] and result["verified"] is False
     assert "the worst is element [2, 8]" in found["message"] and "the first is gm1[288]" in found["message"]
+
+
+def test_a_compiled_kernel_against_a_reference():
+    Path("exp.cpp").write_text(SOURCE)
+    kernel, out = sim.compile("exp.cpp"), sim.Output(128, np.float32)
+    assert kernel.run(X, out, expect={"out": WANT}).verified
+    assert kernel.run(X, out, expect={"out": 1.01 * WANT}, rtol=0.02).verified
+    result = kernel.run(X, out, reference=lambda **_: {"out": 1.01 * WANT})
+    (found,) = result.diagnostics
+    assert [at.line for at in found.locations] == [STORE, EXP, MULS, LOAD]
+    assert result.explain("out[70]").steps[-1].note == "reads in[70]"
 
 
 def test_an_overflow_that_the_program_does_not_notice(program):
