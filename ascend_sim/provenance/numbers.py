@@ -67,8 +67,10 @@ def describe_inputs(effect: Effect, inputs: Sequence[Numbers]) -> str:
     return " and ".join([*map(str, inputs), *(f"the scalar {spelled(x)}" for x in scalars_of(effect.op))])
 
 
-def origin(effect: Effect, result: Numbers, inputs: Sequence[Numbers], scalars: Sequence[Numbers]) -> Suspicion | None:
-    """Whether this step made a NaN, or an infinity, that was neither in its inputs nor in the scalar reads."""
+def origin(
+    effect: Effect, result: Numbers, inputs: Sequence[Numbers], scalars: Sequence[Numbers]
+) -> Suspicion | None:
+    """Whether this step made a NaN or an infinity that neither its inputs nor the scalar reads had."""
     sources = describe_inputs(effect, inputs)
     sources = f" from {sources}" * bool(sources)
     inputs = [*inputs, *scalars]
@@ -76,4 +78,11 @@ def origin(effect: Effect, result: Numbers, inputs: Sequence[Numbers], scalars: 
         return Suspicion(Mark.MADE_NAN, f"made the NaN{sources}")
     if not result.is_finite and all(numbers.is_finite for numbers in inputs):
         return Suspicion(Mark.MADE_INFINITY, f"made the infinity{sources}")
+    return None
+
+
+def overflow(effect: Effect, results: Sequence[Numbers], inputs: Sequence[Numbers]) -> Suspicion | None:
+    """Whether this step left its type's range, in a chain whose end is finite."""
+    if any(np.isinf(result.values).any() for result in results) and all(x.is_finite for x in inputs):
+        return Suspicion(Mark.OVERFLOWED, f"overflowed to infinity, from {describe_inputs(effect, inputs)}")
     return None

@@ -21,6 +21,7 @@ class Mark(IntEnum):
     OVERWRITTEN = auto()
     MADE_NAN = auto()
     MADE_INFINITY = auto()
+    OVERFLOWED = auto()  # and a later step made the infinity finite again, as 1 / x does
     OTHER_TENSOR = auto()
     PADDING = auto()
 
@@ -119,7 +120,9 @@ class Inspector:
         if not isinstance(event, Effect) or not event.reads:
             return isinstance(event, Effect) and not event.scalar_reads
         source = event.reads[0]
-        before = self._accesses.writes(event.place(source.allocation)).between(-1, at, source.start, source.end)
+        before = self._accesses.writes(event.place(source.allocation)).between(
+            -1, at, source.start, source.end
+        )
         maker = next(before, None)
         return bool(event.op.template.transfer and maker and self._is_fill(maker.at))
 

@@ -20,7 +20,7 @@ from ascend_sim.provenance.addresses import (
 from ascend_sim.provenance.dependence import Dependence, Part
 from ascend_sim.provenance.elements import Element, name_bytes
 from ascend_sim.provenance.history import Effect, History, scalars_of
-from ascend_sim.provenance.numbers import Numbers, describe_inputs, origin
+from ascend_sim.provenance.numbers import Numbers, describe_inputs, origin, overflow
 from ascend_sim.provenance.padding import read_padding
 from ascend_sim.provenance.replay import Places, Replay, events_behind
 from ascend_sim.provenance.steps import Provenance, Step
@@ -70,7 +70,9 @@ class _Walk:
             self._replay.apply(at, undoable=True)
             if not self._history.events[at].writes:
                 reader = self._history.effect(at)
-                self._scalars[at] = Numbers.read(reader, Part(0, addresses_of(reader.reads)), self._replay.values)
+                self._scalars[at] = Numbers.read(
+                    reader, Part(0, addresses_of(reader.reads)), self._replay.values
+                )
         final = self._history.final.get(allocation)
         if final is not None and (final[addresses] != self._replay.values[allocation][addresses]).any():
             found.remarks.append(
@@ -130,6 +132,8 @@ class _Walk:
         if step.count == 1:
             step.is_constant = _has_odd_scalar(effect) and not effect.scalar_reads
             step.facts.append(_what_it_did(effect, results, inputs))
+        if not spoiled and not _has_odd_scalar(effect):
+            _suspect(step, overflow(effect, results, inputs), earlier=True)
         carriers = self._carriers(effect, step, spoiled, bad_results)
         for part in sources:
             self._follow(at, step, part, carriers.get(part.operand, NONE))

@@ -100,7 +100,9 @@ def test_an_element_that_nothing_stored():
 
     result = wrong(aiv)
     assert "host.output(" in only(result, "mismatch").locations[0].code
-    assert "nothing stored it" in str(result.explain("out[5]")) and "as the host gave" in str(result.explain("v[5]"))
+    assert "nothing stored it" in str(result.explain("out[5]")) and "as the host gave" in str(
+        result.explain("v[5]")
+    )
 
 
 def test_a_read_that_comes_before_its_load():
@@ -129,7 +131,9 @@ def test_a_read_that_comes_before_another_cores_store():
     assert_blames(wrong(aiv, RAMP[:64], cores=2), "out[0]", "stale", "on aiv1 wrote them")
 
 
-@pytest.mark.parametrize(("length", "slot", "first", "says"), [(32, 0, 96, "only 128 bytes"), (64, 1, 64, "nothing reads")])
+@pytest.mark.parametrize(
+    ("length", "slot", "first", "says"), [(32, 0, 96, "only 128 bytes"), (64, 1, 64, "nothing reads")]
+)
 def test_bytes_left_from_an_earlier_pass(length, slot, first, says):
     async def aiv(core, gm):
         slots, out = [core.ub.alloc(64, float32) for _ in range(2)], core.ub.alloc(128, float32)
@@ -225,11 +229,28 @@ def test_the_first_nan_and_the_infinity_behind_it():
     assert len(result.diagnostics) == 1
 
 
+def test_an_overflow_that_ends_as_zero():
+    async def aiv(core, gm):
+        v, square = core.ub.alloc(128, float16), core.ub.alloc(128, float16)
+        core.data_copy(v, gm.v)
+        core.signal(HardEvent.MTE2_V)
+        core.mul(square, v, v)  # here
+        core.pipe_barrier(Pipe.V)
+        core.div(v, v, square)
+        await store(core, gm, v)
+
+    result = wrong(aiv, (1 / (4 * RAMP)).astype(float16), (4 * RAMP).astype(float16))
+    assert_blames(result, "out[63]", "overflowed", "from 256 and 256")
+
+
 def test_a_nan_is_traced_with_no_reference_or_behind_another_fault():
     bare = run_adhoc(aiv=ratio_of_exponentials, inputs={"v": RAMP}, outputs={"out": (64, float32)})
     for result in (bare, wrong(ratio_of_exponentials)):
         found = only(result, "not_finite")
-        assert [at.code[:8] for at in found.locations] == ["core.div", "core.exp"] and "out[24] is NaN" in found.message
+        assert [at.code[:8] for at in found.locations] == [
+            "core.div",
+            "core.exp",
+        ] and "out[24] is NaN" in found.message
     assert bare.ok
 
 
@@ -308,7 +329,9 @@ def test_a_dump_on_the_command_line(ascend_sim):
     )
     dumps = json.loads(ascend_sim("run k.py --cores 1 --dump k.py:7 --json").stdout)["dumps"]
     assert dumps == {"k.py:7 VEXP src0": {"aiv0": [[90, 90]]}, "k.py:7 VEXP dst": {"aiv0": [["inf", "inf"]]}}
-    assert "k.py:7 VEXP src0: 2 fp32 on aiv0\n[90. 90.]" in ascend_sim("run k.py --dump k.py:7 --cores 1").stdout
+    assert (
+        "k.py:7 VEXP src0: 2 fp32 on aiv0\n[90. 90.]" in ascend_sim("run k.py --dump k.py:7 --cores 1").stdout
+    )
 
 
 @pytest.mark.parametrize(

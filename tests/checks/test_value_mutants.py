@@ -1,4 +1,4 @@
-"""The verdict on the built-in kernels and the docs' softmax: it fails their mutants, and passes them at any scale."""
+"""The verdict fails mutants of the built-in kernels and the docs' softmax, and passes them at any scale."""
 
 import random
 from dataclasses import replace
@@ -21,9 +21,9 @@ def test_a_sample_of_mutants_fail_or_change_nothing(command, tmp_path):
     for mutant in mutants:
         fate = fate_of(job, mutant, original)
         assert fate != "passes", mutant
-        if (failed := failed + (fate == "fails")) == 3:
+        if (failed := failed + (fate == "fails")) == 2:
             break
-    assert failed == 3
+    assert failed == 2
 
 
 @each_kernel

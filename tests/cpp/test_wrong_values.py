@@ -56,6 +56,7 @@ int main(int, char** argv) {
     aclrtMemcpy(values, sizeof values, y, sizeof values, ACL_MEMCPY_DEVICE_TO_HOST);
     aclrtFree(x);
     aclrtFree(y);
+    return 0;
 }
 """
 X = np.arange(128, dtype=np.float32) / 8

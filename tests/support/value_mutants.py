@@ -1,6 +1,8 @@
 """Changes one offset, stride, count, scale or operator of one line, and sees whether the verdict notices.
 
-The whole run prints the table in docs/wrong-values.md: PYTHONPATH=tests python -m support.value_mutants
+The whole run prints the table in docs/wrong-values.md:
+
+    PYTHONPATH=tests python -m support.value_mutants
 """
 
 import re
@@ -26,6 +28,12 @@ from support.tampering import issued_by
 
 TILES = "--l1-tile 32x32x64 --l0-tile 32x32x32 --cores 2"
 COMMANDS = [
+    "softmax.py:DoubleBuffered 5 1000 --cores 2",
+    "rms_norm 5 300 --cores 2",
+    "flash_attention 1 20 40 2 1 32 --causal --cores 1",
+    f"grouped_matmul 2 40 50 150 {TILES}",
+    f"streamk_matmul 40 70 150 {TILES}",
+    f"w8a16_matmul 40 50 150 {TILES} --scale 0.5 --zero-point 3",
     f"optimized_matmul 40 50 150 {TILES}",
     f"quant_optimized_matmul 40 50 150 {TILES}",
     f"strided_batched_matmul 2 20 40 150 {TILES}",
@@ -37,9 +45,15 @@ COMMANDS = [
     f"matmul_add 40 50 150 {TILES}",
     f"quant_matmul 40 50 150 {TILES}",
     "vector_add 1000 --tile 256 --cores 2",
-    "softmax.py:DoubleBuffered 5 1000 --cores 2",
 ]
-_OPERATORS = {"VADD": np.subtract, "VSUB": np.add, "VMUL": np.add, "VDIV": np.multiply, "VMULS": np.add, "VEXP": np.exp2}
+_OPERATORS = {
+    "VADD": np.subtract,
+    "VSUB": np.add,
+    "VMUL": np.add,
+    "VDIV": np.multiply,
+    "VMULS": np.add,
+    "VEXP": np.exp2,
+}
 
 
 class Mutant(NamedTuple):
@@ -100,13 +114,17 @@ def _mutated(op, change, context):
     match change:
         case ("offset", operand, step):
             tensor, alignment = tensors[operand], op.template.extents[operand].alignment
-            tensors[operand] = replace(tensor, base=tensor.base + step * max(alignment, tensor.dtype.itemsize))
+            tensors[operand] = replace(
+                tensor, base=tensor.base + step * max(alignment, tensor.dtype.itemsize)
+            )
         case ("field", (name, *path), step):
             instruction = replace(instruction, **{name: _stepped(getattr(instruction, name), path, step)})
         case ("scale", factor):
             immediates = tuple((value * factor).astype(value.dtype) for value in map(np.asarray, immediates))
         case ("operator",):
-            instruction = replace(instruction, opcode=replace(instruction.opcode, compute=_OPERATORS[op.name]))
+            instruction = replace(
+                instruction, opcode=replace(instruction.opcode, compute=_OPERATORS[op.name])
+            )
     placement = instruction.placement([tensor.address for tensor in tensors])
     template = Template(instruction, placement, op.site, context.tariff, context.architecture)
     for tensor, extent in zip(tensors, template.extents, strict=True):
@@ -156,7 +174,10 @@ def main(kernels):
             fates = {mutant: fate_of(job, mutant, original) for mutant in mutants_of(job)}
             counts = Counter(fates.values())
             figures = [counts[fate] for fate in ("fails", "bit-equal", "passes")]
-            print(f"| `{command.split()[0]}` | {sum(figures)} | " + " | ".join(map(str, figures)) + " |", flush=True)
+            print(
+                f"| `{command.split()[0]}` | {sum(figures)} | " + " | ".join(map(str, figures)) + " |",
+                flush=True,
+            )
             for mutant in (mutant for mutant, fate in fates.items() if fate == "passes"):
                 print("   passes:", *mutant.line[:2], mutant.change, file=sys.stderr)
 
