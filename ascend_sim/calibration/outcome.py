@@ -1,8 +1,9 @@
 """The outcome of a calibration, and the SoC file that it becomes."""
 
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
+
+import tomli_w
 
 from ascend_sim.analysis.document import Document, Shown
 from ascend_sim.calibration.validation import Validation, correlation, percent
@@ -34,30 +35,28 @@ class Calibration(Shown):
 
     def save(self, path: PathLike, *, constants_only: bool = False) -> None:
         """Write a SoC file. With `constants_only` it extends nothing, like the shipped fitted.toml."""
-        entries = {
-            name: f'{{ value = {value}, origin = "fitted" }}' for name, value in self.constants.items()
-        }
+        entries = {name: _entry(value, "fitted") for name, value in self.constants.items()}
         if self.left_out.score is not None:
-            entries["accuracy.held_out_error"] = (
-                f'{{ value = {self.left_out.score:.3f}, origin = "measured" }}'
-            )
-        lines = [
-            f"# Written by `ascend-sim calibrate` from {len(self.fitted.rows)} launches.",
-            f"format = {FORMAT_VERSION}",
-        ]
+            entries["accuracy.held_out_error"] = _entry(round(float(self.left_out.score), 3), "measured")
+        document: dict[str, Any] = {"format": FORMAT_VERSION}
         if not constants_only:
-            lines += [f'extends = "{self.soc.based_on}"'] * bool(self.soc.based_on)
+            document |= {"extends": self.soc.based_on} if self.soc.based_on else {}
             entries = self._own_changes() | entries
-        for section, names in groupby(sorted(entries, key=_section), key=_section):
-            lines += ["", f"[{section}]", *(f"{name.rpartition('.')[2]} = {entries[name]}" for name in names)]
+        for name in sorted(entries):
+            *sections, leaf = name.split(".")
+            table = document
+            for section in sections:
+                table = table.setdefault(section, {})
+            table[leaf] = entries[name]
+        heading = f"# Written by `ascend-sim calibrate` from {len(self.fitted.rows)} launches.\n"
         with replacing(path) as draft:
-            draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+            draft.write_text(heading + tomli_w.dumps(document), encoding="utf-8")
 
-    def _own_changes(self) -> dict[str, str]:
+    def _own_changes(self) -> dict[str, dict[str, Any]]:
         """What the user's starting file changed, so that the result needs no other file."""
         shipped = load_soc(self.soc.based_on).constants() if self.soc.based_on else {}
         return {
-            name: f'{{ value = {value}, origin = "{self.soc.origins[name].origin}" }}'
+            name: _entry(value, self.soc.origins[name].origin)
             for name, value in self.soc.constants().items()
             if shipped.get(name) != value
         }
@@ -89,5 +88,5 @@ class Calibration(Shown):
         return document
 
 
-def _section(name: str) -> str:
-    return name.rpartition(".")[0]
+def _entry(value: float, origin: str) -> dict[str, Any]:
+    return {"value": value, "origin": origin}

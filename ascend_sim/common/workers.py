@@ -1,8 +1,14 @@
-"""Runs independent tasks in local processes, where a lost worker loses nothing else."""
+"""Runs independent tasks in local processes, where a lost worker loses nothing else.
+
+Workers are forked, and are not loky's: each of those imports the simulator afresh, which costs more
+than a short sweep does (benchmarks/worker_start.py), and one that dies fails all the tasks of its pool.
+"""
 
 import multiprocessing
 import os
 import signal
+import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
@@ -12,6 +18,7 @@ from typing import Any, NamedTuple, Self
 from ascend_sim.common.errors import UsageError
 
 _ATTEMPTS = 2
+_SECONDS_TO_CLEAN_UP = 2
 
 
 class Failure(NamedTuple):
@@ -22,6 +29,7 @@ class Failure(NamedTuple):
 
 
 def attempt(function: Callable[[Any], Any], task: Any) -> Any:
+    """The task's result, or its Failure."""
     try:
         return function(task)
     except UsageError as error:
@@ -31,6 +39,7 @@ def attempt(function: Callable[[Any], Any], task: Any) -> Any:
 
 
 def local_cores() -> int:
+    """Those that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -47,6 +56,10 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         for process in self._processes.values():
+            process.terminate()
+        deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
+        for process in self._processes.values():
+            process.join(max(0, deadline - time.monotonic()))
             process.kill()
             process.join()
 
@@ -89,7 +102,9 @@ class Workers:
 
 
 def _serve(function: Callable[[Any], Any], pipe: Connection, parents_ends: list[Connection]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl-C, and kills its workers
+    # The parent takes Ctrl-C. Were it ignored here, a compiler that a task starts would ignore it too.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that a task removes its scratch files
     for end in parents_ends:
         end.close()  # so that this worker notices if the parent is killed
     try:
