@@ -149,7 +149,7 @@ class AttentionKernel(Kernel):
             )
 
         qk = config(GemmShape(rows, page, depth), Format.COL, keeps_a=True)
-        pv = config(GemmShape(rows, depth, page), Format.ROW, keeps_a=False)
+        pv = config(GemmShape(rows, depth, 2 * page), Format.ROW, keeps_a=False)
         for space, first in qk.bytes_needed().items():
             if (needed := first + pv.bytes_needed()[space]) > soc.capacity(space):
                 raise UsageError(
