@@ -121,7 +121,7 @@ def _weigh(
     in_turn(core, core.max, of_stack, of_stack, maximum, each_row)
     in_turn(core, core.sub, shrink, maximum, of_stack, each_row)
     core.exp(shrink, shrink, each_row)
-    in_turn(core, core.adds, maximum, of_stack, 0, each_row)
+    in_turn(core, core.copy, maximum, of_stack, each_row)
 
     spread(core, blocks, maximum)
     by_row(core, core.sub, scores, blocks)
