@@ -40,6 +40,7 @@ class Straddles:
         self._note_slots = note_slots  # gets two tiles of one size that overlap
         self.suspects: list[_Suspect] = []
         self._whole: dict[Region, Op] = {}  # tiles that nothing has written into since, the newest last
+        self._covered: Blocks = 0  # by those
 
     def write(self, op: Op, region: Region, blocks: Blocks, already_read: Blocks) -> None:
         """Note a write. `already_read` are the blocks that were read since their last one."""
@@ -47,12 +48,12 @@ class Straddles:
             self.suspects = [suspect for suspect in self.suspects if suspect.survives(region, blocks)]
         whole = self._whole
         if whole.pop(region, None) is None:
-            start, end = region.start, region.end
-            for old in [old for old in whole if old.start < end and start < old.end]:
-                if shared := blocks & blocks_of(old):
-                    self._suspect(Write(whole.pop(old), old), Write(op, region), shared, already_read)
+            while shared := blocks & self._covered:
+                old = next(old for old in whole if shared & blocks_of(old))
+                self._suspect(self._forget(old), Write(op, region), blocks & blocks_of(old), already_read)
             if len(whole) == _MOST_TILES:
-                del whole[next(iter(whole))]
+                self._forget(next(iter(whole)))
+            self._covered |= blocks
         whole[region] = op
 
     def read(self, op: Op, region: Region, blocks: Blocks) -> Iterator[Overlap]:
@@ -74,6 +75,10 @@ class Straddles:
                 # Rows that one line writes in turn may each spill junk into the next, on purpose.
                 may_be_meant = victim.op.site is intruder.op.site and not suspect.is_read_in_slices
                 yield Overlap(victim, intruder, suspect.reader, suspect.shared, may_be_meant)
+
+    def _forget(self, region: Region) -> Write:
+        self._covered ^= blocks_of(region)
+        return Write(self._whole.pop(region), region)
 
     def _suspect(self, victim: Write, intruder: Write, shared: Blocks, already_read: Blocks) -> None:
         old, new = victim.region, intruder.region

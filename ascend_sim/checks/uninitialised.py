@@ -25,6 +25,7 @@ FRESH = POISON
 _GM = Space.GM
 _WORD = 8  # the widest number
 _MOST_REMEMBERED = 50_000
+_MOST_SIFTED = 256  # beyond this, looking at regions again is quicker than finding those that a write spoils
 _MOST_OPS_REMEMBERED = 500
 
 
@@ -227,4 +228,6 @@ class UninitialisedCheck:
             seen[fresh] = FRESH
         for write in writes:
             defined = self._defined_in(core, write.allocation)
+            if len(defined) > _MOST_SIFTED:
+                defined.clear()
             defined -= {known for known in defined if known.start < write.end and write.start < known.end}
