@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 LARGE = "run optimized_matmul 4096 4096 4096"
+PADDED_ROWS = str(Path(__file__).resolve().with_name("padded_rows.py"))
 TILESIM_INPUT = {
     "op_name": "MatMul",
     "backend_type": "eng",
@@ -131,6 +132,8 @@ def long_runs(sweep: Path | None) -> Iterator[Figure]:
     ]
     for words, target in runs:
         yield Figure(words, cost_of(ours(words)).seconds, target)
+    few, many = best_of(2, *([*ours("run"), PADDED_ROWS, str(rows)] for rows in (13_000, 130_000)))
+    yield Figure("Checks on 130,000 padded rows, against 13,000", many.seconds / few.seconds, 11, "×")
     if sweep:
         yield Figure(f"validate {sweep.name}", cost_of([*ours("validate"), str(sweep)]).seconds, 10)
 
