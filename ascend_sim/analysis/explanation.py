@@ -61,6 +61,7 @@ class Explanation:
     lines: list[LineTime]
     tasks: int
     blocks: int
+    idle_blocks: int  # those whose leading core has no work at all
     imbalance_us: float
     bytes_moved: int
     hbm_bytes: int
@@ -108,6 +109,7 @@ def explain(outcome: Outcome, soc: Soc) -> Explanation:
         lines=path.lines(),
         tasks=shown.tasks,
         blocks=shown.block_num,
+        idle_blocks=sum(use.core.kind is shown.kinds[0] and not use.worked for use in shown.cores),
         imbalance_us=imbalance_us,
         bytes_moved=sum(launch.traffic.loaded + launch.traffic.stored for launch in launches),
         hbm_bytes=round(sum(map(_hbm_bytes, launches))),

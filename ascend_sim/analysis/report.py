@@ -136,10 +136,7 @@ def _causes(why: Explanation, time: float) -> Iterator[tuple[str, str]]:
     """No saving here is simulated, so each is given as an upper bound."""
     running = time - why.parts["launch"]
     if why.imbalance_us > _NOTABLE * time:
-        dealt = tasks_on_cores(why.tasks, why.blocks) if why.tasks else f"uneven work on {why.blocks} blocks"
-        is_indivisible = why.tasks and (why.tasks % why.blocks or why.tasks == why.blocks)
-        change = "smaller tasks, evenly shared," if is_indivisible else "an even share"
-        yield "Balance", f"{dealt}; {change} could save at most {why.imbalance_us:.2f} µs (an upper bound)"
+        yield "Balance", f"{_imbalance(why)} could save at most {why.imbalance_us:.2f} µs (an upper bound)"
     if sum(why.loads.values()) > _NOTABLE * time:
         loads = ", ".join(f"{name} {spent:.2f} µs" for name, spent in list(why.loads.items())[:_LINES_SHOWN])
         shared = f"; {why.shared_lines_us:.2f} µs of that because cores read the same lines at once"
@@ -157,6 +154,17 @@ def _causes(why: Explanation, time: float) -> Iterator[tuple[str, str]]:
             for line in why.scalar_lines[:_CAUSES_SHOWN]
         )
         yield "Scalar-bound", f"{lines}; fewer, larger instructions could save at most {scalar_us:.2f} µs"
+
+
+def _imbalance(why: Explanation) -> str:
+    """How the work lies, and the change that would even it. Whole tasks may already be dealt at their best."""
+    smaller = "smaller tasks, evenly shared,"
+    if why.tasks:
+        is_indivisible = why.tasks % why.blocks or why.tasks == why.blocks
+        return f"{tasks_on_cores(why.tasks, why.blocks)}; {smaller if is_indivisible else 'an even share'}"
+    if why.idle_blocks:
+        return f"no work for {why.idle_blocks} of {why.blocks} blocks; {smaller}"
+    return f"uneven work on {why.blocks} blocks; an even share"
 
 
 def _spelled(value: Any) -> str:

@@ -1,5 +1,6 @@
 """From return addresses to source lines, through the builds' debug information."""
 
+import atexit
 import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -19,6 +20,9 @@ def _line_table(path: str) -> Any:
     from symbolic.debuginfo import Archive
 
     return next(Archive.open(path).iter_objects()).make_symcache()
+
+
+atexit.register(_line_table.cache_clear)  # the tables must go before the library that frees them
 
 
 class Symbols:
