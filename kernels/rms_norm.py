@@ -2,10 +2,12 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+import ml_dtypes
 import numpy as np
 
 from ascend_sim.blocks import in_turn
 from ascend_sim.lang import (
+    Expected,
     Host,
     Kernel,
     Repeat,
@@ -94,9 +96,12 @@ class RmsNorm(Kernel):
                 store(self.gm_y[row, piece], x)
             await core.advance()
 
-    def reference(self, x: np.ndarray, gamma: np.ndarray) -> dict[str, np.ndarray]:
+    def reference(self, x: np.ndarray, gamma: np.ndarray) -> dict[str, Expected]:
+        """All is done in fp32 and rounded once, so an element may be off by its last bit and no more."""
         x = x.astype(np.float64)
-        return {"y": x / np.sqrt((x * x).mean(axis=1, keepdims=True) + self.eps) * gamma.astype(np.float64)}
+        y = x / np.sqrt((x * x).mean(axis=1, keepdims=True) + self.eps) * gamma.astype(np.float64)
+        limits = ml_dtypes.finfo(self.dtype)
+        return {"y": Expected(y, float(limits.eps), float(limits.smallest_subnormal))}
 
 
 def _scratch(pipe: TPipe, length: int) -> Tensor:

@@ -77,7 +77,7 @@ class Effect(NamedTuple):
 
 
 class HostCopy(NamedTuple):
-    """Bytes that the host put in GM."""
+    """Bytes that the host put in GM. It `reads` them if they lay elsewhere in GM, in the same order."""
 
     writes: tuple[Region]
     data: np.ndarray
@@ -123,15 +123,15 @@ class History:
         self._seen: set[Allocation] = set()
         self._being_written: HostCopy | None = None
 
-    def host_writes(self, target: Region, memory: np.ndarray) -> None:
+    def host_writes(self, target: Region, memory: np.ndarray, source: Region | None = None) -> None:
         """Call it just before the host writes these bytes of an allocation's `memory`."""
         self._settle()
         self._seen.add(target.allocation)
-        self._being_written = HostCopy((target,), target.view(memory))
+        self._being_written = HostCopy((target,), target.view(memory), (source,) if source else ())
 
     def launching(self, gm: GlobalMemory) -> None:
         """Call it before each launch. A host may also have filled a new allocation through a pointer."""
-        for allocation in [new for new in gm if new not in self._seen]:
+        for allocation in [new for new in gm if new not in self._seen and new not in gm.stored_types]:
             self._seen.add(allocation)
             if (gm[allocation] != POISON).any():
                 self.host_writes(region(allocation, 0, allocation.size), gm[allocation])

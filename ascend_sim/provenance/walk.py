@@ -1,8 +1,9 @@
 """Walks back from one element of GM, through the instructions that it came from, to the host's inputs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ascend_sim.provenance.addresses import (
     NONE,
     Accesses,
     Addresses,
+    Touch,
     addresses_of,
     distinct,
     inside,
@@ -19,7 +21,7 @@ from ascend_sim.provenance.addresses import (
 )
 from ascend_sim.provenance.dependence import Dependence, Part
 from ascend_sim.provenance.elements import Element, name_bytes
-from ascend_sim.provenance.history import Effect, History, scalars_of
+from ascend_sim.provenance.history import Effect, History, HostCopy, scalars_of
 from ascend_sim.provenance.numbers import Numbers, describe_inputs, origin, overflow
 from ascend_sim.provenance.padding import read_padding
 from ascend_sim.provenance.replay import Places, Replay, events_behind
@@ -38,6 +40,15 @@ class _Demand:
 
     wanted: dict[int, list[Addresses]] = field(default_factory=lambda: defaultdict(list))
     spoiled: dict[int, list[Addresses]] = field(default_factory=lambda: defaultdict(list))
+
+
+class _Link(NamedTuple):
+    """Bytes with one last writer. They lie `shift` after where a later step read their copy."""
+
+    read: Read
+    write: Touch | None
+    writer: Effect | HostCopy | None
+    shift: int
 
 
 def trace(history: History, element: Element, names: Names, races: Races = ()) -> Provenance:
@@ -66,32 +77,16 @@ class _Walk:
         allocation, found = element.tensor.allocation, Provenance(str(element))
         addresses = self._whole(element)
         needed = events_behind(self._history, [(allocation, addresses)])
-        for at in needed:
-            self._replay.apply(at, undoable=True)
-            if not self._history.events[at].writes:
-                reader = self._history.effect(at)
-                self._scalars[at] = Numbers.read(
-                    reader, Part(0, addresses_of(reader.reads)), self._replay.values
-                )
-        final = self._history.final.get(allocation)
-        if final is not None and (final[addresses] != self._replay.values[allocation][addresses]).any():
+        self._replay_all(needed)
+        data, final = self._replay.values[allocation], self._history.final.get(allocation)
+        if final is not None and (final[addresses] != data[addresses]).any():
             found.remarks.append(
                 "These steps do not give the bytes that the run left: something that is not recorded "
                 "changed them, such as a plain pointer or a line of the scalar data cache."
             )
-        read = Read(self._accesses.end, allocation, element.tensor.footprint(), addresses, None)
-        for write, part in self._accesses.writes(allocation).latest(addresses, read.at):
-            suspicion = self._inspector.inspect(read._replace(addresses=part), write)
-            if write is None or not isinstance(store := self._history.events[write.at], Effect):
-                found.remarks.append(
-                    "It is as the host gave it." if write else "It is unwritten: nothing stored it."
-                )
-                continue
-            stored = Numbers.read(store, Part(store.operand_of(write.region), part), self._replay.values)
-            found.value = str(stored)
-            self._demands[write.at].wanted[stored.operand].append(part)
-            self._demands[write.at].spoiled[stored.operand].append(stored.bytes_not_finite(only_nan=False))
-            _suspect(self._step_of(store), suspicion)
+        end = Read(self._accesses.end, allocation, element.tensor.footprint(), addresses, None)
+        for link in self._links_of(end):
+            self._begin(link, found)
         for at in reversed(needed):
             if not self._replay.can_undo or not self._demands:
                 break
@@ -100,6 +95,42 @@ class _Walk:
             else:
                 self._replay.undo()
         return self._finished(found)
+
+    def _replay_all(self, events: list[int]) -> None:
+        for at in events:
+            self._replay.apply(at, undoable=True)
+            if not self._history.events[at].writes:
+                reader = self._history.effect(at)
+                taken = Part(0, addresses_of(reader.reads))
+                self._scalars[at] = Numbers.read(reader, taken, self._replay.values)
+
+    def _links_of(self, read: Read, shift: int = 0) -> Iterator[_Link]:
+        """Share a read out by who wrote its bytes. A copy within GM leads on to who wrote its source."""
+        for write, addresses in self._accesses.writes(read.place).latest(read.addresses, read.at):
+            self._links += 1
+            writer = self._history.events[write.at] if write else None
+            if write and isinstance(writer, HostCopy) and writer.reads:
+                (source,) = writer.reads
+                apart = source.start - write.region.start
+                copied = Read(write.at, source.allocation, source, addresses + apart, read.dtype)
+                yield from self._links_of(copied, shift + apart)
+            else:
+                yield _Link(read._replace(addresses=addresses), write, writer, shift)
+
+    def _begin(self, link: _Link, found: Provenance) -> None:
+        read, write, store, _ = link
+        if not write or not isinstance(store, Effect):
+            found.remarks.append(
+                "It is as the host gave it." if write else "It is unwritten: nothing stored it."
+            )
+            return
+        stored = Numbers.read(
+            store, Part(store.operand_of(write.region), read.addresses), self._replay.values
+        )
+        found.value = str(stored)
+        self._demands[write.at].wanted[stored.operand].append(read.addresses)
+        self._demands[write.at].spoiled[stored.operand].append(stored.bytes_not_finite(only_nan=False))
+        _suspect(self._step_of(store), self._inspector.inspect(read, write))
 
     def _whole(self, element: Element) -> Addresses:
         """An allocation that is indexed by byte takes its type from the store that wrote there."""
@@ -166,25 +197,22 @@ class _Walk:
     def _follow(self, at: int, step: Step, part: Part, carriers: Addresses) -> None:
         effect = self._history.effect(at)
         tensor, regions = effect.op.tensors[part.operand], effect.read_at(part.operand)
-        place = effect.place(tensor.allocation)
-        for write, addresses in self._accesses.writes(place).latest(part.addresses, at):
-            self._links += 1
-            region = next(region for region in regions if inside(addresses, region).any())
-            _suspect(step, self._inspector.inspect(Read(at, place, region, addresses, tensor.dtype), write))
-            spoiled = np.intersect1d(addresses, carriers, assume_unique=True)
-            if write is None:
-                continue
-            writer = self._history.events[write.at]
-            if not isinstance(writer, Effect):
-                self._inputs[id(step)][tensor.allocation].append(addresses)
+        region = next(region for region in regions if inside(part.addresses, region).any())
+        whole = Read(at, effect.place(tensor.allocation), region, part.addresses, tensor.dtype)
+        for read, write, writer, shift in self._links_of(whole):
+            _suspect(step, self._inspector.inspect(read, write))
+            allocation, addresses = read.region.allocation, read.addresses
+            spoiled = np.intersect1d(addresses, carriers + shift, assume_unique=True)
+            if write and isinstance(writer, Effect):
+                if Mark.PADDING not in step.suspicions:
+                    _suspect(step, read_padding(writer, addresses, self._scratch))
+                demand, operand = self._demands[write.at], writer.operand_of(write.region)
+                demand.wanted[operand].append(addresses)
+                demand.spoiled[operand].append(spoiled)
+            elif write:
+                self._inputs[id(step)][allocation].append(addresses)
                 if len(spoiled) and not self._spoiled_inputs:
-                    self._spoiled_inputs.append(name_bytes(tensor.allocation, spoiled, self._names))
-                continue
-            if Mark.PADDING not in step.suspicions:
-                _suspect(step, read_padding(writer, addresses, self._scratch))
-            demand, operand = self._demands[write.at], writer.operand_of(write.region)
-            demand.wanted[operand].append(addresses)
-            demand.spoiled[operand].append(spoiled)
+                    self._spoiled_inputs.append(name_bytes(allocation, spoiled, self._names))
 
     def _follow_scalars(self, effect: Effect, is_spoiled: bool) -> None:
         """The kernel's own arithmetic cannot be seen, so a scalar may come from any of the latest reads."""

@@ -156,19 +156,23 @@ class Device:
 
     def copy_to_device(self, tensor: Tensor, values: np.ndarray) -> None:
         """Write a logical array, whatever the tensor's layout."""
+        self._write(tensor, values, None)
+
+    def _write(self, tensor: Tensor, values: np.ndarray, source: Tensor | None) -> None:
         self.require_live(tensor)
         values = conform(tensor.allocation.name, tensor, values)
-        self.note_host_write(tensor)
+        self.note_host_write(tensor, source)
         self.host_data.pop(tensor.allocation, None)
         if self.gm is not None:
             tensor.write(self.gm[tensor.allocation], values)
         if self.marks:
             self.marks.define(tensor)
 
-    def note_host_write(self, tensor: Tensor) -> None:
-        """For a front end whose host moves the bytes itself: call it just before."""
+    def note_host_write(self, tensor: Tensor, source: Tensor | None = None) -> None:
+        """For a front end whose host moves the bytes itself: call it just before. `source` is in GM."""
         if self.history and self.gm is not None:
-            self.history.host_writes(tensor.footprint(), self.gm[tensor.allocation])
+            taken = source.footprint() if source and source.layout == tensor.layout else None
+            self.history.host_writes(tensor.footprint(), self.gm[tensor.allocation], taken)
 
     def note_host_read(self, tensor: Tensor) -> None:
         """As `note_host_write`, for bytes that the host takes."""
@@ -187,7 +191,7 @@ class Device:
         """Device to device, between tensors of one shape and type."""
         self.host_data.pop(dst.allocation, None)
         if self.gm is not None:
-            self.copy_to_device(dst, self.copy_to_host(src))
+            self._write(dst, self.copy_to_host(src), src)
         if self.marks:
             dst.write(self.marks.gm[dst.allocation], src.read(self.marks.gm[src.allocation]))
 

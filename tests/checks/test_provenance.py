@@ -46,6 +46,7 @@ async def store(core, gm, ub):
         ("basic_matmul_preload_zn 20 40 70 --layout-b zN", "c[-1,33]", ["a[19, 0:70]", "b[0:70, 33]"]),
         ("quant_matmul 20 40 70", "d[7,9]", ["a[7, 0:70]", "b[0:70, 9]", "scale[9]", "per_token_scale[7]"]),
         ("matmul_add 20 40 33", "d[7,9]", ["a[7, 0:33]", "b[0:33, 9]", "x[7, 9]"]),
+        ("acl_gemm 16 16 16 --cores 1", "aclnn[3,7]", ["a[3, 0:16]", "b[0:16, 7]", "c[3, 7]"]),
         ("vector_add 9000 --tile 128 --l2 warm", "z[8999]", ["x[8999]", "y[8999]"]),
     ],
 )

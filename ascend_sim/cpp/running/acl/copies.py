@@ -114,7 +114,7 @@ class CopyCalls:
         device = self._session.device
         marks = device.marks
         if target:
-            device.note_host_write(target)
+            device.note_host_write(target, source)
             if source and source.allocation not in device.host_data:
                 device.host_data.pop(target.allocation, None)
             if marks and source:
