@@ -104,6 +104,7 @@ def _program_verdict(result: Summary, status: int | None) -> str:
 
 def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
     yield "Time", f"{result.time_us:.2f} µs ({result.cycles:,} cycles, {result.instructions:,} instructions)"
+    yield "Interval", str(result.interval)
     yield "Trust", result.trust
     yield "Bound", why.summary
     if added := result.auto_sync:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ascend_sim.analysis.explanation import Explanation, explain
-from ascend_sim.analysis.trust import trust_note
+from ascend_sim.analysis.trust import Interval, interval_of, trust_note
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
@@ -122,6 +122,11 @@ class Summary:
     def explanation(self) -> Explanation | None:
         return explain(self._outcome, self.soc) if self.time_us else None
 
+    @cached_property
+    def interval(self) -> Interval | None:
+        """Where the chip's time is expected, and how much of ours rests on assumed constants."""
+        return interval_of(self._job, self._outcome) if self.time_us else None
+
     @property
     def trust(self) -> str:
         return trust_note(self._job, self._outcome)
@@ -153,6 +158,7 @@ class Summary:
                 if x.completed
             ],
             "explanation": why and why.to_dict(),
+            "interval": self.interval and self.interval.to_dict(),
             "trust": self.trust,
             "printed": self.printed,
             "auto_sync": self.auto_sync,

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ascend_sim.calibration.measurement import LEAST_SHARE, Measurement
 from ascend_sim.calibration.outcome import Calibration
 from ascend_sim.calibration.paths import Path, Report, Simulator
 from ascend_sim.calibration.surrogate import Surrogate
-from ascend_sim.calibration.tables import Measurement, read_tables
+from ascend_sim.calibration.tables import read_tables
 from ascend_sim.calibration.validation import Validation
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
@@ -16,8 +17,10 @@ from ascend_sim.hardware.catalog import SocLike, load_soc
 FOLDS = 5
 # How far each round may move a constant, as a logarithm. Paths hold only near where they were recorded.
 _REACHES = (0.5, 0.3, 0.2, 0.1, 0.1, 0.05)
-# Longer launches are simulated only at the start and the end. Otherwise their paths are priced again.
-_QUICK_INSTRUCTIONS = 1_200_000
+_LEAST_GAIN = 0.02  # a round that promises less of the loss ends the fit
+# A longer launch is simulated at the start and then priced from its path,
+_QUICK_INSTRUCTIONS = 100_000
+_MOST_DRIFT = 0.03  # and simulated once more if the fit has moved its time further than this
 
 
 def calibrate(
@@ -26,18 +29,22 @@ def calibrate(
     also: Sequence[PathLike] = (),
     jobs: int | None = None,
     progress: Report | None = None,
+    command: str | None = None,
 ) -> Calibration:
-    """Fit to the tables, starting from `soc`. Tables in `also` are fitted to, but not scored."""
+    """Fit to the tables, starting from `soc`. Tables in `also` are fitted to, but not scored.
+
+    `command` describes the launch of msprof's own files.
+    """
     chip = load_soc(soc)
-    read, further = read_tables(tables, soc), read_tables(also, soc)
+    read, further = read_tables(tables, soc, command), read_tables(also, soc)
     scored, rows = read.rows, read.rows + further.rows
     start = {name: v for name, v in chip.constants().items() if chip.origins[name].origin == "fitted" and v}
     if not start:
         raise UsageError(f"{chip.name} marks no constant as fitted")
     prior = np.log(list(start.values()))
-    model, everything = Surrogate(rows, list(start)), np.ones(len(rows), bool)
+    model, counted = Surrogate(rows, list(start)), np.array([row.share > LEAST_SHARE for row in rows])
 
-    with Simulator(rows, jobs, progress) as simulator:
+    with Simulator(rows, jobs, progress, prices=True) as simulator:
 
         def simulate(logs: np.ndarray, indices: Sequence[int], note: str) -> list[Path]:
             paths = simulator.paths([(index, model.constants(logs)) for index in indices], note)
@@ -45,20 +52,29 @@ def calibrate(
             return paths
 
         first = simulate(prior, range(len(rows)), "first pass: ")
-        quick = [index for index, path in enumerate(first) if path.instructions < _QUICK_INSTRUCTIONS]
-        best, least = prior, model.loss(prior, everything)
+        before = np.array([path.time_us for path in first])
+        is_quick = np.array([path.instructions < _QUICK_INSTRUCTIONS for path in first])
+        quick = np.flatnonzero(is_quick).tolist()
+        best = simulated = prior
+        least = model.loss(prior, counted)
         for number, reach in enumerate(_REACHES, 1):
-            trial = _rounded(model.fit(best, prior, everything, reach))
-            simulate(trial, quick, f"round {number} of {len(_REACHES)}: ")
-            if (loss := model.loss(trial, everything)) < least:
+            trial = _rounded(model.fit(best, prior, counted, reach))
+            if model.loss(trial, counted) > (1 - _LEAST_GAIN) * least:
+                break
+            simulate(simulated := trial, quick, f"round {number}: ")
+            if (loss := model.loss(trial, counted)) < least:
                 best, least = trial, loss
-        final = simulate(best, range(len(rows)), "confirming: ")
+        has_drifted = np.abs(model.predict(best) / np.maximum(before, 1e-9) - 1) > _MOST_DRIFT
+        is_stale = np.where(is_quick, simulated is not best, has_drifted & counted)
+        simulate(best, np.flatnonzero(is_stale).tolist(), "confirming: ")
+        fitted = model.predict(best)
 
         def refit_without(groups: Sequence[object]) -> list[np.ndarray]:
             """For each scored row, the constants of a fit that does not see its group."""
             fits = {}
             for group in dict.fromkeys(groups):
-                used = np.append([other != group for other in groups], everything[len(scored) :])
+                used = counted.copy()
+                used[: len(scored)] &= [other != group for other in groups]
                 # From the start again, as `best` has seen the group.
                 fits[group] = model.fit(prior, prior, used, sum(_REACHES)) if used.any() else prior
             return [fits[group] for group in groups]
@@ -72,10 +88,19 @@ def calibrate(
         for (index, _), path in zip(tasks, simulator.paths(tasks, "rows left out: "), strict=True):
             left_out[index] = path.time_us
 
-    before, fitted = ([path.time_us for path in paths[: len(scored)]] for paths in (first, final))
     omitted = (read.skipped + further.skipped, dict.fromkeys(read.unused_columns + further.unused_columns))
-    stages = (Validation(scored, times, *omitted) for times in (before, fitted, left_out, series_left_out))
-    return Calibration(chip, model.constants(best), *stages)
+    stages = (
+        Validation(scored, list(times[: len(scored)]), *omitted)
+        for times in (before, fitted, left_out, series_left_out)
+    )
+    return Calibration(
+        chip,
+        model.constants(best),
+        *stages,
+        uncertainty=dict(zip(start, model.uncertainty(best, counted).tolist(), strict=True)),
+        also=Validation(further.rows, list(fitted[len(scored) :])) if further.rows else None,
+        assumed_shares=model.assumed_shares(best)[: len(scored)][[not row.pipe for row in scored]],
+    )
 
 
 def _rounded(logs: np.ndarray) -> np.ndarray:

@@ -1,15 +1,20 @@
 """The outcome of a calibration, and the SoC file that it becomes."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import tomli_w
 
 from ascend_sim.analysis.document import Document, Shown
+from ascend_sim.analysis.trust import half_width
 from ascend_sim.calibration.validation import Validation, correlation, percent
 from ascend_sim.common.files import PathLike, replacing
 from ascend_sim.hardware.catalog import FORMAT_VERSION, load_soc
-from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.soc import Accuracy, Soc
 
 _STAGES = {
     "before": "Before",
@@ -17,6 +22,10 @@ _STAGES = {
     "left_out": "Left out",
     "series_left_out": "Series left out",
 }
+# What the interval is made to hold: of the rows left out, and for other kernels, of each series left out.
+_ROWS_HELD, _SERIES_HELD = 0.93, 0.8
+_LEAST_ROWS, _LEAST_SERIES = 20, 4  # to measure the interval's factors by
+_UNFIXED = math.log(2)  # a constant with a larger standard error is said not to be fixed by the rows
 
 
 @dataclass
@@ -24,6 +33,7 @@ class Calibration(Shown):
     """The fitted `constants`, and the rows' errors `before` the fit, when `fitted`, and when `left_out`.
 
     `series_left_out` drops one whole series at a time. It prices recorded paths, and simulates nothing.
+    `uncertainty` is the standard error of each constant's logarithm, and `also` has the unscored rows.
     """
 
     soc: Soc
@@ -32,12 +42,52 @@ class Calibration(Shown):
     fitted: Validation
     left_out: Validation
     series_left_out: Validation
+    uncertainty: dict[str, float]
+    also: Validation | None
+    assumed_shares: np.ndarray = field(repr=False)  # of each row's time
+
+    @cached_property
+    def accuracy(self) -> dict[str, float]:
+        """What the rows left out say of a run's interval: the SoC file's `accuracy` table."""
+        if not (error := self.left_out.score):
+            return {}
+        found = {"held_out_error": error}
+        accuracy, rows = self.soc.accuracy, self._errors(self.left_out)
+        if len(rows) >= _LEAST_ROWS:
+            beyond_assumed = rows.off**2 - (rows.assumed * accuracy.assumed_error) ** 2
+            found["interval_factor"] = max(1, beyond_assumed.clip(0).quantile(_ROWS_HELD) ** 0.5 / error)
+        rows = self._errors(self.series_left_out)
+        if rows.series.nunique() >= _LEAST_SERIES:
+            weights = 1 / rows.groupby("series").off.transform("size")
+            width = np.quantile(rows.off, _SERIES_HELD, weights=weights, method="inverted_cdf")
+            measured_width = error * found.get("interval_factor", accuracy.interval_factor)
+            found["unmeasured_factor"] = max(1, width / measured_width)
+        return {name: float(f"{value:.3g}") for name, value in found.items()}
+
+    @cached_property
+    def interval(self) -> dict[str, float]:
+        """The share of the rows left out that their intervals hold, and the `median_half_width` of those."""
+        rows = self._errors(self.left_out)
+        if rows.empty:
+            return {}
+        accuracy = Accuracy(**self.soc.accuracy.model_dump() | self.accuracy)
+        widths = np.array([half_width(accuracy, share, is_measured=True) for share in rows.assumed])
+        held = rows.off <= widths
+        return {
+            "coverage": float(held.mean()),
+            "coverage_by_series": float(held.groupby(rows.series).mean().mean()),
+            "median_half_width": float(np.median(widths)),
+        }
+
+    def _errors(self, stage: Validation) -> pd.DataFrame:
+        """Its absolute rows, with how far `off` our time the chip's is, and the `assumed` share of ours."""
+        rows = stage.rows.assign(assumed=self.assumed_shares).dropna(subset="error")
+        return rows.assign(off=(rows.measured_us / rows.predicted_us - 1).abs())
 
     def save(self, path: PathLike, *, constants_only: bool = False) -> None:
         """Write a SoC file. With `constants_only` it extends nothing, like the shipped fitted.toml."""
         entries = {name: _entry(value, "fitted") for name, value in self.constants.items()}
-        if self.left_out.score is not None:
-            entries["accuracy.held_out_error"] = _entry(round(float(self.left_out.score), 3), "measured")
+        entries |= {f"accuracy.{name}": _entry(value, "measured") for name, value in self.accuracy.items()}
         document: dict[str, Any] = {"format": FORMAT_VERSION}
         if not constants_only:
             document |= {"extends": self.soc.based_on} if self.soc.based_on else {}
@@ -63,7 +113,14 @@ class Calibration(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         stages = {name: getattr(self, name).to_dict() for name in _STAGES}
-        return {"soc": self.soc.name, "constants": self.constants, **stages}
+        return {
+            "soc": self.soc.name,
+            "constants": self.constants,
+            "uncertainty": self.uncertainty,
+            "interval": self.interval,
+            **stages,
+            "also": self.also and self.also.to_dict(),
+        }
 
     def _document(self) -> Document:
         stages = [getattr(self, name) for name in _STAGES]
@@ -78,11 +135,18 @@ class Calibration(Shown):
         ]
         rows.append(("score", *(percent(stage.score) for stage in stages), ""))
         document.table(["Series", *_STAGES.values(), "Spearman, left out"], rows, "lrrrrr")
+        if self.interval:
+            document.paragraph(
+                f"The interval holds {self.interval['coverage']:.0%} of the rows left out, "
+                f"and its median is ±{self.interval['median_half_width']:.1%}."
+            )
+        for validation in filter(None, (self.left_out, self.also)):
+            validation.note_pipes(document)
         old = self.soc.constants()
         document.table(
-            ["Constant", "Before", "After"],
-            [(n, f"{old[n]:g}", f"{v:g}") for n, v in self.constants.items()],
-            "lrr",
+            ["Constant", "Before", "After", "Fixed to within"],
+            [(n, f"{old[n]:g}", f"{v:g}", _within(self.uncertainty[n])) for n, v in self.constants.items()],
+            "lrrr",
         )
         self.fitted.note_omissions(document)
         return document
@@ -90,3 +154,11 @@ class Calibration(Shown):
 
 def _entry(value: float, origin: str) -> dict[str, Any]:
     return {"value": value, "origin": origin}
+
+
+def _within(standard_error: float) -> str:
+    return f"{math.expm1(standard_error):.0%}" if standard_error < _UNFIXED else "not by these rows"
+
+
+def _section(name: str) -> str:
+    return name.rpartition(".")[0]

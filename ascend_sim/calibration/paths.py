@@ -1,13 +1,16 @@
 """Simulates measured launches, and keeps their critical paths so that they can be priced again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
-from ascend_sim.calibration.tables import Measurement
+from ascend_sim.analysis.summary import PIPE_KEYS, Summary
+from ascend_sim.calibration.busy import BusyCharges
+from ascend_sim.calibration.measurement import Measurement
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.workers import Failure, Workers
+from ascend_sim.engine.stamps import Totals
 from ascend_sim.hardware.catalog import load_soc
 from ascend_sim.instructions.costs import Cost
 
@@ -17,19 +20,31 @@ Report = Callable[[float | None, str], None]
 
 @dataclass(frozen=True)
 class Path:
-    """`amounts` says how many times each cost lies on the critical path."""
+    """A launch's time, or one pipe's. `amounts` says how many times each cost lies in it."""
 
     time_us: float
     instructions: int
     amounts: dict[Cost, float]
 
 
-class Simulator:
-    """Runs rows in parallel. Use it in `with`."""
+class _Run(NamedTuple):
+    """One simulation, which serves a launch's total and all its pipes."""
 
-    def __init__(self, rows: Sequence[Measurement], jobs: int | None, report: Report | None) -> None:
+    row: int  # the launch's first
+    constants: tuple[tuple[str, float], ...]
+
+
+class Simulator:
+    """Runs rows in parallel. Use it in `with`. Pipes get their `amounts` only if it is to `price` them."""
+
+    def __init__(
+        self, rows: Sequence[Measurement], jobs: int | None, report: Report | None, *, prices: bool = False
+    ) -> None:
         self._rows = rows
-        self._workers = Workers(_RowRunner(rows), jobs)
+        firsts: dict[str, int] = {}
+        self._first = [firsts.setdefault(row.place, index) for index, row in enumerate(rows)]
+        followed = {self._first[index] for index, row in enumerate(rows) if row.pipe and prices}
+        self._workers = Workers(_RowRunner(rows, followed), jobs)
         self._report = report or (lambda share, note: None)
 
     def __enter__(self) -> Self:
@@ -40,32 +55,47 @@ class Simulator:
 
     def paths(self, tasks: Sequence[tuple[int, Constants]], note: str = "") -> list[Path]:
         """For each task, the path of a row under changed constants."""
+        wanted = [_Run(self._first[row], tuple(constants.items())) for row, constants in tasks]
         # The longest go first, so that the workers finish together.
-        order = sorted(range(len(tasks)), key=lambda i: -self._rows[tasks[i][0]].time_us)
-        weights = [self._rows[tasks[i][0]].time_us + 20 for i in order]
-        found: dict[int, Path] = {}
+        runs = sorted(dict.fromkeys(wanted), key=lambda run: -self._rows[run.row].time_us)
+        weights = [self._rows[run.row].time_us + 20 for run in runs]
+        found: dict[_Run, dict[str, Path]] = {}
         done = 0.0
-        for position, path in self._workers.map([tasks[i] for i in order]):
-            if isinstance(path, Failure):
-                raise UsageError(f"`{self._rows[tasks[order[position]][0]].command}` failed: {path.reason}")
-            found[order[position]] = path
+        for position, paths in self._workers.map(runs):
+            if isinstance(paths, Failure):
+                raise UsageError(f"`{self._rows[runs[position].row].command}` failed: {paths.reason}")
+            found[runs[position]] = paths
             done += weights[position]
-            self._report(done / sum(weights), f"{note}{len(found)} of {len(tasks)} launches")
-        return [found[i] for i in range(len(tasks))]
+            self._report(done / sum(weights), f"{note}{len(found)} of {len(runs)} launches")
+        return [found[run][self._rows[row].pipe] for run, (row, _) in zip(wanted, tasks, strict=True)]
 
 
 @dataclass(frozen=True)
 class _RowRunner:
     rows: Sequence[Measurement]
+    followed: set[int]  # the rows whose pipes are to be priced
 
-    def __call__(self, task: tuple[int, Constants]) -> Path:
-        job = self.rows[task[0]].job
-        outcome = replace(job, soc=load_soc(job.soc, task[1])).execute(timing_only=True)
+    def __call__(self, run: _Run) -> dict[str, Path]:
+        """By pipe, with the whole launch's under ""."""
+        job, busy = self.rows[run.row].job, BusyCharges()
+        job = replace(job, soc=load_soc(job.soc, dict(run.constants)))
+        outcome = job.execute(timing_only=True, observers=[busy] * (run.row in self.followed))
         if not outcome.completed:
             raise UsageError(str(outcome.diagnostics[0]))
-        amounts: dict[Cost, float] = defaultdict(float)
-        for launch in outcome.launches:
-            for charge, cycles in launch.critical_path.items():
-                if cycles:
-                    amounts[charge.cost] += cycles / charge.exact
-        return Path(outcome.time_us, sum(launch.instructions for launch in outcome.launches), dict(amounts))
+        if not outcome.launches:
+            raise UsageError("it launched no kernel")
+        summary = Summary(job, outcome, timing_only=True)
+        critical = _amounts(launch.critical_path for launch in outcome.launches)
+        return {"": Path(outcome.time_us, summary.instructions, critical)} | {
+            name: Path(summary.pipes[name], summary.instructions, _amounts([busy.totals[pipe]]))
+            for name, pipe in PIPE_KEYS.items()
+        }
+
+
+def _amounts(totals: Iterable[Totals]) -> dict[Cost, float]:
+    amounts: dict[Cost, float] = defaultdict(float)
+    for charges in totals:
+        for charge, cycles in charges.items():
+            if cycles:
+                amounts[charge.cost] += cycles / charge.exact
+    return dict(amounts)

@@ -5,15 +5,16 @@ path can be priced under other constants without simulating. Another path may th
 each row therefore keeps the last few that it has shown, and takes the longest of them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.sparse import csr_array
 
+from ascend_sim.analysis.trust import assumed_cycles
+from ascend_sim.calibration.measurement import Measurement
 from ascend_sim.calibration.paths import Path
-from ascend_sim.calibration.tables import Measurement
-from ascend_sim.hardware.catalog import load_soc
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.costs import Cost
 
 _PATHS_KEPT = 4
@@ -25,6 +26,8 @@ _PRIOR = 3e-4
 _RANK_WEIGHT = 1
 # Two measured times that differ by less than this may be in either order.
 _NOISE = 0.03
+_STEP = 1e-3  # of a logarithm, for slopes
+_INDEPENDENT_ROWS = 20  # the rows of one series share their errors, so it counts as no more than these
 
 
 class Surrogate:
@@ -36,6 +39,7 @@ class Surrogate:
         self._measured = np.array([row.time_us for row in rows])
         self._paths: list[list[Path]] = [[] for _ in rows]
         self._corrections = np.ones(len(rows))
+        self._priced: dict[bytes, np.ndarray] = {}
 
     def constants(self, logs: np.ndarray) -> dict[str, float]:
         return {name: float(f"{value:.12g}") for name, value in zip(self._names, np.exp(logs), strict=True)}
@@ -43,17 +47,24 @@ class Surrogate:
     def learn(self, logs: np.ndarray, paths: dict[int, Path]) -> None:
         """Take in rows simulated at `logs`; the stand-in then agrees with them there."""
         for index, path in paths.items():
-            self._paths[index] = [*self._paths[index], path][-_PATHS_KEPT:]
+            # A pipe's time is a sum, with no longest path to choose, so only the last one holds.
+            earlier = [] if self._rows[index].pipe else self._paths[index]
+            self._paths[index] = [*earlier, path][-_PATHS_KEPT:]
         self._index_paths()
-        longest = self._longest(logs)
+        self._priced.clear()
+        prices = self._prices(logs)
+        # Pricing is slow, so how each cost follows each constant is found once, and steers every fit.
+        moved = (self._prices(logs + step) for step in _STEP * np.eye(len(logs)))
+        self._slopes = [(other - prices) / np.maximum(prices, 1e-12) for other in moved]
+        longest = self._longest(prices)
         for index, path in paths.items():
-            self._corrections[index] = path.time_us / longest[index]
+            self._corrections[index] = path.time_us / longest[index] if longest[index] else 0
 
     def predict(self, logs: np.ndarray) -> np.ndarray:
-        return self._longest(logs) * self._corrections
+        return self._times(self._prices(logs))
 
     def loss(self, logs: np.ndarray, used: np.ndarray) -> float:
-        return float(np.sum(self._misfit(logs, used) ** 2))
+        return float(np.sum(self._misfit(self.predict(logs), used) ** 2))
 
     def fit(self, logs: np.ndarray, prior: np.ndarray, used: np.ndarray, reach: float) -> np.ndarray:
         """The best constants for the rows in `used`, within a factor of exp(reach) of `logs`."""
@@ -66,14 +77,48 @@ class Surrogate:
             return logs + (point - 1) * reach
 
         def residuals(point: np.ndarray) -> np.ndarray:
-            return np.append(self._misfit(moved(point), used), np.sqrt(_PRIOR) * (moved(point) - prior))
+            misfit = self._misfit(self.predict(moved(point)), used)
+            return np.append(misfit, np.sqrt(_PRIOR) * (moved(point) - prior))
+
+        def jacobian(point: np.ndarray) -> np.ndarray:
+            slopes = self._slopes_of(lambda times: self._misfit(times, used), moved(point))
+            return reach * np.vstack([slopes, np.sqrt(_PRIOR) * np.eye(len(logs))])
 
         start, bounds = np.ones(len(logs)), (0, 1 + (upper - logs) / reach)
-        return moved(least_squares(residuals, start, bounds=bounds, max_nfev=20, ftol=1e-3).x)
+        return moved(least_squares(residuals, start, jacobian, bounds=bounds, max_nfev=20, ftol=1e-3).x)
 
-    def _misfit(self, logs: np.ndarray, used: np.ndarray) -> np.ndarray:
+    def uncertainty(self, logs: np.ndarray, used: np.ndarray) -> np.ndarray:
+        """The standard error of each logarithm, with the other constants free and nothing holding them."""
+        weights = np.zeros(len(self._rows))
+        for members, is_absolute in self._groups:
+            weights[members] = is_absolute * min(1, _INDEPENDENT_ROWS / len(members))
+        weights *= used
+        errors = self.predict(logs) / self._measured - 1
+        variance = max(_NOISE**2, weights @ errors**2 / max(1, weights.sum() - len(logs)))
+        slopes = self._slopes_of(lambda times: times / self._measured, logs)
+        information = slopes.T @ (weights[:, None] * slopes) / variance
+        return np.sqrt(np.diag(np.linalg.inv(information + 1e-6 * np.eye(len(logs)))))
+
+    def assumed_shares(self, logs: np.ndarray) -> np.ndarray:
+        """How much of each row's time rests on assumed constants."""
+        prices, assumed = self._prices(logs), np.zeros(len(self._costs))
+        for name, soc in self._socs_at(logs).items():
+            own = [column for column, (chip, _) in enumerate(self._costs) if chip == name]
+            by_constant = assumed_cycles(soc, [self._costs[column][1] for column in own])
+            assumed[own] = np.sum(list(by_constant.values()), axis=0)
+        times = self._times(prices)
+        return (self._times(prices + _STEP * assumed) - times) / np.maximum(times, 1e-12) / _STEP
+
+    def _slopes_of(self, function: Callable[[np.ndarray], np.ndarray], logs: np.ndarray) -> np.ndarray:
+        """Of a function of the rows' times: a column for each constant."""
+        prices = self._prices(logs)
+        here = function(self._times(prices))
+        moved = [function(self._times(prices * (1 + slopes))) for slopes in self._slopes]
+        return (np.array(moved) - here).T / _STEP
+
+    def _misfit(self, predicted: np.ndarray, used: np.ndarray) -> np.ndarray:
         """Its sum of squares follows the score: every series weighs about the same."""
-        predicted, parts = self.predict(logs), []
+        parts = []
         for members, is_absolute in self._groups:
             members = members[used[members]]
             if len(members):
@@ -105,11 +150,22 @@ class Surrogate:
             groups.setdefault((row.series, row.is_absolute), []).append(index)
         self._groups = [(np.array(members), is_absolute) for (_, is_absolute), members in groups.items()]
 
-    def _longest(self, logs: np.ndarray) -> np.ndarray:
+    def _socs_at(self, logs: np.ndarray) -> dict[str, Soc]:
         constants = self.constants(logs)
-        socs = {name: load_soc(soc, constants) for name, soc in self._socs.items()}
-        prices = np.array([cost.cycles(socs[name]) for name, cost in self._costs])
+        return {name: soc.with_values(constants) for name, soc in self._socs.items()}
+
+    def _prices(self, logs: np.ndarray) -> np.ndarray:
+        key = logs.tobytes()
+        if key not in self._priced:
+            socs = self._socs_at(logs)
+            self._priced[key] = np.array([cost.cycles(socs[name]) for name, cost in self._costs])
+        return self._priced[key]
+
+    def _longest(self, prices: np.ndarray) -> np.ndarray:
         return (self._amounts @ prices).reshape(-1, _PATHS_KEPT).max(axis=1)
+
+    def _times(self, prices: np.ndarray) -> np.ndarray:
+        return self._longest(prices) * self._corrections
 
 
 def _inversions(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:

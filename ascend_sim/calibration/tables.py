@@ -1,23 +1,32 @@
-"""Reads tables of measured launches: our own format, and mstuner_catlass's."""
+"""Reads tables of measured launches: our own format, mstuner_catlass's, and msprof's files."""
 
 import shlex
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ascend_sim.analysis import mstuner
+from ascend_sim.analysis.summary import PIPE_KEYS
 from ascend_sim.calibration.cells import microseconds
+from ascend_sim.calibration.measurement import Measurement
+from ascend_sim.calibration.profiles import DURATION, is_profile, read_profile
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
 from ascend_sim.common.sheets import Row, read_sheet, whole
+from ascend_sim.cpp.words import is_source
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.jobs.arguments import as_flag, convert, parameters, positional_names, split_tokens
 from ascend_sim.jobs.catalog import BUILT_IN, find_kernel
 from ascend_sim.jobs.job import Job
 
 _OURS = ("command", "time_us")
-_MSTUNER = ("description", "task_duration(us)", "m", "n", "k")
+_MSTUNER = ("description", DURATION, "m", "n", "k")
+# The columns of times: the task's, under "", and each pipe's.
+_TIMES = {"time_us": "", DURATION: ""} | {
+    pipe + ending: pipe for pipe in PIPE_KEYS for ending in ("", "_us", "_time(us)")
+}
+_HEADERS = (_MSTUNER, *(("command", column) for column in (*_TIMES, "profile")))
 _SETTINGS = ("soc", "cores", "l2")
 _MSTUNER_LABELS = ("case_id", "device_id", "operation", "a", "b", "c")  # its description says the same
 # Options of `run` that choose what is shown or checked, and leave the time alone.
@@ -26,29 +35,6 @@ _WITH_VALUES = (
     "--output", "--expect", "--rtol", "--atol", "--explain", "--dump",
     "--plot", "--trace", "--timeline-cores", "--window", "--profile",
 )  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Measurement:
-    series: str
-    command: str
-    time_us: float
-    is_absolute: bool  # else only its order within the series means anything
-    job: Job
-
-    @property
-    def family(self) -> str:
-        """Rows of one problem with the same tile M×N stay together when rows are left out."""
-        arguments = {name: value for name, value in self.job.arguments.items() if name != "l0_tile"}
-        if arguments.get("l1_tile"):
-            arguments["l1_tile"] = arguments["l1_tile"][:2]
-        return f"{self.series} {self.job.kernel.name} {self.job.cores} {sorted(arguments.items())}"
-
-    @property
-    def problem(self) -> str:
-        tiling = ("l1_tile", "l0_tile", "swizzle")
-        arguments = sorted(item for item in self.job.arguments.items() if item[0] not in tiling)
-        return f"{self.job.kernel.name} {self.job.cores} {arguments}"
 
 
 @dataclass
@@ -64,32 +50,55 @@ class _SkippedRowError(Exception):
     """A row that cannot be run, though nothing is wrong with the table."""
 
 
-def read_tables(paths: Iterable[PathLike], soc: SocLike = None) -> Tables:
-    """`soc` is the chip of every row that names none, and of those that name the chip it extends."""
+def read_tables(paths: Iterable[PathLike], soc: SocLike = None, command: str | None = None) -> Tables:
+    """`soc` is the chip of every row that names none, and of those that name the chip it extends.
+
+    `command` describes the launch that msprof's own files among `paths` are of.
+    """
     tables = Tables()
+    profiles = []
     for path in paths:
-        sheet = read_sheet(path, (_OURS, _MSTUNER))
-        if sheet is None:
-            raise UsageError(
-                f"{path} needs the columns {' and '.join(_OURS)}, or mstuner_catlass's {', '.join(_MSTUNER)}"
-            )
-        before = len(tables.rows)
-        marks = {column: sheet.decimal_mark(column) for column in (_OURS[1], _MSTUNER[1])}
-        for row in sheet.rows:
-            unread = dict(row.cells)
-            try:
-                tables.rows.append(_measurement(row, unread, marks, Path(path).stem, soc))
-            except _SkippedRowError as reason:
-                tables.skipped.append(f"{path}:{row.line}: {reason}")
-                continue
-            except UsageError as error:
-                raise UsageError(f"{path}:{row.line}: {error}") from None
-            known = tables.unused_columns
-            known += [column for column, cell in unread.items() if cell and column not in known]
-        if len(tables.rows) == before:
-            raise UsageError(f"{path} has no row to run" + "".join(f"\n{why}" for why in tables.skipped[-1:]))
+        if is_profile(path):
+            profiles.append(path)
+        else:
+            _read_table(path, soc, tables)
+    if profiles and not command:
+        raise UsageError(f"{profiles[0]} does not say what was run; give that with --command")
+    if command and not profiles:
+        raise UsageError(
+            "--command is for msprof's OpBasicInfo.csv and PipeUtilization.csv, and none is given"
+        )
+    if command:
+        times = read_profile(*profiles)
+        if not times:
+            raise UsageError(f"{profiles[0]} holds no time")
+        tables.rows += _measurements({"command": command}, times, "msprof", str(profiles[0]), soc)
     tables.rows = _with_series_spelled_alike(tables.rows)
     return tables
+
+
+def _read_table(path: PathLike, soc: SocLike, tables: Tables) -> None:
+    sheet = read_sheet(path, _HEADERS)
+    if sheet is None:
+        raise UsageError(
+            f"{path} needs the columns {' and '.join(_OURS)}, or mstuner_catlass's {', '.join(_MSTUNER)}"
+        )
+    before = len(tables.rows)
+    marks = {column: sheet.decimal_mark(column) for column in _TIMES}
+    for row in sheet.rows:
+        unread, place = dict(row.cells), f"{path}:{row.line}"
+        try:
+            times = _times(row, unread, marks, Path(path).parent)
+            tables.rows += _measurements(unread, times, Path(path).stem, place, soc)
+        except _SkippedRowError as reason:
+            tables.skipped.append(f"{place}: {reason}")
+            continue
+        except UsageError as error:
+            raise UsageError(f"{place}: {error}") from None
+        known = tables.unused_columns
+        known += [column for column, cell in unread.items() if cell and column not in known]
+    if len(tables.rows) == before:
+        raise UsageError(f"{path} has no row to run" + "".join(f"\n{why}" for why in tables.skipped[-1:]))
 
 
 def _with_series_spelled_alike(rows: list[Measurement]) -> list[Measurement]:
@@ -101,35 +110,55 @@ def _with_series_spelled_alike(rows: list[Measurement]) -> list[Measurement]:
     ]
 
 
-def _measurement(
-    row: Row, unread: dict[str, str], decimal_marks: dict[str, str], default_series: str, soc: SocLike
-) -> Measurement:
-    """Each cell that it uses is taken out of `unread`."""
+def _times(row: Row, unread: dict[str, str], decimal_marks: dict[str, str], folder: Path) -> dict[str, float]:
+    """A row's microseconds by pipe, with the task's under "". Their cells are taken out of `unread`."""
     if row.is_commented_out:
         raise _SkippedRowError("it starts with #")
-    is_ours = set(_OURS) <= unread.keys()
-    time_column = _OURS[1] if is_ours else _MSTUNER[1]
-    time = microseconds(unread.pop(time_column), decimal_marks[time_column])
-    if time is None:
-        raise _SkippedRowError(f"it has no time ({time_column} is {row.cells[time_column]!r})")
+    times = read_profile(folder / profile) if (profile := unread.pop("profile", "")) else {}
+    columns = [column for column in _TIMES if column in unread]
+    for column in columns:
+        time = microseconds(unread.pop(column), decimal_marks[column])
+        if time and times.setdefault(_TIMES[column], time) != time:
+            raise UsageError(f"{column} is {time:g}, and the row also gives {times[_TIMES[column]]:g}")
+    if not times:
+        column = (columns or ["profile"])[0]
+        raise _SkippedRowError(f"it has no time ({column} is {row.cells[column]!r})")
+    return times
+
+
+def _measurements(
+    unread: dict[str, str], times: dict[str, float], default_series: str, place: str, soc: SocLike
+) -> Iterator[Measurement]:
+    """One for each of a launch's times. Each cell that it uses is taken out of `unread`."""
+    is_ours = "command" in unread
     words, inputs = _command(unread) if is_ours else (_mstuner_command(unread, soc), {})
     use = unread.pop("use", "").lower() or "absolute"
     if use not in ("absolute", "rank"):
-        raise UsageError(f"use is absolute or rank, not {row.cells['use']!r}")
+        raise UsageError(f"use is absolute or rank, not {use!r}")
     series = unread.pop("series", "") or default_series
 
-    options = [*_SETTINGS, *sorted(parameters(find_kernel(words[0])).keys() - {"device_id"})]
+    # What follows `--` is a C++ program's own.
+    end = words.index("--") if "--" in words else len(words)
+    words, programs_own = words[:end], words[end:]
+    kernels_own = {"launches"} if is_source(words[0]) else parameters(find_kernel(words[0])).keys()
+    options = [*_SETTINGS, *sorted(kernels_own - {"device_id"})]
     columns = {name: whole(cell) for name in options if (cell := unread.pop(name, ""))}
-    if is_ours:
+    if is_ours and not is_source(words[0]):
         _require_agreement(words, columns)
     words += [f"{as_flag(name)}={cell}" for name, cell in columns.items()]
+    names_chip = any(word.startswith("--soc") for word in words)
+    words += programs_own
     job = Job.from_words(words)
     if soc is not None:
         chip = load_soc(soc)
-        if not any(word.startswith("--soc") for word in words) or job.soc.name == chip.based_on:
+        if not names_chip or job.soc.name == chip.based_on:
             job = Job.from_words(words, soc=chip)
     job.declare()
-    return Measurement(series, shlex.join(words), time, use == "absolute", replace(job, inputs=inputs))
+    job = replace(job, inputs=inputs)
+    for pipe, time in sorted(times.items()):
+        if use == "absolute" or not pipe:
+            share = time / times.get("", time)
+            yield Measurement(series, shlex.join(words), time, use == "absolute", job, place, pipe, share)
 
 
 def _command(unread: dict[str, str]) -> tuple[list[str], dict[str, str]]:
@@ -141,7 +170,9 @@ def _command(unread: dict[str, str]) -> tuple[list[str], dict[str, str]]:
     words, inputs = [], {}
     for word in given:
         flag, has_value, value = word.partition("=")
-        if flag in ("--input", *_WITH_VALUES):
+        if word == "--":
+            words += [word, *given]
+        elif flag in ("--input", *_WITH_VALUES):
             value = value if has_value else next(given, "")
             if flag == "--input":
                 name, _, inputs[name] = value.partition("=")

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ascend_sim.analysis.document import Document, Shown
+from ascend_sim.calibration.measurement import LEAST_SHARE, Measurement
 from ascend_sim.calibration.paths import Report, Simulator
-from ascend_sim.calibration.tables import Measurement, read_tables
+from ascend_sim.calibration.tables import read_tables
+from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
 from ascend_sim.hardware.catalog import SocLike
 
@@ -23,17 +25,24 @@ _LEAST_FOR_RANKS = 3
 
 
 def validate(
-    *tables: PathLike, soc: SocLike = None, jobs: int | None = None, progress: Report | None = None
+    *tables: PathLike,
+    soc: SocLike = None,
+    jobs: int | None = None,
+    progress: Report | None = None,
+    command: str | None = None,
 ) -> Validation:
-    """Simulate every row of the measurement tables, in parallel, and compare the times."""
-    read = read_tables(tables, soc)
+    """Simulate every row of the measurement tables, in parallel, and compare the times.
+
+    `command` describes the launch of msprof's own files, which may stand for a table.
+    """
+    read = read_tables(tables, soc, command)
     with Simulator(read.rows, jobs, progress) as simulator:
         paths = simulator.paths([(index, {}) for index in range(len(read.rows))])
     return Validation(read.rows, [path.time_us for path in paths], read.skipped, read.unused_columns)
 
 
 class Validation(Shown):
-    """`rows` and `series` are pandas tables. Errors are fractions, positive where the model is slow."""
+    """`rows`, `series` and `pipes` are pandas tables. Errors are fractions, positive where we are slow."""
 
     def __init__(
         self,
@@ -44,13 +53,23 @@ class Validation(Shown):
     ) -> None:
         self.skipped = list(skipped)
         self.unused_columns = list(unused_columns)
+        pairs = list(zip(measured, predicted, strict=True))
+        self.pipes = pd.DataFrame(
+            [
+                (row.series, row.command, row.pipe, row.share, row.time_us, ours, ours / row.time_us - 1)
+                for row, ours in pairs
+                if row.pipe
+            ],
+            columns=["series", "command", "pipe", "share", "measured_us", "predicted_us", "error"],
+        )
+        measured = [row for row in measured if not row.pipe]
         self.rows = pd.DataFrame(
             {
                 "series": [row.series for row in measured],
                 "command": [row.command for row in measured],
                 "use": ["absolute" if row.is_absolute else "rank" for row in measured],
                 "measured_us": [row.time_us for row in measured],
-                "predicted_us": predicted,
+                "predicted_us": [ours for row, ours in pairs if not row.pipe],
             }
         )
         self.rows["error"] = (self.rows.predicted_us / self.rows.measured_us - 1).where(
@@ -60,7 +79,8 @@ class Validation(Shown):
             problem=[row.problem for row in measured], family=[row.family for row in measured]
         )
         self.series = pd.DataFrame(
-            [_summary(name, rows) for name, rows in keyed.groupby("series", sort=False)]
+            [_summary(name, rows) for name, rows in keyed.groupby("series", sort=False)],
+            columns=["series", "rows", "error", "bias", "spearman", "regret"],
         )
 
     @property
@@ -73,6 +93,7 @@ class Validation(Shown):
             "score": self.score,
             "series": records(self.series),
             "rows": records(self.rows),
+            "pipes": records(self.pipes),
             "skipped": self.skipped,
             "unused_columns": self.unused_columns,
         }
@@ -81,6 +102,8 @@ class Validation(Shown):
         """Predicted against measured, and each row's error."""
         from ascend_sim.calibration.plot import plot_validation
 
+        if self.rows.empty:
+            raise UsageError("the plot is of task times, and the tables have only the pipes'")
         return plot_validation(self.rows, self.score, path)
 
     def _document(self) -> Document:
@@ -98,16 +121,29 @@ class Validation(Shown):
             )
             for s in self.series.itertuples()
         ]
-        document.table(["Series", "Rows", "Error", "Bias", "Spearman", "Best missed by"], rows, "lrrrrr")
-        worst = self.rows.loc[self.rows.error.abs().dropna().nlargest(_WORST_SHOWN).index]
+        if rows:
+            document.table(["Series", "Rows", "Error", "Bias", "Spearman", "Best missed by"], rows, "lrrrrr")
+        worst = self.rows.loc[self.rows.error.astype(float).abs().dropna().nlargest(_WORST_SHOWN).index]
         errors = [
             (percent(row.error, "+"), f"{row.measured_us:.2f}", f"{row.predicted_us:.2f}", row.command)
             for row in worst.itertuples()
         ]
         if errors:
             document.table(["Worst", "Measured µs", "Predicted µs", "Command"], errors, "rrrl")
+        self.note_pipes(document)
         self.note_omissions(document)
         return document
+
+    def note_pipes(self, document: Document) -> None:
+        """Add to a report each series' pipes that are busy for over a fifth of a launch, at their worst."""
+        busy = self.pipes[self.pipes.share > LEAST_SHARE]
+        rows = []
+        for (series, pipe), group in busy.groupby(["series", "pipe"], sort=False):
+            worst = group.loc[group.error.abs().idxmax()]
+            times = (f"{worst.measured_us:.2f}", f"{worst.predicted_us:.2f}")
+            rows.append((series, pipe, str(len(group)), percent(worst.error, "+"), *times))
+        if rows:
+            document.table(["Series", "Pipe", "Rows", "Worst", "Measured µs", "Predicted µs"], rows, "llrrrr")
 
     def note_omissions(self, document: Document) -> None:
         """Add to a report what the tables hold that was not used."""

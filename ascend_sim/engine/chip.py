@@ -19,10 +19,11 @@ from ascend_sim.instructions.costs import Cost, Part, Tariff
 from ascend_sim.instructions.template import Op
 
 
-def launch_cycles(soc: Soc, has_cube: bool, is_cold: bool) -> float:
+def launch_cycles(soc: Soc, kinds: Collection[CoreKind], is_cold: bool) -> float:
     """The task's fixed time, completion included, is all charged before its cores start."""
     launch = soc.launch
-    fixed = launch.task_us + launch.cube_us * has_cube + launch.cold_us * is_cold
+    by_kind = launch.cube_us * (CoreKind.AIC in kinds) + launch.mixed_us * (len(kinds) > 1)
+    fixed = launch.task_us + by_kind + launch.cold_us * is_cold
     return fixed * soc.chip.clock_mhz
 
 
@@ -74,7 +75,7 @@ class Chip:
         self.clock = Clock()
         self.hooks = Hooks(observers)
         self.memory = MemorySystem(l2, tariff, architecture)
-        self.ffts = Ffts(self.clock, self.hooks, blocks, self._wake)
+        self.ffts = Ffts(self.clock, tariff, self.hooks, blocks, self._wake)
         self._uncore = Uncore(
             architecture, tariff, self.clock, self.hooks, self.memory, self.ffts, is_cold, not keeps_path
         )
@@ -87,7 +88,7 @@ class Chip:
         """Run until nothing can move, and return the last stamp. Unfinished cores are deadlocked."""
         for observer in self.hooks.all:
             observer.launch_started(self.cores, lambda: self.clock.now)
-        args = (CoreKind.AIC in self._kinds, self.is_cold)
+        args = (frozenset(self._kinds), self.is_cold)
         start = after(zero(), self.tariff(Cost(Part.LAUNCH, launch_cycles, args)))
         for block in range(min(self._slots, len(self.blocks))):
             self._start_block(block, start)

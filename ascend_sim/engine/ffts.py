@@ -10,8 +10,11 @@ from ascend_sim.engine.observer import CoreId, Hooks, Signal
 from ascend_sim.engine.stamps import Stamp, after, later
 from ascend_sim.engine.tally import FlagTally
 from ascend_sim.hardware.units import CoreKind
+from ascend_sim.instructions.costs import Part, Tariff, constant
 from ascend_sim.instructions.sync import CrossCoreSet, PolledSet, Role
 from ascend_sim.instructions.template import Op
+
+_EACH_CORE = constant(Part.OTHER_CORES, "sync.chip_barrier_core_cycles")
 
 
 class Meeting:
@@ -27,8 +30,14 @@ class Ffts:
     """The chip's cross-core counters. `wake` is called for each core whose counter has gone up."""
 
     def __init__(
-        self, clock: Clock, hooks: Hooks, blocks: list[list[CoreId]], wake: Callable[[CoreId], None]
+        self,
+        clock: Clock,
+        tariff: Tariff,
+        hooks: Hooks,
+        blocks: list[list[CoreId]],
+        wake: Callable[[CoreId], None],
     ) -> None:
+        self._tariff = tariff
         self._clock = clock
         self._hooks = hooks
         self._blocks = blocks
@@ -81,6 +90,8 @@ class Ffts:
     def _raise(self, signals: Sequence[Signal], receivers: Sequence[CoreId]) -> None:
         op = signals[-1].op
         raised = after(reduce(later, (s.stamp for s in signals)), op.latency)
+        if type(op.instruction) is CrossCoreSet and op.instruction.mode == 0:
+            raised = after(raised, self._tariff(_EACH_CORE, op.site), len(receivers))
         for observer in self._hooks.all:
             observer.met(signals, receivers)
         self.tally.note_raised(receivers, op.flag)

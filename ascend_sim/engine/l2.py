@@ -24,6 +24,7 @@ class Owner:
     dirty: float
     ready: Stamp | None = None  # when its lines arrive, if some are still on their way
     in_flight: float = 0
+    fetcher: int = -1  # the core that missed them
 
 
 class Lookup(NamedTuple):
@@ -95,6 +96,7 @@ class L2Cache:
             in_flight = old.in_flight * lines / old.lines
             new.ready = later(new.ready or old.ready, old.ready)
             new.in_flight += in_flight
+            new.fetcher = old.fetcher
             old.in_flight -= in_flight
         old.lines -= lines
         self._whole.pop(old.region, None)

@@ -29,6 +29,16 @@ def hbm_run_cycles(soc: Soc) -> float:
     return hbm_byte_cycles(soc) * soc.hbm.run_overhead_bytes
 
 
+def crowded_byte_cycles(soc: Soc) -> float:
+    """Cores that bypass L2 do not share a miss. If they read one tile at once, they crowd the same banks."""
+    return hbm_byte_cycles(soc) * soc.hbm.same_line_cost
+
+
+def further_latency_cycles(soc: Soc) -> float:
+    """What a miss adds to a load's latency."""
+    return max(0, soc.hbm.latency_cycles - soc.l2.latency_cycles)
+
+
 def pair_byte_cycles(soc: Soc) -> float:
     """The two vector cores of an AI core load through one link."""
     return 1 / soc.dma.pair_bytes_per_cycle
@@ -38,13 +48,15 @@ _AIV = CoreKind.AIV
 _PAIR_PORT = Cost(Part.L2_LOADS, pair_byte_cycles)
 _HBM_RUN = Cost(Part.HBM_LOADS, hbm_run_cycles)
 _HBM_READ = Cost(Part.HBM_LOADS, hbm_byte_cycles)
+_ATOMIC_READ = Cost(Part.STORES, hbm_byte_cycles)
 _HBM_WRITE = Cost(Part.STORES, write_back_byte_cycles)
-_MISS_LATENCY = constant(Part.HBM_LOADS, "hbm.latency_cycles")
+_MISS_LATENCY = Cost(Part.HBM_LOADS, further_latency_cycles)
 _SCALAR_MISS = constant(Part.SCALAR, "hbm.latency_cycles")
 _SCALAR_HIT = constant(Part.SCALAR, "l2.latency_cycles")
-_SAME_LINE = constant(Part.L2_LOADS, "l2.same_line_cycles")
-_SAME_MISS = constant(Part.HBM_LOADS, "l2.same_miss_cycles")
-SHARED_LINE_COSTS = (_SAME_LINE, _SAME_MISS)
+_SAME_LINE = constant(Part.L2_LOADS, "l2.shared_line_cycles")
+_SAME_MISS = constant(Part.HBM_LOADS, "l2.shared_line_cycles")
+_SAME_BANKS = Cost(Part.HBM_LOADS, crowded_byte_cycles)
+SHARED_LINE_COSTS = (_SAME_LINE, _SAME_MISS, _SAME_BANKS)
 _MOST_TILES_WATCHED = 8192  # more than any chip has cores, so that forgetting the idle ones makes room
 
 
@@ -83,12 +95,12 @@ class SharedLines:
         self._readers: dict[Region, list[tuple[int, float]]] = {}  # each tile's cores, and when they finish
         self._owed: dict[int, float] = {}
 
-    def collisions(self, core: int, tile: Region, requests: int, start: float, end: float) -> float:
+    def collisions(self, core: int, tile: Region, lines: int, start: float, end: float) -> float:
         total = self._owed.pop(core, 0.0)
         readers = [(core, end)]
         for other, until in self._readers.get(tile, ()):
             if until > start:
-                met = requests * min(1, (until - start) / (end - start))
+                met = lines * min(1, (until - start) / (end - start))
                 self._owed[other] = self._owed.get(other, 0.0) + met
                 total += met
                 readers.append((other, until))
@@ -119,13 +131,15 @@ class MemorySystem:
         assert transfer is not None
         region, is_store, bypass = op.tile, transfer.is_store, op.tensors[template.gm_operand].l2_bypass
         lines, missed, written_back, owner = self._l2.access(region, now, is_store, bypass)
-        shared = self._l2_bus.serve(start, template.l2_work)
+        # L2 reads a line before it writes an atomic's result to it.
+        shared = self._l2_bus.serve(start, template.l2_work, 2 if template.atomic else 1)
         if written_back:
             shared = later(shared, self._write_back(start, site, written_back * self._l2.line_bytes))
 
-        slow = missed / lines
+        # A row that straddles two lines waits if either is missing.
+        slow = missed / (lines if is_store else min(lines, transfer.least_lines))
         arriving = owner.ready if owner and not is_store else None
-        if owner and arriving:
+        if owner and arriving and owner.fetcher != core.number:
             # Lines that are still on their way are as slow for this core as for the one that missed.
             slow += owner.in_flight / lines * min(1, (arriving[0] - now) / template.miss_work.cycles)
         port = after(start, op.work, 1 - slow) if slow < 1 else start
@@ -135,6 +149,10 @@ class MemorySystem:
         if is_store:
             self.traffic.stored += transfer.size
             self.traffic.stores[site].add(region)
+            if missed and template.atomic:
+                old_values = missed * self._l2.line_bytes
+                self.traffic.hbm_read += old_values
+                shared = later(shared, self._hbm.serve(start, tariff(_ATOMIC_READ, site), old_values))
             if bypass:
                 shared = later(shared, self._write_back(start, site, transfer.bus_bytes))
             free = later(port, shared)
@@ -152,17 +170,20 @@ class MemorySystem:
             pair = self._vector_ports[core.physical // self._vectors_per_port]
             shared = later(shared, pair.serve(start, tariff(_PAIR_PORT, site), transfer.bus_bytes))
         until = max(port[0], shared[0])
-        if collisions := self._shared_lines.collisions(core.number, region, transfer.requests, now, until):
-            if slow < 1:
-                port = after(port, tariff(_SAME_LINE, site), collisions * (1 - slow))
-            if slow:
-                port = after(port, tariff(_SAME_MISS, site), collisions * min(1, slow))
+        collisions = self._shared_lines.collisions(core.number, region, lines, now, until)
+        if collisions and bypass and missed:
+            crowded = fetched * min(1, collisions / lines)
+            shared = later(shared, self._hbm.serve(start, tariff(_SAME_BANKS, site), crowded))
+        elif collisions:
+            port = after(port, tariff(_SAME_MISS if missed else _SAME_LINE, site), collisions)
         free = later(port, shared)
-        done = after(free, tariff(_MISS_LATENCY, site) if missed else op.latency)
+        done = after(free, op.latency)
+        if missed:
+            done = after(done, tariff(_MISS_LATENCY, site))
         if arriving:
             done = later(done, arriving)
         if owner and missed:
-            owner.ready = done
+            owner.ready, owner.fetcher = done, core.number
             owner.in_flight += missed
         return free, done
 

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping
 
+from ascend_sim.common.sites import Site
 from ascend_sim.engine.data_cache import DataCache
 from ascend_sim.engine.observer import CacheTraffic
 from ascend_sim.engine.pipe import PipeModel, Unit
@@ -17,6 +18,7 @@ from ascend_sim.instructions.template import Op
 
 _WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
 _OPS_BETWEEN_FOLDS = 4096
+_WORDS_IN_FILL = 512  # the instruction cache is filled 2 KiB at a time
 _LANES = tuple(Pipe)
 # Looking a member up on its enum is slow, and these are needed for every instruction.
 _WAITS, _SET, _DRAIN, _ACCESS = (Action.WAIT, Action.CROSS_WAIT), Action.SET, Action.DRAIN, Action.ACCESS
@@ -24,8 +26,11 @@ _STATE = Action.STATE
 
 
 def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
-    """Every core fetches the same code at once, and requests for one line are served in turn."""
-    return soc.launch.code_fetch_cycles + cores_before * soc.launch.code_sharing_cycles
+    """For each word of code. Every core fetches the same lines at once, and they are served in turn.
+
+    Where in the program a fill of the instruction cache ends is not known, so each word pays its share.
+    """
+    return (soc.launch.code_fill_cycles + cores_before * soc.launch.code_queue_cycles) / _WORDS_IN_FILL
 
 
 class ScalarUnit(Unit):
@@ -42,17 +47,15 @@ class ScalarUnit(Unit):
         rooms = [pipes[pipe].room if pipe in pipes else deque() for pipe in _LANES]
         queues = [pipes[pipe].queue if pipe in pipes else deque() for pipe in _LANES]
         places = [0] * len(_LANES)  # that it has taken out of each queue's room, and not filled yet
-        fetched: set[str] = set()
+        fetched: set[Site] = set()  # Ascend C inlines everything, so each call stack has code of its own
+        fetch = uncore.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
         unfolded, busy = 0, 0.0
         for batch in program:
             for op in batch:
-                if op.name not in fetched:
-                    fetched.add(op.name)
-                    if uncore.is_cold and op.slots and op.action is not _STATE:
-                        # The first use of each kind of instruction misses the instruction cache.
-                        now = after(
-                            now, uncore.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
-                        )
+                if op.site not in fetched:
+                    fetched.add(op.site)
+                    if uncore.is_cold:
+                        now = after(now, fetch, op.instruction.code_words)
                 if on_issued:
                     for hook in on_issued:
                         hook(core.id, op)

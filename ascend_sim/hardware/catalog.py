@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.common.files import PathLike, read_text
+from ascend_sim.hardware.retired import migrated
 from ascend_sim.hardware.soc import Soc, flatten
 
 DEFAULT_SOC = "Ascend910B3"
@@ -37,10 +38,9 @@ def load_soc(soc: SocLike = None, changes: Mapping[str, float] | None = None) ->
     if not changes:
         return soc
     fields = {name: {"value": v, **soc.origins[name].model_dump()} for name, v in soc.constants().items()}
-    return _build(
-        {**fields, **flatten(dict(changes)), "name": soc.name, "based_on": soc.based_on},
-        f"changes to {soc.name}",
-    )
+    source = f"changes to {soc.name}"
+    fields |= migrated(flatten(dict(changes)), _shared(), source)
+    return _build({**fields, "name": soc.name, "based_on": soc.based_on}, source)
 
 
 @cache
@@ -60,7 +60,13 @@ def _find(name: str, folder: Path) -> Path:
 
 
 def _load(path: Path) -> Soc:
-    return _build({"name": path.stem, "based_on": "", **_read_chain(path, ())}, str(path))
+    return _build({**_shared(), "name": path.stem, "based_on": "", **_read_chain(path, ())}, str(path))
+
+
+@cache
+def _shared() -> dict[str, Any]:
+    """What all parts share. A file that extends nothing gets from here what it does not know of."""
+    return _read_chain(_shipped()["atlas_a2"], ())
 
 
 _load_shipped = cache(_load)
@@ -78,6 +84,8 @@ def _read_chain(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         raise UsageError(f"{path} has format {version!r}; this release reads format {FORMAT_VERSION}")
     if path in _shipped().values():
         fields["based_on"] = path.stem
+    else:
+        fields = migrated(fields, _shared(), str(path))
     if "extends" not in fields:
         return fields
     parent = _read_chain(_find(str(fields.pop("extends")), path.parent), (*children, path.resolve()))

@@ -1,6 +1,8 @@
 """The schema of a SoC file. The values, and what each one means, are in configs/."""
 
-from typing import Annotated, Any, Literal
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,6 +12,7 @@ Count = Annotated[int, Field(gt=0, le=2**20)]
 Positive = Annotated[float, Field(gt=0, lt=1e9)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Extra = Annotated[float, Field(ge=0, lt=1e9)]
+Model = TypeVar("Model", bound=BaseModel)
 
 _RESULT_REGISTER_BYTES = 256
 
@@ -41,6 +44,7 @@ class Hbm(Section):
     efficiency: Share
     write_back_cost: Positive
     run_overhead_bytes: Positive
+    same_line_cost: Extra
     latency_cycles: Positive
 
 
@@ -52,8 +56,7 @@ class L2(Section):
     efficiency: Share
     latency_cycles: Positive
     request_cycles: Positive
-    same_line_cycles: Positive
-    same_miss_cycles: Positive
+    shared_line_cycles: Positive
 
 
 class Dma(Section):
@@ -63,9 +66,10 @@ class Dma(Section):
     pair_bytes_per_cycle: Positive
     request_cycles: Positive
     realign_cycles: Positive
-    nd2nz_start_cycles: Positive
+    nd2nz_line_cycles: Positive
+    nd2nz_latency_cycles: Extra
     miss_request_cycles: Positive
-    nd2nz_miss_bytes_per_cycle: Positive
+    miss_line_cycles: Positive
     store_request_cycles: Positive
     store_bytes_per_cycle: Positive
     split_sector_cycles: Positive
@@ -79,7 +83,7 @@ class Mte1(Section):
     table_bytes_per_cycle: Positive
     load_2d_cycles: Positive
     load_3d_cycles: Positive
-    load_3d_run_cycles: Positive = 1.0
+    load_3d_run_cycles: Positive
     latency_cycles: Positive
 
 
@@ -96,6 +100,7 @@ class Fixpipe(Section):
     bytes_per_cycle: Positive
     least_cycles: Positive
     split_sector_cycles: Positive
+    miss_line_cycles: Positive
     latency_cycles: Positive
     parameter_load_cycles: Positive
 
@@ -109,31 +114,32 @@ class RepeatCycles(Section):
     multiply_add: Positive
     reduce: Positive
     whole_sum_32: Positive
-    gather_16: Positive = 24.0
-    gather_32: Positive = 12.0
-    gather_blocks: Positive = 2.0
-    gather_mask: Positive = 14.0
-    sort: Positive = 16.0
-    merge: Positive = 16.0
-    transpose: Positive = 2.0
+    gather_16: Positive
+    gather_32: Positive
+    gather_blocks: Positive
+    gather_mask: Positive
+    sort: Positive
+    merge: Positive
+    transpose: Positive
 
 
 class Vector(Section):
     least_cycles: Positive
     latency_cycles: Positive
     bank_conflict_cycles: Positive
-    partial_bits_cycles: Positive = 5.5
-    gather_start_cycles: Positive = 3.0
-    gather_least_cycles: Positive = 12.0
-    merge_start_cycles: Positive = 6.0
+    partial_bits_cycles: Positive
+    gather_start_cycles: Positive
+    gather_least_cycles: Positive
+    merge_start_cycles: Positive
     repeat_cycles: RepeatCycles
 
 
 class Scalar(Section):
     operation_cycles: Positive
+    code_cycles: Positive
     flag_issue_cycles: Positive
     load_issue_cycles: Positive
-    tile_issue_cycles: Positive
+    mmad_issue_cycles: Positive
     copy_issue_cycles: Positive
     vector_issue_cycles: Positive
     ub_access_cycles: Positive
@@ -146,19 +152,25 @@ class Sync(Section):
     queue_depth: Annotated[int, Field(gt=0, le=4096)]
     flag_cycles: Positive
     barrier_cycles: Positive
-    cross_core_cycles: Positive
+    block_flag_cycles: Positive
+    chip_barrier_cycles: Positive
+    chip_barrier_core_cycles: Extra
 
 
 class Launch(Section):
     task_us: Positive
     cube_us: Extra
+    mixed_us: Extra
     cold_us: Extra
-    code_fetch_cycles: Extra
-    code_sharing_cycles: Extra
+    code_fill_cycles: Extra
+    code_queue_cycles: Extra
 
 
 class Accuracy(Section):
     held_out_error: Extra
+    interval_factor: Positive
+    unmeasured_factor: Positive
+    assumed_error: Extra
 
 
 class Origin(Section):
@@ -207,9 +219,23 @@ class Soc(Section):
     def bytes_per_cycle(self, tb_per_s: float) -> float:
         return tb_per_s * 1e6 / self.chip.clock_mhz
 
+    def with_values(self, values: Mapping[str, float]) -> Self:
+        """A quick copy with other values, unchecked, for pricing costs. Users' changes go to `load_soc`."""
+        return _replaced(self, values)
+
     def constants(self) -> dict[str, Any]:
         """Every constant by its dotted name, such as "buffers.l1_kib"."""
         return flatten(self.model_dump(exclude={"name", "based_on", "origins"}))
+
+
+def _replaced(section: Model, values: Mapping[str, float]) -> Model:
+    changed: dict[str, Any] = {name: value for name, value in values.items() if "." not in name}
+    inner: dict[str, dict[str, float]] = defaultdict(dict)
+    for name in values.keys() - changed.keys():
+        head, _, rest = name.partition(".")
+        inner[head][rest] = values[name]
+    changed |= {head: _replaced(getattr(section, head), own) for head, own in inner.items()}
+    return section.model_copy(update=changed)
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Transfer(NamedTuple):
     is_store: bool
     size: int
     bus_bytes: int  # with requests rounded up
-    requests: int
+    least_lines: int  # that its rows would touch if they were aligned
     miss_work: Cost
     l2_work: Cost
 
@@ -76,6 +76,8 @@ class Instruction:
         @property
         def count(self) -> int: ...
         @property
+        def code_words(self) -> int: ...
+        @property
         def flag(self) -> int: ...
         @property
         def keeps_order(self) -> bool: ...
@@ -86,6 +88,7 @@ class Instruction:
     else:
         action = Action.WORK
         count = 1  # how many of the chip's instructions it stands for, as a run with a constant step
+        code_words = 4  # its call's length in the program, with the moves that fill its registers
         flag = 0  # which event or cross-core counter
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
         bypasses_cache = False  # a scalar access that goes straight to GM

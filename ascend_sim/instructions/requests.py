@@ -8,6 +8,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.base import Transfer
 from ascend_sim.instructions.costs import Cost, Part
+from ascend_sim.layout.layout import round_up
 
 SECTOR = 128
 LINE = 512
@@ -30,6 +31,8 @@ class Requests(NamedTuple):
     is_shifted: bool  # some row starts inside a sector
     excess: int  # requests beyond those that the same rows would take if they were aligned
     whole_lines: int  # requests that cover a line
+    lines: int
+    least_lines: int  # that the same rows would touch if they were aligned
 
 
 @lru_cache(maxsize=8192)
@@ -40,7 +43,7 @@ def cut(phase: int, count: int, length: int, pitch: int, converts: bool) -> Requ
     copy converts to or from fractals, that size must divide the row's length too.
     """
     period = LINE // math.gcd(pitch, LINE)
-    requests = sectors = split_sectors = whole_lines = 0
+    requests = sectors = split_sectors = whole_lines = lines = 0
     for row in range(min(period, count)):
         alike = len(range(row, count, period))
         start = (phase + row * pitch) % LINE
@@ -50,36 +53,51 @@ def cut(phase: int, count: int, length: int, pitch: int, converts: bool) -> Requ
         sectors += alike * (-(-end // SECTOR) - start // SECTOR)
         split_sectors += alike * (bool(start % SECTOR) + bool(end % SECTOR))
         whole_lines += alike * (length // LINE) * (size == LINE)
+        lines += alike * -(-end // LINE)
+    # Rows that lie close together share lines.
+    lines = min(lines, -(-(phase + (count - 1) * pitch + length) // LINE))
+    least_lines = min(lines, max(count, count * length // LINE))
     excess = requests - count * -(-length // LINE)
     is_shifted = bool(phase % SECTOR or (count > 1 and pitch % SECTOR))
     return Requests(
-        count * length, requests, sectors * SECTOR, split_sectors, is_shifted, excess, whole_lines
+        count * length,
+        requests,
+        sectors * SECTOR,
+        split_sectors,
+        is_shifted,
+        excess,
+        whole_lines,
+        lines,
+        least_lines,
     )
 
 
 def load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
-    """On the core's port, for data that L2 holds."""
+    """On the core's port, for data that L2 holds. ND2NZ takes as long over part of a line as over all."""
     dma = soc.dma
     port = dma.ub_bytes_per_cycle if into is Space.UB else dma.l1_bytes_per_cycle
     if into is Space.L0B:
         port = min(port, soc.mte1.l0b_bytes_per_cycle)
     if not converts:
         return max(dma.instruction_cycles, cuts.bus_bytes / port, cuts.requests * dma.request_cycles)
-    return _conversion_cycles(soc, cuts) + cuts.bus_bytes / port + cuts.requests * dma.request_cycles
+    streaming = cuts.bus_bytes / port + cuts.requests * dma.request_cycles
+    return _conversion_cycles(soc, cuts) + max(streaming, cuts.lines * dma.nd2nz_line_cycles)
 
 
 def _conversion_cycles(soc: Soc, cuts: Requests) -> float:
     """If any row starts inside a sector, ND2NZ realigns all its data; otherwise only ragged row ends."""
     passes = cuts.size / _REALIGNED_AT_A_TIME if cuts.is_shifted else cuts.split_sectors
-    return soc.dma.nd2nz_start_cycles + passes * soc.dma.realign_cycles
+    return soc.dma.instruction_cycles + passes * soc.dma.realign_cycles
 
 
 def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
-    """ND2NZ has only so much in flight, so the longer round trip of a miss lowers its rate."""
+    """A cube core has only so many lines in flight, so the longer trip of a miss lowers its rate."""
     dma, hit = soc.dma, load_cycles(soc, cuts, into, converts)
-    if not converts:
+    if into is Space.UB:
         return hit
-    waiting = max(cuts.bus_bytes / dma.nd2nz_miss_bytes_per_cycle, cuts.requests * dma.miss_request_cycles)
+    if not converts:
+        return max(hit, cuts.lines * dma.miss_line_cycles)
+    waiting = max(cuts.lines * dma.miss_line_cycles, cuts.requests * dma.miss_request_cycles)
     return max(hit, _conversion_cycles(soc, cuts) + waiting)
 
 
@@ -100,7 +118,8 @@ def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
 
 def missing_store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
     """L2 must first find room for the lines."""
-    return store_cycles(soc, cuts, elements) + cuts.requests * soc.dma.store_miss_cycles
+    each = soc.fixpipe.miss_line_cycles if elements else soc.dma.store_miss_cycles
+    return store_cycles(soc, cuts, elements) + cuts.lines * each
 
 
 def l2_byte_cycles(soc: Soc) -> float:
@@ -133,7 +152,8 @@ def plan_store(phase: int, rows: Rows, elements: int = 0) -> tuple[Cost, Transfe
 
 def _transfer(cuts: Requests, hit: Cost, miss: Cost) -> Transfer:
     on_l2 = Cost(hit.part, l2_cycles, (cuts,))
-    return Transfer(hit.part is Part.STORES, cuts.size, cuts.bus_bytes, cuts.requests, miss, on_l2)
+    is_store = hit.part is Part.STORES
+    return Transfer(is_store, cuts.size, cuts.bus_bytes, cuts.least_lines, miss, on_l2)
 
 
 def _cut_rows(phase: int, rows: Rows, converts: bool) -> Requests:
@@ -141,4 +161,6 @@ def _cut_rows(phase: int, rows: Rows, converts: bool) -> Requests:
     # Rows without gaps go as one, but a converting copy can join only those that fit twice in a line.
     if count > 1 and pitch == length and length % BLOCK_BYTES == 0 and (not converts or 2 * length <= LINE):
         return cut(phase, 1, count * length, 0, False)
-    return cut(phase, count, length, pitch % LINE, converts)
+    # Of a pitch that keeps the rows in lines of their own, only its place in a line counts.
+    apart = round_up(length, LINE) + LINE
+    return cut(phase, count, length, min(pitch, apart + pitch % LINE), converts)

@@ -12,6 +12,8 @@ from ascend_sim.instructions.costs import Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, span, writes
 from ascend_sim.layout.dtypes import DType
 
+_LONGEST_STRAIGHT_CODE = 1024  # more instructions than this between two calls are taken to be a loop
+
 
 class _ScalarAccess(Instruction):
     """A loop of scalar loads or stores over an array's elements. The engine adds GM's cache misses."""
@@ -94,6 +96,24 @@ class ScalarWork(Instruction):
         return Timing(NOTHING, constant(Part.SCALAR, "scalar.operation_cycles", self.operations))
 
 
+class ScalarCode(Instruction):
+    """Compiled code between two calls. It only delays what is issued after it."""
+
+    instructions: int
+
+    name = "SCALAR_CODE"
+    pipe = Pipe.S
+    action = Action.STATE
+    count = 0
+
+    @property
+    def code_words(self) -> int:
+        return min(self.instructions, _LONGEST_STRAIGHT_CODE)
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(constant(Part.SCALAR, "scalar.code_cycles", self.instructions))
+
+
 class Dump(Instruction):
     """A debugging aid: it keeps its operand's tensor, takes no time and orders nothing."""
 
@@ -104,6 +124,7 @@ class Dump(Instruction):
     name = "DUMP"
     pipe = Pipe.S
     count = 0
+    code_words = 0
 
     def footprint(self) -> Sequence[Operand]:
         return (reads(self.space, alignment=1, reach=self.reach),)

@@ -88,7 +88,8 @@ class CrossCoreSet(Instruction):
         return f"cross-core flag {self.flag_id}, mode {self.mode}"
 
     def timing(self, placement: Any) -> Timing:
-        return Timing(latency=constant(Part.OTHER_CORES, "sync.cross_core_cycles"))
+        name = "sync.block_flag_cycles" if self.mode else "sync.chip_barrier_cycles"
+        return Timing(latency=constant(Part.OTHER_CORES, name))
 
 
 class CrossCoreWait(Instruction):

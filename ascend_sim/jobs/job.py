@@ -11,6 +11,7 @@ import numpy as np
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.words import is_source, read_words
+from ascend_sim.engine.observer import Observer
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.issuer import ValuesNeededError
@@ -110,8 +111,12 @@ class Job:
         progress: Progress | None = None,
         records: bool = False,
         logs_memory: bool = False,
+        observers: Sequence[Observer] = (),
     ) -> Outcome:
-        """With `records` it keeps the run's effects, which saves `recording_of` a second run."""
+        """With `records` it keeps the run's effects, which saves `recording_of` a second run.
+
+        `observers` follow the launches that are timed.
+        """
 
         def new_device(timing_only: bool = False, checks: bool = False) -> Device:
             device = Device(self.soc, timing_only=timing_only, checks=checks, progress=progress)
@@ -122,13 +127,13 @@ class Job:
             device = new_device(checks=checks)
             if records or (self.standard.expect and not self.kernel.declares_tensors):
                 device.history = History(self.soc)
-            return self._execute_on(device, timeline, verifies=True)
+            return self._execute_on(device, timeline, observers, verifies=True)
         try:
-            return self._execute_on(new_device(timing_only=True), timeline)
+            return self._execute_on(new_device(timing_only=True), timeline, observers)
         except ValuesNeededError:
             if timeline:
                 timeline.clear()
-            return self._execute_on(new_device(), timeline)
+            return self._execute_on(new_device(), timeline, observers)
 
     def recording_of(self, outcome: Outcome) -> Recording:
         """Runs repeat exactly, so one that was not recorded is run again, in silence."""
@@ -141,7 +146,13 @@ class Job:
         assert outcome.recording is not None
         return outcome.recording
 
-    def _execute_on(self, device: Device, timeline: Timeline | None, verifies: bool = False) -> Outcome:
+    def _execute_on(
+        self,
+        device: Device,
+        timeline: Timeline | None,
+        observers: Sequence[Observer] = (),
+        verifies: bool = False,
+    ) -> Outcome:
         device.auto_sync = self.auto_sync
         device.has_warm_code = self.l2 == "cold-data"
         kernel, host = device.set_up(self.build(), self.cores, {})
@@ -152,6 +163,7 @@ class Job:
             device.forget_all_but_caches()
             device.is_rehearsal = not is_measured
             device.timeline = timeline if is_measured else None
+            device.observers = observers if is_measured else ()
             for name, values in inputs.items():
                 device.copy_to_device(host.inputs[name].tensor, values)
             if not device.has_values:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
@@ -63,6 +63,7 @@ class Device:
         self.auto_sync = auto_sync  # None leaves it to the front end: off for Python, and on for C++
         self.soc = load_soc(soc)
         self.timeline = timeline
+        self.observers: Sequence[Observer] = ()  # beside its own
         self.launches: list[Launch] = []
         self.dumps: Dumps = {}
         line_bytes = architecture_of(self.soc).data_cache_line
@@ -225,7 +226,7 @@ class Device:
     def run(self, programs: Programs, *more: Observer) -> Launch:
         """Simulate one launch of any front end. `Stream.launch` does this for a Python kernel."""
         programs.context.host_data = self.host_data
-        observers = list(more)
+        observers = [*self.observers, *more]
         if self.gm is not None:
             followers: list[Follower] = []
             if self.marks:

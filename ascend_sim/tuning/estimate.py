@@ -8,7 +8,9 @@ import numpy as np
 
 from ascend_sim.arch.a2.cube.mmad import mmad_cycles
 from ascend_sim.arch.a2.loads.fractals import load_data_cycles
+from ascend_sim.blocks.block.phases import FLAGS_IN_K_TILE, FLAGS_IN_STEP
 from ascend_sim.blocks.kernel.matmul import MatmulOptions
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.engine.memory_system import hbm_byte_cycles
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.requests import (
@@ -22,18 +24,13 @@ from ascend_sim.instructions.requests import (
 )
 from ascend_sim.jobs.job import Job
 from ascend_sim.layout.dtypes import float32
-from ascend_sim.layout.layout import Format
+from ascend_sim.layout.layout import Format, round_up
 
 _SAMPLE_ROWS = 64
-# What BlockMmad issues for each L0 step, and for each L1 tile along K.
-_OPS_A_STEP = 9
-_FLAGS_A_STEP = 6
-_OPS_A_K_TILE = 12
-_TIE_BREAK = 0.05  # the weight of the cores' own time where shared bandwidth is the bound
 
 
 def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For rows of M, N, K1 and K0: the cycles, and the operations that a simulation would take."""
+    """For rows of M, N, K1 and K0: the cycles, and the instructions that a simulation would take."""
     kernel, soc = job.build(), job.soc
     assert isinstance(kernel, MatmulOptions)
     (m, n, k), width = kernel.problem, kernel.dtype.itemsize
@@ -52,7 +49,7 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             size if kernel.pads_operands and leading % 256 else leading * width for size in unique.tolist()
         )
         cuts = (
-            cut(0, _SAMPLE_ROWS, size, math.gcd(size, pitch, LINE), converts)
+            cut(0, _SAMPLE_ROWS, size, round_up(size, LINE) + LINE + math.gcd(size, pitch, LINE), converts)
             for size, pitch in zip(unique.tolist(), pitches, strict=True)
         )
         return np.array([price(requests) for requests in cuts])[places] / _SAMPLE_ROWS
@@ -74,10 +71,15 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     to_l0 = load_data_cycles(soc, 512 * down * depth, steps * down, Space.L0A, False)
     to_l0 = to_l0 + load_data_cycles(soc, 512 * across * depth, steps * np.ceil(k0 / 16), Space.L0B, False)
     scalar = soc.scalar
-    issue = steps * (
-        scalar.tile_issue_cycles
-        + _FLAGS_A_STEP * scalar.flag_issue_cycles
-        + (down + 1) * scalar.load_issue_cycles
+    layouts = (kernel.dtype, kernel.layout_a, kernel.layout_b)
+    loads = scalar_code.bands(*layouts, rows, k0)
+    code = steps * scalar_code.mmad_step(*layouts, rows, k0) + k_tiles * scalar_code.MMAD_K_TILE
+    flags = steps * FLAGS_IN_STEP + k_tiles * FLAGS_IN_K_TILE
+    issue = (
+        code * scalar.code_cycles
+        + flags * scalar.flag_issue_cycles
+        + steps * (scalar.mmad_issue_cycles + loads * scalar.load_issue_cycles)
+        + 2 * k_tiles * scalar.copy_issue_cycles
     )
     # Two slots hide one hand-over's latency behind the other's work, if that is long enough.
     handing = (
@@ -90,8 +92,8 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.maximum.reduce([computing, load, (computing + load + k_tiles * latency) / 2]) + storing
 
     hit, miss = loading(load_cycles), loading(missing_load_cycles)
-    warm = task(hit, soc.l2.latency_cycles)
-    first = task(miss, soc.hbm.latency_cycles) if job.l2 != "warm" else warm
+    warm = task(hit, soc.l2.latency_cycles + soc.dma.nd2nz_latency_cycles)
+    first = task(miss, soc.hbm.latency_cycles + soc.dma.nd2nz_latency_cycles) if job.l2 != "warm" else warm
     fullness = kernel.batches * m * n / (tasks * rows * cols)
     cycles = (
         first
@@ -101,5 +103,6 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     through_l2 = tasks * (rows + cols) * k * width * l2_byte_cycles(soc)
     through_hbm = kernel.batches * (m + n) * k * width * hbm_byte_cycles(soc) * (job.l2 != "warm")
     floor = np.maximum(through_l2, through_hbm)
-    operations = tasks * (_OPS_A_STEP * steps + _OPS_A_K_TILE * k_tiles)
-    return np.maximum(cycles, floor) + _TIE_BREAK * cycles, operations
+    operations = tasks * (flags + 3 * steps + 2 * k_tiles)  # a step has two runs of loads and an mmad
+    # Whichever is the bound, the last core's share of the other is left over at the end.
+    return np.maximum(cycles, floor) + np.minimum(cycles, floor) / cores, operations

@@ -10,6 +10,7 @@ import pytest
 from support import release
 
 from ascend_sim import load_soc, run, validate
+from ascend_sim.hardware.retired import RETIRED
 from ascend_sim.tuning.journal import Journal
 
 STORED = Path(__file__).parent / "stored"
@@ -18,8 +19,24 @@ STORED = Path(__file__).parent / "stored"
 def test_a_calibrated_soc_file_keeps_every_constant():
     soc = load_soc(STORED / "fitted.toml")
     written = json.loads((STORED / "constants.json").read_text())
-    assert written.items() <= soc.constants().items()
+    kept = {name: value for name, value in written.items() if name not in RETIRED}
+    assert kept.items() <= soc.constants().items()
     assert run("basic_matmul", 64, 64, 64, soc=soc).verified
+
+
+def test_retired_constants_scale_their_successors():
+    """That board fetched code in 141.7 cycles where the shipped chip took 201."""
+    board, shipped = load_soc(STORED / "fitted.toml"), load_soc("Ascend910B3")
+    assert board.launch.code_fill_cycles == pytest.approx(shipped.launch.code_fill_cycles * 141.7 / 201)
+    assert board.origins["scalar.code_cycles"].origin == "fitted"
+    assert board.scalar.code_cycles == pytest.approx(shipped.scalar.code_cycles)
+    faster = load_soc(shipped, {"dma.nd2nz_miss_bytes_per_cycle": 116, "launch.code_fetch_cycles": 0})
+    assert faster.dma.miss_line_cycles == shipped.dma.miss_line_cycles / 2
+    assert faster.launch.code_fill_cycles == 0
+
+
+def test_a_calibrated_soc_file_still_fits_its_board():
+    assert validate(STORED / "board.csv", soc=STORED / "fitted.toml", jobs=1).score < 0.1
 
 
 def test_a_journal_keeps_its_results_and_takes_more(ascend_sim):

@@ -14,7 +14,7 @@ from ascend_sim.engine.clock import Clock, rank_of
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.scalar_unit import code_fetch_cycles
-from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import on_tick
 from ascend_sim.runtime.coroutines import Coroutines
@@ -25,7 +25,7 @@ def plain_cycles(job):
     """When each core ends, by name. For kernels without scalar accesses, on at most one round of blocks."""
     kernel, host = Device(job.soc, timing_only=True).set_up(job.build(), job.cores, {})
     kinds, programs = core_kinds(kernel), Coroutines(kernel, job.soc, host.block_num, False, None)
-    env = Clock(on_tick(launch_cycles(job.soc, CoreKind.AIC in kinds, True)))
+    env = Clock(on_tick(launch_cycles(job.soc, kinds, True)))
     memory = MemorySystem(L2Cache(job.soc), programs.context.tariff, A2)
     cores = []
     for block in lay_out_blocks(job.soc, kinds, host.block_num, programs.context.vectors_per_block):
@@ -62,9 +62,10 @@ class _Core:
     def scalar(self, ops):
         env, fetched = self.env, set()
         for op in ops:
-            if op.name not in fetched and op.action is not Action.STATE:
-                fetched.add(op.name)
-                yield env.timeout(on_tick(code_fetch_cycles(self.soc, self.id.physical)))
+            if op.site not in fetched:
+                fetched.add(op.site)
+                each = code_fetch_cycles(self.soc, self.id.physical)
+                yield env.timeout(on_tick(each * op.instruction.code_words))
             if op.pipe is not Pipe.S:
                 yield self.room[op.pipe].get(op.slots)
             yield env.timeout(op.issue.cycles)
@@ -140,5 +141,7 @@ class _Core:
         setters = [core for core in scope if core.id.kind is self.id.kind]
         self.sets_made[key] += 1
         if all(core.sets_made[key] >= self.sets_made[key] for core in setters):
+            gathering = on_tick(len(setters) * self.soc.sync.chip_barrier_core_cycles) if mode == 0 else 0
+            raised = self.env.now + op.latency.cycles + gathering
             for core in [core for core in scope if core not in setters] if mode == 2 else setters:
-                self.at(self.env.now + op.latency.cycles, lambda core=core: core.counters[op.flag].put(1))
+                self.at(raised, lambda core=core: core.counters[op.flag].put(1))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ascend_sim.blocks.block.config import MmadConfig
 from ascend_sim.blocks.block.phases import Buffers, consume, fetch, store
 from ascend_sim.blocks.sync.resources import Resources
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.layout.layout import c0_of, ceil_div, round_up
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
@@ -49,6 +50,7 @@ class BlockMmad:
 
     async def __aenter__(self) -> "BlockMmad":
         core = self._core
+        core.scalar_code(scalar_code.MMAD_SET_UP)
         self._resources = Resources(core, core.l1, core.l0a, core.l0b, core.l0c).__enter__()
         buffers = self._buffers = Buffers.allocate(core, self._resources, self._config)
         self._fetch_a, self._fetch_b = core.routine(fetch, buffers.l1a), core.routine(fetch, buffers.l1b)
@@ -82,16 +84,16 @@ class BlockMmad:
             c, *self._issued_extent(*c.shape), self._tasks % policy.l0c_stages, before_store, after_store
         )
         self._tasks += 1
+        self._core.scalar_code(scalar_code.MMAD_TASK)
         k_tiles = self._config.k_tiles(a.shape[-1], self._core)
         for i, (first, depth) in enumerate(k_tiles):
             if self._fetched and not policy.waits_for_l0c_late:
                 self._acquire_l0c(self._fetched[0][0])
             await self._fetch(a, b, first, depth)
             self._fetched.append((task, depth, i == 0, i == len(k_tiles) - 1))
-            if len(self._fetched) > policy.preload_stages:
+            drains = i == len(k_tiles) - 1 and not policy.fetches_next_task
+            while len(self._fetched) > (0 if drains else policy.preload_stages):
                 await self._consume_oldest()
-        if not policy.fetches_next_task:
-            await self.flush()
 
     async def flush(self) -> None:
         """Consume and store all that has been fetched."""

@@ -6,6 +6,7 @@ from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.cube.mmad import accumulator_type
 from ascend_sim.blocks.block.config import MmadConfig
 from ascend_sim.blocks.sync.resources import Events, Resources, Slot
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.blocks.tile.copy import copy_gm_to_l1
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.layout import Layout, l0c_layout, nZ, zN, zZ
@@ -14,6 +15,10 @@ from ascend_sim.runtime.buffer import Buffer
 from ascend_sim.runtime.cores import Core
 
 Ring = tuple[Slot, ...]
+
+# The sets and waits that each issues, for estimates.
+FLAGS_IN_STEP = 6
+FLAGS_IN_K_TILE = 8
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,7 @@ def step(
     if is_last:
         core.set_flag(*l1b.free)
 
+    core.scalar_code(scalar_code.mmad_step(config.dtype, config.layout_a, config.layout_b, m, k))
     core.signal(*l0b.ready)
     unit_flag = (3 if ends_task else 2) if config.policy.unit_flag else 0
     core.mmad(l0c.tensor, a, b, init=init, unit_flag=unit_flag)
@@ -125,12 +131,14 @@ def consume(
     l1a, l1b, l0a, l0b, l0c = stages
     firsts = range(0, extent[2], buffers.config.l0_tile.k)
     one_step = core.routine(step, buffers)
+    core.scalar_code(scalar_code.MMAD_K_TILE)
     for i, first in enumerate(firsts):
         cursors = (l1a, l1b, (l0a + i) % len(buffers.l0a), (l0b + i) % len(buffers.l0b), l0c)
         one_step(cursors, extent, first, begins_task and i == 0, ends_task and first == firsts[-1])
 
 
 def store(core: Core, buffers: Buffers, stage: int, extent: tuple[int, int], c: Tensor) -> None:
+    core.scalar_code(scalar_code.MMAD_STORE)
     slot = buffers.l0c[stage]
     result = slot.tensor.with_layout(l0c_layout(*extent))
     if buffers.config.policy.unit_flag:

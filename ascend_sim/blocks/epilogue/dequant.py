@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ascend_sim.arch.a2.vector.forms import Repeat
 from ascend_sim.arch.a2.vector.rounding import RoundMode
 from ascend_sim.blocks.sync.resources import Resources, Slot, VectorBlock
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import DType, float32, int32
 from ascend_sim.layout.tensor import Tensor
@@ -38,6 +39,7 @@ class PerTokenDequantEpilogue(VectorBlock):
 
     def _set_up(self, resources: Resources) -> None:
         core, ub = self._core, self._core.ub
+        core.scalar_code(scalar_code.EPILOGUE_SET_UP)
         self._stages = [
             _Stage(
                 resources.slot(ub.alloc((ROWS, COLS), int32), HardEvent.MTE2_V),
@@ -63,9 +65,11 @@ class PerTokenDequantEpilogue(VectorBlock):
         """This vector core's share of one task: every other piece."""
         core, (m, n) = self._core, d.shape
         pieces = [(row, col) for col in range(0, n, COLS) for row in range(0, m, ROWS)]
+        core.scalar_code(scalar_code.DEQUANT_TASK)
         for row, col in pieces[core.sub_block_idx :: core.sub_block_num]:
             stage, compute = self._stages[self._turn % 2], self._compute[self._turn % 2]
             self._turn += 1
+            core.scalar_code(scalar_code.DEQUANT_LOADS)
             loads = (
                 (stage.piece, product.get_tile((row, col), (ROWS, COLS))),
                 (stage.scale, scale.get_tile((col,), (COLS,))),
@@ -86,6 +90,7 @@ def _compute(core: Core, stage: _Stage, scratch: _Scratch) -> None:
     """Vector work always covers a whole piece, whatever part of it was loaded."""
     f, g, spread, wide_scale, wide_token = scratch
 
+    core.scalar_code(scalar_code.DEQUANT_COMPUTE)
     core.wait_flag(*stage.piece.ready)
     core.cast(f, stage.piece.tensor, RoundMode.CAST_RINT)
     core.set_flag(*stage.piece.free)

@@ -4,6 +4,7 @@ from typing import Any
 
 from ascend_sim.blocks.epilogue.elementwise import compute_in_any_type, times
 from ascend_sim.blocks.sync.resources import Resources, VectorBlock
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import DType
@@ -22,6 +23,7 @@ class _HalfTileEpilogue(VectorBlock):
         self._shape = (ceil_div(tile.m, core.sub_block_num), tile.n)
 
     def _set_up(self, resources: Resources) -> None:
+        self._core.scalar_code(scalar_code.EPILOGUE_SET_UP)
         product, x, d = (self._core.ub.alloc(self._shape, self._dtype) for _ in range(3))
         self._product = resources.slot(product, HardEvent.MTE2_V)
         if self._loads_together:
@@ -32,6 +34,7 @@ class _HalfTileEpilogue(VectorBlock):
         resources.start_free(*dict.fromkeys(slot.free for slot in (self._product, self._x, self._d)))
 
     def _own_rows(self, *tiles: Tensor) -> list[Tensor]:
+        self._core.scalar_code(scalar_code.HALF_TILE)
         rows, cols = tiles[0].shape
         half = ceil_div(rows, self._core.sub_block_num)
         return [tile.tile_view((self._core.sub_block_idx, 0), (half, cols)) for tile in tiles]

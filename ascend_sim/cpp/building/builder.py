@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.cache import cached, digest, file_digest
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
+from ascend_sim.cpp.building.counting import add_counting
 from ascend_sim.cpp.building.division import guard_divisions
 from ascend_sim.cpp.building.headers import generated_headers, table_contents
 from ascend_sim.cpp.building.named_launches import kernels_launched_by_name, launch_headers, launcher
@@ -111,7 +112,14 @@ def read_build(folder: Path, runner: Path) -> Built:
 def _make_runner(compiler: Compiler, folder: Path) -> list[str]:
     if sys.stderr.isatty():
         print("Preparing the compiler. On a new machine this takes about two minutes.", file=sys.stderr)
-    flags = (*_COMMON_FLAGS, *WARNING_FLAGS, *_LINK_FLAGS, "-rdynamic", "-DASCEND_SIM_CUBE_BUILD=0", f"-I{INCLUDE}")
+    flags = (
+        *_COMMON_FLAGS,
+        *WARNING_FLAGS,
+        *_LINK_FLAGS,
+        "-rdynamic",
+        "-DASCEND_SIM_CUBE_BUILD=0",
+        f"-I{INCLUDE}",
+    )
     compiler.run(*flags, RUNNER, "-ldl", "-o", folder / "runner", scratch=folder.parent)
     return []
 
@@ -192,6 +200,7 @@ class _Build:
         return module
 
     def _link(self, library: Path, modules: list[Path]) -> None:
+        add_counting(modules)
         flags = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic", *_NO_PASSES)
         self._compiler.run(*flags, *modules, "-o", library, scratch=self._scratch)
 

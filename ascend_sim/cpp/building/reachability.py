@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-_SYMBOL = r'@("[^"]+"|[\w.$]+)'
-_FUNCTION = re.compile(rf"^define [^@\n]*{_SYMBOL}(.*?)^}}", re.MULTILINE | re.DOTALL)
-_PROBE = re.compile(rf"@ascend_sim_probe\([^@]*{_SYMBOL}")
+SYMBOL = r'@("[^"]+"|[\w.$]+)'
+FUNCTION = re.compile(rf"^define [^@\n]*{SYMBOL}(.*?)^}}", re.MULTILINE | re.DOTALL)
+_PROBE = re.compile(rf"@ascend_sim_probe\([^@]*{SYMBOL}")
 
 
 def kernels_reaching(marker: str, modules: Iterable[str]) -> set[str]:
@@ -17,8 +17,8 @@ def kernels_reaching(marker: str, modules: Iterable[str]) -> set[str]:
     callers: dict[str, set[str]] = defaultdict(set)
     signatures = {}
     for module in modules:
-        for name, body in _FUNCTION.findall(module):
-            for callee in re.findall(_SYMBOL, body):
+        for name, body in FUNCTION.findall(module):
+            for callee in re.findall(SYMBOL, body):
                 callers[callee].add(name)
             if probe := _PROBE.search(body):
                 signatures[name] = _string_constant(module, probe[1])

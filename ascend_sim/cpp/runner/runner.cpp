@@ -19,6 +19,7 @@
 #include <cstdlib>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "ascend_sim/wire.h"
@@ -27,6 +28,8 @@
 
 thread_local int64_t block_idx;
 thread_local int64_t block_num;
+// Device code adds to it. A core hands over only inside a call, which has cleared it, so one serves all.
+uint64_t ascend_sim_scalar_instructions;
 
 namespace ascend_sim {
 thread_local Where where;
@@ -37,6 +40,7 @@ constexpr size_t CALLS_IN_BATCH = 16384;
 constexpr size_t MOST_FRAMES = 64;
 constexpr size_t SIGNAL_STACK_BYTES = 1 << 17;
 constexpr uint32_t HOST = 0;
+constexpr uint64_t LEAST_REPORTED = 16;  // scalar instructions; fewer wait for a later call
 
 enum class Reason : uint32_t { FULL, WAITS, ENDED };
 
@@ -87,6 +91,7 @@ struct State {
 
 thread_local uint32_t self = HOST;
 thread_local void* outermostFrame;
+thread_local uint64_t unreported;  // scalar instructions
 
 // For when the simulator is gone: it ends this process and those that the program started.
 void Abandon(int = 0) { kill(0, SIGKILL); }
@@ -110,6 +115,7 @@ void Read(void* data, size_t size)
 }
 
 void* RunCore(void* thread);
+void ReportScalarCode();
 
 // Sends the batch, and hands the turn to the thread that the reply is for.
 void Exchange(Reason reason)
@@ -167,7 +173,9 @@ void* RunCore(void* thread)
     const auto& entries = state.entries[given[0].As<bool>()];
     const auto entry = entries.find(state.launchKey);
     if (entry == entries.end()) Ask("assertion_failed", "the launch is in both builds", "no #if may hide it from one");
+    ascend_sim_scalar_instructions = 0;
     entry->second(state.launchCall);
+    ReportScalarCode();
     Exchange(Reason::ENDED);
     return nullptr;
 }
@@ -203,12 +211,24 @@ void AddToBatch(bool unwinds)
     state.batch.push_back(known->second);
 }
 
+// It is a call of its own, so that the call that follows keeps its number whatever led up to it.
+void ReportScalarCode()
+{
+    unreported += std::exchange(ascend_sim_scalar_instructions, 0);
+    if (unreported < LEAST_REPORTED) return;
+    const uint64_t instructions = std::exchange(unreported, 0);
+    wire::Begin("scalar_code");
+    wire::Unsigned(instructions);
+    AddToBatch(false);
+}
+
 void ReportSignal(int number, siginfo_t* info, void*)
 {
     if (number == SIGUSR1 && !pthread_equal(pthread_self(), state.running)) {
         pthread_kill(state.running, number);
         return;
     }
+    ascend_sim_scalar_instructions = 0;  // reporting them would follow frames that may be broken
     wire::Begin("crashed");
     Put(number);
     Put(info->si_addr);
@@ -232,6 +252,7 @@ namespace wire {
 
 void Begin(const char* name)
 {
+    if (IsOnCore()) ReportScalarCode();
     state.call.clear();
     Open("Call");
     Text(name);

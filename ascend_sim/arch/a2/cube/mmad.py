@@ -166,7 +166,7 @@ class Mmad(Instruction):
     def timing(self, placement: int | None) -> Timing:
         products = self._bands * self._strips * self._b_depth
         return Timing(
-            constant(Part.SCALAR, "scalar.tile_issue_cycles"),
+            constant(Part.SCALAR, "scalar.mmad_issue_cycles"),
             Cost(Part.CUBE, mmad_cycles, (products, self.dtype == float32 and not self.hf32)),
             constant(Part.CUBE, "cube.latency_cycles"),
             unit_fractals=flagged_fractals(self._result_span(), placement),

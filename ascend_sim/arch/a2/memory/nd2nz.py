@@ -10,7 +10,6 @@ from ascend_sim.arch.a2.memory.transfers import load_timing, phase_of
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction, Timing
-from ascend_sim.instructions.costs import Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, strided, writes
 from ascend_sim.instructions.requests import Rows
 from ascend_sim.instructions.rules import require_field
@@ -18,7 +17,6 @@ from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import ceil_div
 
 _BLOCK = np.dtype(f"V{BLOCK_BYTES}")
-_ISSUE = constant(Part.SCALAR, "scalar.tile_issue_cycles")
 _MOST = 16384
 
 
@@ -64,7 +62,7 @@ class Nd2Nz(Instruction):
         (matrices, matrix_pitch), (rows, row_pitch), (length, _) = self._taken()
         # The rows of all matrices are priced as one series, at the pitch that most of them have.
         series = Rows(matrices * rows, length, row_pitch if rows > 1 else matrix_pitch)
-        return load_timing(placement, series, Space.L1, converts=True, issue=_ISSUE)
+        return load_timing(placement, series, Space.L1, converts=True)
 
     def execute(self, dst: Bytes, src: Bytes) -> None:
         target, source = strided(dst, _BLOCK, *self._placed()), strided(src, uint8, *self._taken())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Timing
 from ascend_sim.instructions.costs import Cost, Part, constant
@@ -15,17 +16,22 @@ STORE_LATENCY = constant(Part.STORES, "dma.store_latency_cycles")
 LOAD_LATENCY = constant(Part.L2_LOADS, "l2.latency_cycles")
 
 
+def _nd2nz_latency_cycles(soc: Soc) -> float:
+    return soc.l2.latency_cycles + soc.dma.nd2nz_latency_cycles
+
+
+_ND2NZ_LATENCY = Cost(Part.L2_LOADS, _nd2nz_latency_cycles)
+
+
 def phase_of(addresses: Sequence[int], gm_operand: int) -> int:
     """A transfer's `placement`: where in an L2 line its GM operand starts."""
     return addresses[gm_operand] % LINE
 
 
-def load_timing(
-    phase: int, rows: Rows, into: Space, converts: bool = False, issue: Cost = COPY_ISSUE
-) -> Timing:
+def load_timing(phase: int, rows: Rows, into: Space, converts: bool = False) -> Timing:
     """The time of reading `rows` from GM. `converts` is for a load that makes fractals of them."""
     work, transfer = plan_load(phase, rows, into, converts)
-    return Timing(issue, work, LOAD_LATENCY, transfer)
+    return Timing(COPY_ISSUE, work, _ND2NZ_LATENCY if converts else LOAD_LATENCY, transfer)
 
 
 def store_timing(phase: int, rows: Rows) -> Timing:

@@ -10,7 +10,7 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.issuer import Issuer, Pending
 from ascend_sim.instructions.rules import illegal, require_field, require_space
-from ascend_sim.instructions.scalar import ScalarRead, ScalarWork, ScalarWrite
+from ascend_sim.instructions.scalar import ScalarCode, ScalarRead, ScalarWork, ScalarWrite
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -50,6 +50,16 @@ class ScalarCalls(Issuer):
         require_field("the number of scalar operations", operations, 2**40)
         if operations:
             self._issue(ScalarWork(operations))
+
+    @call()
+    def scalar_code(self, instructions: int) -> None:
+        """Charge for the compiled address arithmetic and control flow that lead up to the next call.
+
+        C++ is counted as it runs. A Python kernel that stands for C++ declares the same with this.
+        """
+        require_field("the number of scalar instructions", instructions, 2**62)
+        if instructions:
+            self._issue(ScalarCode(instructions))
 
     def _read(self, tensor: Tensor) -> Callable[[], np.ndarray]:
         """Issue a read, and return what gives its array once it has run."""

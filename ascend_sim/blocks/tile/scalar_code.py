@@ -1,0 +1,38 @@
+"""The scalar instructions that catlass's blocks run between their calls, for the ports to declare.
+
+They were counted by running its basic_matmul, matmul_add and quant_matmul examples as C++ programs.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+
+from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.layout import Format, c0_of
+
+Size = TypeVar("Size", int, np.ndarray)
+
+MMAD_SET_UP = 330  # with the kernel's own, and its scheduler's
+MMAD_TASK = 80
+MMAD_K_TILE = 80
+MMAD_STORE = 40
+_MMAD_STEP = 80
+_BAND = 11  # each turn of a loop of loads from L1 to L0
+
+EPILOGUE_SET_UP = 250
+HALF_TILE = 70
+DEQUANT_TASK = 100
+DEQUANT_LOADS = 60
+DEQUANT_COMPUTE = 220
+
+
+def bands(dtype: DType, layout_a: Format, layout_b: Format, m: Size, k: Size) -> Size:
+    """The loads from L1 to L0 in a step of m rows, k deep. One that transposes takes a band of squares."""
+    square = max(16, c0_of(dtype))
+    of_a = -(-m // (square if layout_a.by_columns else 16))
+    return of_a + (1 if layout_b.by_columns else -(-k // square))
+
+
+def mmad_step(dtype: DType, layout_a: Format, layout_b: Format, m: Size, k: Size) -> Size:
+    """For one step of m rows, k deep."""
+    return _MMAD_STEP + _BAND * bands(dtype, layout_a, layout_b, m, k)

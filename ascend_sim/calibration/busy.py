@@ -1,0 +1,38 @@
+"""What each pipe's busy time is made of, so that it can be priced again as a critical path can."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from ascend_sim.engine.observer import CoreId, Observer
+from ascend_sim.engine.stamps import Stamp, Totals, chain
+from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.template import Op
+
+_OCCUPY = (Action.WORK, Action.TRANSFER, Action.ACCESS)
+
+
+class BusyCharges(Observer):
+    """It follows the first core of each kind, as a sample. `totals` has each pipe's cycles by charge."""
+
+    def __init__(self) -> None:
+        self.totals: dict[tuple[CoreKind, Pipe], Totals] = defaultdict(lambda: defaultdict(float))
+        self._counted_until: dict[tuple[CoreKind, Pipe], float] = {}
+
+    def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
+        self._counted_until.clear()
+
+    def issued(self, core: CoreId, op: Op) -> None:
+        if not core.index:
+            self.totals[core.kind, Pipe.S][op.issue] += op.issue.cycles
+
+    def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
+        if core.index or op.action not in _OCCUPY:
+            return
+        pipe = (core.kind, op.pipe)
+        since = max(start, self._counted_until.get(pipe, 0.0))
+        self._counted_until[pipe] = end[0]
+        for time, parent, charge in chain(end):
+            if time <= since:
+                break
+            self.totals[pipe][charge] += time - max(since, parent[0])

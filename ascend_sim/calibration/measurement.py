@@ -1,0 +1,37 @@
+"""One time that was measured on a chip."""
+
+from dataclasses import dataclass
+
+from ascend_sim.jobs.job import Job
+
+# A pipe that is busy for less of its launch is shown, but neither scored nor fitted to.
+LEAST_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A launch's time, or with `pipe` that pipe's busy time in it."""
+
+    series: str
+    command: str
+    time_us: float
+    is_absolute: bool  # else only its order within the series means anything
+    job: Job
+    place: str  # the table and line, which a launch's measurements share
+    pipe: str = ""
+    share: float = 1  # of the launch's time, if that was measured too
+
+    @property
+    def family(self) -> str:
+        """Rows of one problem with the same tile M×N stay together when rows are left out."""
+        arguments = {name: value for name, value in self.job.arguments.items() if name != "l0_tile"}
+        if arguments.get("l1_tile"):
+            arguments["l1_tile"] = arguments["l1_tile"][:2]
+        return f"{self.series} {self.job.kernel.name} {self.job.cores} {sorted(arguments.items())}"
+
+    @property
+    def problem(self) -> str:
+        """What tilings of one problem have in common."""
+        tiling = ("l1_tile", "l0_tile", "swizzle")
+        arguments = sorted(item for item in self.job.arguments.items() if item[0] not in tiling)
+        return f"{self.job.kernel.name} {self.job.cores} {arguments}"
