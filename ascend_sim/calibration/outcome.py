@@ -160,5 +160,3 @@ def _within(standard_error: float) -> str:
     return f"{math.expm1(standard_error):.0%}" if standard_error < _UNFIXED else "not by these rows"
 
 
-def _section(name: str) -> str:
-    return name.rpartition(".")[0]
