@@ -158,5 +158,3 @@ def _entry(value: float, origin: str) -> dict[str, Any]:
 
 def _within(standard_error: float) -> str:
     return f"{math.expm1(standard_error):.0%}" if standard_error < _UNFIXED else "not by these rows"
-
-

@@ -1,6 +1,20 @@
 """What each timing mechanism does to kernels that no table of measurements holds."""
 
-from ascend_sim import run
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.adhoc import run_adhoc, stage_operands
+
+from ascend_sim import load_soc, run
+from ascend_sim.analysis.trust import tie_margin
+from ascend_sim.lang import Pipe, float16, float32, zN
+
+PROBES = Path(__file__).parents[2] / "benchmarks" / "probes.py"
+
+
+def cycles(**kernel):
+    return run_adhoc(timing_only=True, **kernel).cycles
 
 
 def test_cold_data_has_warm_code_and_reads_hbm():
@@ -9,3 +23,131 @@ def test_cold_data_has_warm_code_and_reads_hbm():
     )
     assert warm.time_us < layer.time_us < cold.time_us
     assert layer.l2_hit_rate == cold.l2_hit_rate < warm.l2_hit_rate
+
+
+def test_a_loop_of_small_mmads_pays_for_no_library():
+    def loop(turns):
+        async def aic(core, gm):
+            a, b, c = stage_operands(core, gm.h[:16, :16], gm.h[:16, 16:32])
+            for turn in range(turns):
+                core.mmad(c, a, b, init=turn == 0)
+                core.pipe_barrier(Pipe.M)
+
+        return cycles(aic=aic)
+
+    assert 20 < (loop(1100) - loop(100)) / 1000 < 40, "the curve of a 910B3 has 25 for one that is waited for"
+
+
+def test_different_operations_take_as_long_as_those_alike():
+    async def different(core, gm):
+        z, x = (core.ub.alloc(128, float16) for _ in range(2))
+        core.add(z, x, x)
+        core.sub(z, x, x)
+        core.mul(z, x, x)
+        core.max(z, x, x)
+        core.min(z, x, x)
+        core.adds(z, x, 1)
+        core.muls(z, x, 2)
+        core.maxs(z, x, 0)
+        core.mins(z, x, 0)
+        core.abs(z, x)
+        core.relu(z, x)
+        core.exp(z, x)
+
+    async def alike(core, gm):
+        z, x = (core.ub.alloc(128, float16) for _ in range(2))
+        for _ in range(12):
+            core.add(z, x, x)
+
+    assert 1 < cycles(aiv=different) / cycles(aiv=alike) < 1.05
+
+
+def test_code_is_fetched_once_and_by_its_size():
+    def fetching(words, turns):
+        async def aiv(core, gm):
+            for _ in range(turns):
+                core.scalar_code(words)
+
+        return cycles(aiv=aiv) - cycles(aiv=aiv, l2="cold-data")
+
+    assert fetching(256, 1) == pytest.approx(fetching(256, 50), abs=1)
+    assert fetching(768, 1) - fetching(256, 1) == pytest.approx(load_soc().launch.code_fill_cycles, abs=2)
+
+
+def test_a_barrier_of_the_chip_grows_with_its_cores_and_a_blocks_flag_does_not():
+    def each(mode, cores):
+        def meeting(turns):
+            async def aic(core, gm):
+                pass
+
+            async def aiv(core, gm):
+                for _ in range(turns):
+                    core.cross_core_set_flag(mode, Pipe.MTE3, 0)
+                    await core.cross_core_wait_flag(0)
+
+            return cycles(aic=aic, aiv=aiv, cores=cores)
+
+        return (meeting(12) - meeting(2)) / 10
+
+    assert each(1, 2) == pytest.approx(each(1, 20), abs=1)
+    assert each(1, 20) < each(0, 2) < each(0, 20)
+
+
+def test_nd2nz_of_narrow_rows_is_slower_for_each_byte():
+    def loading(rows, cols):
+        async def aic(core, gm):
+            tile = core.l1.alloc(zN(rows, cols, float16), float16)
+            for _ in range(50):
+                core.data_copy(tile, gm.h[:rows, :cols])
+
+        return run_adhoc(aic=aic, l2="warm", timing_only=True).pipes["aic_mte2"]
+
+    assert 3 < loading(256, 64) / loading(64, 256) <= 4, "four times as many lines"
+
+
+def test_an_atomic_store_fetches_what_it_adds_to():
+    def hbm_bytes(is_atomic):
+        async def aiv(core, gm):
+            if is_atomic:
+                core.set_atomic_add(float32)
+            core.data_copy(gm.y, core.ub.alloc((64, 256), float32))
+            core.set_atomic_none()
+
+        return run_adhoc(aiv=aiv, timing_only=True).explanation.hbm_bytes
+
+    assert (hbm_bytes(False), hbm_bytes(True)) == (0, 64 * 256 * 4)
+
+
+def test_cores_that_bypass_l2_crowd_each_other_on_one_tile():
+    """On a 910B1, asc-devkit's data_copy example takes 1.54 times as long in the same order."""
+    options = {
+        "shared": True,
+        "l2_bypass": True,
+        "soc": "Ascend910B1",
+        "l2": "cold-data",
+        "timing_only": True,
+    }
+    same, rotated = (
+        run(f"{PROBES}:ToUb", 6144, 512, 128, 64, rotated=r, **options) for r in (False, True)
+    )
+    assert same.time_us / rotated.time_us == pytest.approx(1.54, rel=0.15)
+
+
+def test_the_assumed_share_is_what_moves_with_the_assumed_constants():
+    soc = load_soc()
+    result = run("basic_matmul", 128, 128, 128, timing_only=True)
+    assumed = result.interval.assumed
+    larger = load_soc(soc, {name: soc.constants()[name] * 1.1 for name in assumed})
+    moved = run("basic_matmul", 128, 128, 128, soc=larger, timing_only=True).time_us / result.time_us - 1
+    assert moved / 0.1 == pytest.approx(result.interval.assumed_share, rel=0.1)
+    assert next(iter(assumed)) == "launch.cube_us" and "most on launch.cube_us" in str(result)
+
+
+def test_the_interval_widens_where_less_is_known():
+    long, short, unmeasured = (
+        run("basic_matmul", 128, 128, k, dtype=dtype, timing_only=True)
+        for k, dtype in ((32768, float16), (128, float16), (32768, np.float32))
+    )
+    assert long.interval.half_width < min(short.interval.half_width, unmeasured.interval.half_width)
+    shown = long.to_dict()["interval"]
+    assert shown["low_us"] < long.time_us < shown["high_us"] and tie_margin(long.soc) < shown["half_width"]
