@@ -84,13 +84,18 @@ class TileSearch:
         leaders: dict[tuple[int, ...], _Place] = {}
         for place in sorted(self._places, key=lambda place: (self.times[self._places[place]], place)):
             leaders.setdefault(self._family(place.row), place)
-        ways = [way for leader in islice(leaders.values(), _LEADERS) for way in self._neighbours(leader)]
-        return filter(None, chain.from_iterable(zip_longest(*ways)))
+        first, *others = islice(leaders.values(), _LEADERS)
+        ways = [way for leader in (first, *others) for way in self._neighbours(leader)]
+        # The estimate knows nothing of swizzles, so the fastest tries them all before anything else.
+        return chain(self._swizzles_of(first), filter(None, chain.from_iterable(zip_longest(*ways))))
+
+    def _swizzles_of(self, place: _Place) -> Iterator[_Place]:
+        return (_Place(place.row, swizzle) for swizzle in range(len(self._tilings.swizzles)))
 
     def _neighbours(self, leader: _Place) -> Iterator[Iterator[_Place]]:
         """For each way to vary the leader, the untried results, the most promising first."""
         tiles = self._tilings.tiles
-        yield self._untried(_Place(leader.row, other) for other in range(len(self._tilings.swizzles)))
+        yield self._untried(self._swizzles_of(leader))
         same = tiles[self._order] == tiles[leader.row]
         for kept in _KEPT_BY_NEIGHBOURS:
             alike = self._order[same[:, kept].all(axis=1)].tolist()
