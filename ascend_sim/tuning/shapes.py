@@ -17,6 +17,7 @@ from ascend_sim.tuning.candidates import Tiling
 _COUNTS = ("count", "counts", "calls")
 _NAMES = ("name", "layer", "op")
 _SETTINGS = ("soc", "l2", "cores")
+_TOTAL = r"((grand|sub) ?)?totals?:?|sum|合计|总计"
 _PROGRAMS_HEADERS = (("args",), ("m", "n", "k"))
 
 
@@ -101,6 +102,8 @@ class _RowReader:
     def reason_to_skip(self, row: Row) -> str:
         if row.is_commented_out:
             return "it starts with #"
+        if any(re.fullmatch(_TOTAL, cell, re.IGNORECASE) for cell in row.cells.values()):
+            return "it is a total"
         if not any(char.isdigit() for size in self.sizes for char in row.cells.get(size.lower(), "")):
             has_words = self.sizes == ["args"] and row.cells.get("args")
             return "" if has_words else "it has no sizes"

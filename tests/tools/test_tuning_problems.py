@@ -116,12 +116,15 @@ def test_shapes_as_people_save_them(text):
 
 
 def test_what_is_not_read_is_named():
-    shapes = shapes_in("name,m,n,k,count,dtype,batch\na,1,2,3,,bf16,8\n# b,1,2,3\nc,1,2,3,0\ntotal,,,,1\n")
+    shapes = shapes_in(
+        "name,m,n,k,count,dtype,batch\na,1,2,3,,bf16,8\n# b,1,2,3\nc,1,2,3,0\nmlp\nTotal,2,4,6\n"
+    )
     assert [(shape.count, shape.options) for shape in shapes.rows] == [(1, {"dtype": "bf16"})]
     assert shapes.warnings == [
         "model.csv:3 is left out: it starts with #.",
         "model.csv:4 is left out: its count is 0.",
         "model.csv:5 is left out: it has no sizes.",
+        "model.csv:6 is left out: it is a total.",
         "These columns of model.csv were not read: batch.",
     ]
 
