@@ -35,6 +35,7 @@ _PROGRAM_FLAGS = (
     "-fno-optimize-sibling-calls",  # a caller stays on the stack, for locations
     "-ffp-contract=off",  # the scalar unit does not fuse
     "-fno-strict-aliasing",
+    "-ftrivial-auto-var-init=zero",  # so that a run repeats even if it reads a variable that it never set
     "-Wno-c++11-narrowing",
     "-ftemplate-backtrace-limit=0",
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ascend_sim.cpp.building.declarations import parameters_in
+from ascend_sim.cpp.building.older_clang import retyped_packs
 
 # A kernel's cores for each block, as (cubes, vectors). Without a word on it, the build works them out.
 UNSTATED = (-1, -1)
@@ -21,7 +22,9 @@ _TASK_TYPES = {
 _NOT_CODE = re.compile(
     r"""^\#.*|R"([^(\s]*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])'""", re.MULTILINE
 )
-_SIDES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|(?<=inline)\s*\[(?:aicore|host)\]")
+_SIDES = re.compile(
+    r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|(?:(?<=inline)|(?<=__global__))\s*\[(?:aicore|host)\]"
+)
 _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
 _TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*(\w+)\s*\)")
 _WORKSPACE_WORD = re.compile(r"__kfc_workspace__\b(?=[^,)]*?(\w+)\s*[,)])")
@@ -57,6 +60,7 @@ def rewrite(text: str, unit: str, *, keeps_main: bool = True) -> Rewritten:
         for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD)
         for found in pattern.finditer(code)
     ]
+    edits += map(_Edit._make, retyped_packs(code))
     kernels = []
     for found in re.finditer(r"__global__\b", code):
         edits.append(_Edit(*found.span(), "__attribute__((noinline))"))
