@@ -55,7 +55,8 @@ def brief_report_of(result: Summary) -> Document:
 
 
 def _add_findings(document: Document, result: Summary) -> None:
-    if result.printed:
+    has_shown_it = result.program and result.program.exit_status is not None
+    if result.printed and not has_shown_it:
         document.paragraph(f"The kernel printed:\n{result.printed.rstrip()}")
     for found in result.diagnostics:
         document.paragraph(str(found))

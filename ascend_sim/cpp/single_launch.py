@@ -103,6 +103,11 @@ class _ArgumentCalls(HostCalls):
     def _run(self, programs: ThreadPrograms, stream: int) -> None:
         self._stream.run(programs, self._stream.launched_at)
 
+    def on_launch(self, *launch: Any) -> str:
+        """What the kernel prints stays in the result."""
+        super().on_launch(*launch)
+        return ""
+
     def on_block_count(self) -> int:
         return self._blocks
 

@@ -116,6 +116,7 @@ def test_a_division_by_zero_warns_and_goes_on(faults):
 def test_the_compilers_synchronisation_is_on_unless_turned_off(faults):
     report = faults("peek")
     assert sorted(report["printed"].splitlines()) == ["core 0 sees 6.0", "core 1 sees 1030.0"]
+    assert report["program"]["stdout"].startswith(report["printed"])
     assert faults("peek", "--timing-only")["cycles"] == report["cycles"]
     assert faults("peek", "--auto-sync", "off", status=1)["diagnostics"][0]["kind"] == "race"
 

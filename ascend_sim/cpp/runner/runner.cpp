@@ -327,6 +327,8 @@ void Launch(const char* key, const void* call, uint32_t blocks, void* stream)
     state.launchKey = key;
     state.launchCall = call;
     Ask("launch", probe.signature, probe.name, probe.cubes, probe.vectors, blocks, stream);
+    fputs(wire::RepliedText(), stdout);
+    fflush(stdout);
 }
 
 }  // namespace ascend_sim

@@ -1,5 +1,6 @@
 """Answers the program's host thread: its loading and its launches here, and ACL's calls in `acl`."""
 
+from ascend_sim.arch import architecture_of
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.cpp.running.acl.calls import AclCalls
@@ -77,13 +78,17 @@ class HostCalls:
 
     def on_launch(
         self, signature: str, name: str, cubes: int, vectors: int, blocks: int, stream: int
-    ) -> None:
+    ) -> str:
+        """Returns what the kernel printed, for the program's own output."""
         if not 0 < blocks <= MOST_BLOCKS:
             raise illegal(f"{name} is launched on {blocks} blocks, and a launch has 1 to {MOST_BLOCKS}")
         cubes, vectors = self._built.cores_of(signature, (cubes, vectors))
+        if cubes > 1 or vectors > architecture_of(self._device.soc).vectors_per_cube or not cubes + vectors:
+            raise illegal(f"{name} asks for __mix__({cubes}, {vectors}), and this chip has no such block")
         kinds = [CoreKind.AIC] * bool(cubes) + [CoreKind.AIV] * bool(vectors)
         plan = Plan(name, signature, kinds, blocks, vectors)
         self._run(ThreadPrograms(plan, self._device, self._link, self._stack), stream)
+        return self._device.launches[-1].printed
 
     def _run(self, programs: ThreadPrograms, stream: int) -> None:
         self._acl.devices.expect_context()
