@@ -79,6 +79,12 @@ class CoreClocks:
             self.learn(pipe, issuer)
         return self.of_pipe[pipe]
 
+    def issued_to_pipes(self) -> int:
+        """How many instructions the scalar unit has given to the other pipes."""
+        return sum(
+            self.counts[pipe] + len(self.at_issue[pipe]) for pipe in Pipe if pipe not in (_SCALAR, Pipe.ALL)
+        )
+
     def learn(self, pipe: Pipe, clock: Clock) -> None:
         self.of_pipe[pipe] = self.of_pipe[pipe].join(clock)
 

@@ -8,6 +8,7 @@ from ascend_sim.checks.clocks import LANES, CoreClocks
 from ascend_sim.checks.cross_core import CrossCoreCheck
 from ascend_sim.checks.flags import FlagCheck
 from ascend_sim.checks.lifetimes import Lifetimes
+from ascend_sim.checks.polling import Polling
 from ascend_sim.checks.races import RaceCheck
 from ascend_sim.checks.remedies import Evidence
 from ascend_sim.common.diagnostics import Findings
@@ -17,7 +18,6 @@ from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.template import Op
-from ascend_sim.layout.region import Allocation
 
 # Looking a member up on its enum is slow, and these are needed for every instruction.
 _SET, _WAIT, _WORK, _TRANSFER, _SCALAR = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER, Pipe.S
@@ -33,7 +33,7 @@ class OrderingChecks(Observer):
         self._lifetimes = Lifetimes()
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
-        self._polled: dict[tuple[Allocation, int], np.ndarray] = {}
+        self._polling = Polling(architecture.data_cache_line)
         self._traffic = CacheTraffic()
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
@@ -73,10 +73,13 @@ class OrderingChecks(Observer):
             if op.unit_flag == 3:
                 self._flags.changed_state(core, op)
             self._races.access(core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued)
+            if (transfer := op.template.transfer) and transfer.is_store:
+                self._polling.stored(clocks, op, end[0])
         elif action is Action.ACCESS:
-            self._races.scalar_access(core, op, clock, clocks.counts[pipe], issued, self._traffic)
-            if op.instruction.bypasses_cache:
-                self._follow_polling(core, op)
+            self._polling.accessed(clocks, op, self._traffic, start)
+            self._races.scalar_access(
+                core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued, self._traffic
+            )
         elif action is Action.BARRIER:
             clocks.learn(pipe, clocks.drained(pipe))
         elif action is Action.DRAIN:
@@ -100,6 +103,7 @@ class OrderingChecks(Observer):
 
     def launch_finished(self, end: Stamp, completed: bool) -> None:
         causes, overlaps = self._races.causes, self._lifetimes.overlaps()
+        causes.excuse_polls(self._polling)
         evidence = Evidence(
             self._architecture, self._lifetimes, self._cross_core.tally, self._races.read_in_gm
         )
@@ -107,16 +111,10 @@ class OrderingChecks(Observer):
             self._findings.add(race, variant)
         for found in (*(overlap.diagnostic() for overlap in overlaps), *self._cross_core.reports(completed)):
             self._findings.add(found)
+        for found in self._polling.doubts():
+            self._findings.add(found)
         if completed:
             self._flags.check_exit()
-
-    def _follow_polling(self, core: CoreId, op: Op) -> None:
-        """A core that reads a word straight from GM learns of that write, and what its writer knew."""
-        clocks, word = self._cores[core.number], (op.tensors[0].allocation, op.tensors[0].address)
-        if op.writes:
-            self._polled[word] = clocks.drained(_SCALAR).seen_from(core)
-        elif word in self._polled:
-            clocks.learn_from_others(self._polled[word])
 
     def _known_to_all(self) -> np.ndarray:
         """What no instruction that is still to run can race with."""
