@@ -17,7 +17,7 @@ from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.marks import element_marks
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.layout import round_up
-from ascend_sim.layout.memory import POISON, GlobalMemory, Memory
+from ascend_sim.layout.memory import POISON, GlobalMemory, Memory, first_byte
 from ascend_sim.layout.region import Allocation, Region, region, run_starts
 from ascend_sim.layout.tensor import Tensor
 
@@ -61,16 +61,17 @@ class Marks:
         tensor.footprint().view(self.gm[tensor.allocation])[...] = 0
 
     def notice_plain_stores(self, bytes_: Region) -> None:
-        """A C++ kernel's store through a plain pointer is no instruction, and shows only as lost poison.
+        """A C++ kernel's store through a plain pointer is no instruction, and shows only as a change.
 
-        A stored number may have bytes that look like poison, so the whole word around one counts.
+        A stored number may leave some bytes as they were, so the whole word around one counts.
         """
         marks, values = self.gm[bytes_.allocation], self._values[bytes_.allocation]
-        if ((bytes_.view(marks) == FRESH) & (bytes_.view(values) != POISON)).any():
+        at_first = first_byte(bytes_.allocation)
+        if ((bytes_.view(marks) == FRESH) & (bytes_.view(values) != at_first)).any():
             around = slice(bytes_.start // _WORD * _WORD, round_up(bytes_.end, _WORD))
             marks, values = marks[around].reshape(-1, _WORD), values[around].reshape(-1, _WORD)
             fresh = marks == FRESH
-            marks[fresh & (fresh & (values != POISON)).any(axis=1, keepdims=True)] = 0
+            marks[fresh & (fresh & (values != at_first)).any(axis=1, keepdims=True)] = 0
 
     def number(self, core: CoreId, op: Op, read: Region, fresh: np.ndarray) -> int:
         key = (op.site, str(read.allocation))

@@ -27,6 +27,11 @@ def computed_non_finite(values: np.ndarray) -> np.ndarray:
     return (bits & exponent == exponent) & (bits != -1)
 
 
+def first_byte(allocation: Allocation) -> int:
+    """What its bytes hold until they are written."""
+    return 0 if allocation.starts_zeroed else POISON
+
+
 class GlobalMemory(dict[Allocation, np.ndarray]):
     """Each allocation's array is whole lines of the scalar data cache."""
 

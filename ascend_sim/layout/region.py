@@ -28,6 +28,7 @@ class Allocation:
     name: str = ""
     site: Site = NO_SITE
     padding: int = 0  # bytes after its end that may be read, and hold nothing
+    starts_zeroed: bool = False  # and not poisoned; its bytes count as uninitialised all the same
 
     @property
     def memory(self) -> "Allocation | Space":

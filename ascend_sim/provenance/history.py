@@ -12,7 +12,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.template import Op
-from ascend_sim.layout.memory import POISON, GlobalMemory, Memory
+from ascend_sim.layout.memory import GlobalMemory, Memory, first_byte
 from ascend_sim.layout.region import Allocation, Region, region
 
 
@@ -133,7 +133,7 @@ class History:
         """Call it before each launch. A host may also have filled a new allocation through a pointer."""
         for allocation in [new for new in gm if new not in self._seen and new not in gm.stored_types]:
             self._seen.add(allocation)
-            if (gm[allocation] != POISON).any():
+            if (gm[allocation] != first_byte(allocation)).any():
                 self.host_writes(region(allocation, 0, allocation.size), gm[allocation])
         self._settle()
 

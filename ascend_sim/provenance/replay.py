@@ -19,15 +19,18 @@ _MOST_UNDO_BYTES = 2**29
 
 
 class Places(dict[Place, np.ndarray]):
-    """A byte for each byte of every place, which is `fill` at first."""
+    """A byte for each byte of every place, which is `fill` at first, unless the place starts zeroed."""
 
     def __init__(self, soc: Soc, fill: int = 0) -> None:
         self._soc = soc
         self._fill = fill
 
     def __missing__(self, place: Place) -> np.ndarray:
-        size = round_up(place.size, 64) if isinstance(place, Allocation) else self._soc.capacity(place[1])
-        data = self[place] = np.full(size, self._fill, np.uint8) if self._fill else np.zeros(size, np.uint8)
+        if isinstance(place, Allocation):
+            size, fill = round_up(place.size + place.padding, 64), 0 if place.starts_zeroed else self._fill
+        else:
+            size, fill = self._soc.capacity(place[1]), self._fill
+        data = self[place] = np.full(size, fill, np.uint8) if fill else np.zeros(size, np.uint8)
         return data
 
     def view(self, event: Effect | HostCopy, region: Region) -> np.ndarray:

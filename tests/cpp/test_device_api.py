@@ -46,6 +46,11 @@ def test_intrinsics_get_no_automatic_barriers():
     assert found and {each.kind for each in found} == {"race"}
 
 
+def test_fresh_gm_holds_zeros_and_counts_as_uninitialised():
+    result = run("tail", 64, 8, 8)
+    assert not printed(result).any() and [found.kind for found in result.diagnostics] == ["uninitialised"]
+
+
 def test_another_chips_call_compiles_and_is_refused_if_it_runs():
     (found,) = run("other").diagnostics
     assert found.kind == "illegal_instruction" and "for another chip" in found.message

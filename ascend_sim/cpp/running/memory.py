@@ -13,7 +13,6 @@ from ascend_sim.common.sites import Site
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import round_up
-from ascend_sim.layout.memory import POISON
 from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.device import Device
 
@@ -53,14 +52,15 @@ class SharedMemory:
         os.close(self.file)
 
     def allocate(self, size: int, site: Site, name: str = "") -> int:
+        """Its bytes are zeros: the manual promises nothing, but the vendor's own samples count on that."""
         name = name or f"gm{len(self._starts)}"
         padding = -size % BLOCK_BYTES + BLOCK_BYTES  # aclrtMalloc rounds up to a block, and adds one
-        fresh = Allocation(Space.GM, 0, size, name, site, padding=padding)
+        fresh = Allocation(Space.GM, 0, size, name, site, padding=padding, starts_zeroed=True)
         allocation = self._known.setdefault((name, size), fresh)
         self._device.adopt(allocation)
         if not self._device.has_values:
             self._device.host_data[allocation] = partial(self.bytes_of, allocation)
-        return self._map(allocation, POISON)
+        return self._map(allocation, None)
 
     def borrow(self, allocation: Allocation) -> int:
         """Share an allocation that the device already has, until `close`."""
@@ -68,7 +68,7 @@ class SharedMemory:
         own = self._borrowed[allocation] = None if gm is None else gm[allocation]
         return self._map(allocation, own)
 
-    def _map(self, allocation: Allocation, contents: np.ndarray | int | None) -> int:
+    def _map(self, allocation: Allocation, contents: np.ndarray | None) -> int:
         start, size, gm = self._top, allocation.size + allocation.padding, self._device.gm
         self._top += round_up(size, _GAP) + _GAP
         if self._top > self.SIZE:
@@ -78,7 +78,8 @@ class SharedMemory:
         self._maps[allocation] = mmap.mmap(self.file, round_up(size, mmap.PAGESIZE), offset=start)
         if gm is not None:
             gm[allocation] = self.bytes_of(allocation)[: round_up(size, gm.line_bytes)]
-            gm[allocation][...] = contents
+            if contents is not None:
+                gm[allocation][...] = contents
         return self.ADDRESS + start
 
     def free(self, allocation: Allocation) -> None:
