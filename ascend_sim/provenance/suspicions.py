@@ -4,6 +4,8 @@ from collections.abc import Collection
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+import numpy as np
+
 from ascend_sim.common.sites import Location
 from ascend_sim.layout.dtypes import FLOATS, DType, dtype_name
 from ascend_sim.layout.region import Allocation, Region
@@ -117,8 +119,10 @@ class Inspector:
     def _is_fill(self, at: int) -> bool:
         """Whether an effect writes a constant or stores one. Kernels clear memory and then write over it."""
         event = self._events[at]
-        if not isinstance(event, Effect) or not event.reads:
-            return isinstance(event, Effect) and not event.scalar_reads
+        if not isinstance(event, Effect):
+            return False
+        if not event.reads:
+            return not event.scalar_reads or not any(map(np.any, event.op.immediates))
         source = event.reads[0]
         before = self._accesses.writes(event.place(source.allocation)).between(
             -1, at, source.start, source.end
