@@ -132,7 +132,7 @@ class Search(Protocol):
 
     size: int  # of all that it could choose from
     budget: int
-    usual_budget: int  # what it would take if it were given none
+    usual_budget: int  # a smaller one is warned of
     times: dict[Setting, float]  # its caller fills this in; infinite for a setting that failed
 
     def next_batch(self) -> list[Setting]:

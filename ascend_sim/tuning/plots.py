@@ -69,7 +69,9 @@ def plot_heatmap(ranking: Ranking, path: PathLike | None) -> Figure:
         title = textwrap.fill(str(problem), int(width * _TITLE_LETTERS_AN_INCH))
         ax.set_title(literal(title), fontsize=10)
         ax.set(xlabel=x_name, ylabel=y_name)
-    key = "Best time; white has none" + ("; the red frame is the choice for all" if overall else "")
+    key = "Best time; a white cell was skipped or rejected" + (
+        "; the red frame is the choice for all" if overall else ""
+    )
     figure.suptitle(key, fontsize=11)
     return _finish(figure, ranking, path)
 

@@ -19,7 +19,7 @@ def is_near_tie(entry: Entry, ranking: Ranking) -> bool:
 
 def flat(row: Labels) -> Labels:
     """With a column for each macro. One that is named like another column is `macro NAME`."""
-    cells = {}
+    cells: Labels = {}
     for name, value in row.items():
         if name == "macros":
             cells |= {f"macro {macro}" if macro in row else macro: text for macro, text in value.items()}

@@ -41,9 +41,8 @@ class Simulator:
         self._path = journal or default_path(digest([self._key(variant.job, False) for variant in variants]))
         run = _Runner([_in_this_directory(variant) for variant in variants])
         with ExitStack() as stack:
-            self._pool = stack.enter_context(
-                Cluster(run, scheduler, list(kernels)) if scheduler else Workers(run, jobs)
-            )
+            self._pool = Cluster(run, scheduler, list(kernels)) if scheduler else Workers(run, jobs)
+            stack.push(self._pool.__exit__)
             self._journal = stack.enter_context(closing(Journal(self._path)))
             self._stack = stack.pop_all()
 

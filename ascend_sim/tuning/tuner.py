@@ -151,10 +151,11 @@ class _Tuner:
             return
         tried, size = sum(s.budget for s in cut_short), sum(s.size for s in cut_short)
         what = "combinations of macros" if self._space.macros else "tilings"
-        enough = max(search.usual_budget for search in cut_short)
+        usual = max(search.usual_budget for search in cut_short)
+        advice = "--exhaustive builds them all" if self._space.macros else f"The default budget is {usual}"
         yield (
             f"The budget let the search try only {tried:,} of {size:,} {what} ({_percent(tried / size)}), "
-            f"so it may have missed a faster one. A full search takes --budget {enough}."
+            f"so it may have missed a faster one. {advice}."
         )
 
     def _idle_macros(self, ranking: Ranking) -> Iterator[str]:
