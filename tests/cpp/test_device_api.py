@@ -28,6 +28,7 @@ def printed(result):
         ("layouts", X.reshape(8, 8).T.ravel()),
         ("pool", X + 7 + 256 + 512),  # the tag, the first buffer's address, and the pool's top
         ("intrinsics", [*QUADRUPLED[:56], QUADRUPLED.sum(), QUADRUPLED.max(), *QUADRUPLED[2:8]]),
+        ("folds", np.repeat(8 * np.arange(1, 9) + X.reshape(8, 8).sum(axis=1), 8)),
         ("ub", [-1, *X.cumsum()[1:]]),
         ("gm", 511 / 256 + (X == 1)),
         ("list", 224 * X),
@@ -39,6 +40,13 @@ def test_a_kernel_gives_what_numpy_does(name, wanted):
     result = run(name, 0, 3, 0)
     assert not result.diagnostics
     np.testing.assert_allclose(printed(result), wanted, rtol=1e-8)
+
+
+def test_the_cubes_intrinsics_multiply():
+    a, b = np.random.default_rng(0).integers(-4, 5, (2, 16, 32)).astype(np.float16)
+    result = sim.compile(FOLDER / "cube.cpp").run(a, b, sim.Output((16, 16), np.float32))
+    assert not result.diagnostics
+    np.testing.assert_array_equal(result.outputs["c"], a.astype(float) @ b.T)
 
 
 def test_intrinsics_get_no_automatic_barriers():

@@ -115,6 +115,19 @@ __aicore__ void Intrinsics(GM_ADDR x, GM_ADDR y, bool orders)
     copy_ubuf_to_gm_align_b32(y + 4 * (COUNT - 8), b, 0, 1, 32, 0, 0, 0, 0);
 }
 
+__aicore__ void Folds(GM_ADDR x, GM_ADDR y)
+{
+    const auto a = (__ubuf__ float*)0, sums = a + COUNT, most = sums + 8;
+    copy_gm_to_ubuf_align_b32(a, x, 0, 1, 4 * COUNT, 0, 0, 0, 0);
+    set_vector_mask(0, ~0ull);
+    pipe_barrier(PIPE_ALL), vabs(a, a, 1, 1, 1, 8, 8);
+    pipe_barrier(PIPE_V), vcgadd(sums, a, 1, 1, 1, 8), vcgmax(most, a, 1, 1, 1, 8);
+    set_vector_mask(0, 0xFF);
+    pipe_barrier(PIPE_V), vadd(sums, sums, most, 1, 1, 1, 1, 8, 8, 8);
+    pipe_barrier(PIPE_V), vbrcb((__ubuf__ uint32_t*)a, (__ubuf__ uint32_t*)sums, 1, 8, 1);
+    Store(y, LocalTensor<float>(TPosition::VECOUT, 0, COUNT));
+}
+
 __aicore__ void UbPointer(GM_ADDR x, GM_ADDR y, bool waits)
 {
     const LocalTensor<float> tensor(TPosition::VECIN, 0, COUNT);
@@ -169,6 +182,7 @@ extern "C" __global__ __vector__ void each(GM_ADDR x, GM_ADDR y, __kfc_workspace
     if (is("pool")) OwnPool(x, y);
     if (is("intrinsics") || is("unordered")) Intrinsics(x, y, is("intrinsics"));
     if (is("ub") || is("early")) UbPointer(x, y, is("ub"));
+    if (is("folds")) Folds(x, y);
     if (is("gm")) GmPointer(y, workspace);
     if (is("list")) List(y, list);
     if (is("tail")) Tail(x, y, tiling.first, tiling.kept, tiling.stored);
