@@ -25,12 +25,16 @@ DEVICE_HEADERS = [
 def test_each_method_takes_what_its_declarations_send():
     refused = []
     for method, declared in DECLARED:
-        keywords = {each.name: None for each in declared.template if each.name[0].islower()}
+        keywords = {each.name: each.name for each in declared.template if each.name[0].islower()}
         arguments = [None for each in declared.parameters if not each.takes_result]
         try:
-            inspect.signature(method).bind(None, *_merged(method, arguments, keywords), **keywords)
+            left = dict(keywords)
+            bound = inspect.signature(method).bind(None, *_merged(method, arguments, left), **left)
         except TypeError as error:
             refused.append(f"{declared}: {error}")
+        else:
+            received = bound.arguments | bound.kwargs
+            refused += [f"{declared}: {name}" for name in keywords if received.get(name) != name]
     assert len(DECLARED) > 200 and not refused
 
 

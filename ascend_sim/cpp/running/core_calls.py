@@ -24,7 +24,9 @@ from ascend_sim.runtime.cores import Core
 
 @cache
 def _parameter_names(method: Callable[..., Any]) -> list[str]:
-    return list(inspect.signature(method).parameters)[1:]
+    """Of those that can be given by position."""
+    _, *parameters = inspect.signature(method).parameters.values()
+    return [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
 
 
 def _merged(method: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> list[Any]:
