@@ -78,17 +78,13 @@ class TwoPhaseCalls:
 
     def on_prepare_muls(self, x: int, scalar: int, out: int) -> tuple[int, int]:
         with _as_status(x, scalar, out):
-            result = self._tensor(out)
-            made = aclnn.muls_get_workspace_size(self._tensor(x), self._scalars[scalar], result)
-            return self._keep(*made)
+            operands = (self._tensor(x), self._scalars[scalar], self._tensor(out))
+            return self._keep(*aclnn.muls_get_workspace_size(*operands))
 
     def on_prepare_add(self, x: int, y: int, alpha: int, out: int) -> tuple[int, int]:
         with _as_status(x, y, alpha, out):
-            result = self._tensor(out)
-            made = aclnn.add_get_workspace_size(
-                self._tensor(x), self._tensor(y), self._scalars[alpha], result
-            )
-            return self._keep(*made)
+            operands = (self._tensor(x), self._tensor(y), self._scalars[alpha], self._tensor(out))
+            return self._keep(*aclnn.add_get_workspace_size(*operands))
 
     def on_run_executor(self, operator: str, workspace: int, size: int, handle: int, stream: int) -> None:
         with _as_status(handle):
