@@ -31,7 +31,10 @@ class TileSearch:
 
     def __init__(self, job: Job, tilings: Tilings, budget: int | None, rivals: int = 1) -> None:
         """The default budget is shared between `rivals` searches."""
-        self._job = job
+        kernel = job.build()
+        assert isinstance(kernel, MatmulOptions)
+        self._kernel = kernel
+        self._soc = job.soc
         self._tilings = tilings
         self._places: dict[_Place, Setting] = {}  # of those that have been chosen
         self._order = np.arange(len(tilings.tiles))
@@ -69,9 +72,7 @@ class TileSearch:
 
     def _kernels_own(self) -> Iterator[_Place]:
         """So that the table shows what tuning gains, and never loses to the default."""
-        kernel = self._job.build()
-        assert isinstance(kernel, MatmulOptions)
-        config = kernel.mmad_config(self._job.soc)
+        config = self._kernel.mmad_config(self._soc)
         is_own = (self._tilings.tiles == tile_row(config.l1_tile, config.l0_tile)).all(axis=1)
         return (_Place(row, 0) for row in np.flatnonzero(is_own).tolist())
 
@@ -86,11 +87,14 @@ class TileSearch:
             leaders.setdefault(self._family(place.row), place)
         first, *others = islice(leaders.values(), _LEADERS)
         ways = [way for leader in (first, *others) for way in self._neighbours(leader)]
-        # The estimate knows nothing of swizzles, so the fastest tries them all before anything else.
-        return chain(self._swizzles_of(first), filter(None, chain.from_iterable(zip_longest(*ways))))
+        # The estimate knows nothing of swizzles, so the fastest tries them all first, given room.
+        swizzles = self._swizzles_of(first) if self.budget >= _LEAST_BY_DEFAULT else ()
+        return chain(swizzles, filter(None, chain.from_iterable(zip_longest(*ways))))
 
     def _swizzles_of(self, place: _Place) -> Iterator[_Place]:
-        return (_Place(place.row, swizzle) for swizzle in range(len(self._tilings.swizzles)))
+        """None for a single row or column of tiles, which every swizzle walks in the same order."""
+        is_a_line = (self._tilings.tiles[place.row, :2] >= self._kernel.problem[:2]).any()
+        return (_Place(place.row, swizzle) for swizzle in range(len(self._tilings.swizzles)) if not is_a_line)
 
     def _neighbours(self, leader: _Place) -> Iterator[Iterator[_Place]]:
         """For each way to vary the leader, the untried results, the most promising first."""
