@@ -6,7 +6,7 @@ A flag may be there at the first look, so a fetch straight after a flush counts 
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +91,7 @@ class Polling:
         reader.has_just_flushed = isinstance(op.instruction, CacheFlush)
 
     def _post(
-        self, clocks: CoreClocks, pipe: Pipe, allocation: Allocation, lines: list[int], arrives: float
+        self, clocks: CoreClocks, pipe: Pipe, allocation: Allocation, lines: Sequence[int], arrives: float
     ) -> None:
         for line in lines:
             posts = self._posts[allocation, line].setdefault(clocks.core, deque(maxlen=_POSTS_KEPT))
