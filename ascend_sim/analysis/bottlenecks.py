@@ -11,6 +11,7 @@ from ascend_sim.engine.memory_system import SHARED_LINE_COSTS
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.costs import Charge, Part
 from ascend_sim.instructions.template import Op
+from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.launch import Launch
 
 _LOADS = (Part.L2_LOADS, Part.HBM_LOADS, Part.UNALIGNED_LOADS)
@@ -62,6 +63,7 @@ class CriticalPath:
 
     def __init__(self, launches: Sequence[Launch], soc: Soc) -> None:
         self._soc = soc
+        self._arenas = {arena for launch in launches for arena in launch.arenas}
         self._steps = [step for launch in launches for step in _steps_of(launch, soc)]
 
     def parts(self) -> dict[str, float]:
@@ -109,7 +111,8 @@ class CriticalPath:
             at, lost = op.site.location, sum(cycles for cycles, _, _ in conflicts)
             if lost:
                 time_us = self._soc.microseconds(lost)
-                found.append(BankConflictTime(at.short, at.code, op.name, _culprits(op), each, lost, time_us))
+                operands = _culprits(op, self._arenas)
+                found.append(BankConflictTime(at.short, at.code, op.name, operands, each, lost, time_us))
         return sorted(found, key=lambda conflict: -conflict.time_us)
 
     def scalar_lines(self) -> list[ScalarTime]:
@@ -153,7 +156,7 @@ def _telling_lines(steps: list[_Step]) -> Sequence[Location]:
     return shown
 
 
-def _culprits(op: Op) -> list[str]:
+def _culprits(op: Op, arenas: set[Allocation]) -> list[str]:
     """The operands that conflict, each with its address and the line that placed it."""
     assert op.template.bank_conflict
     places = op.template.bank_conflict.operands() or range(len(op.tensors))
@@ -162,5 +165,5 @@ def _culprits(op: Op) -> list[str]:
         tensor = op.tensors[place]
         placed = tensor.allocation.site.location
         name = f"{f'src{place - 1}' if place else 'dst'} at {tensor.space} offset {tensor.address}"
-        names.append(name + f" ({placed.short})" * bool(placed.line))
+        names.append(name + f" ({placed.short})" * (placed.line > 0 and tensor.allocation not in arenas))
     return names

@@ -159,7 +159,7 @@ def _causes(why: Explanation, time: float) -> Iterator[tuple[str, str]]:
 
 
 def _imbalance(why: Explanation) -> str:
-    """How the work lies, and the change that would even it. Whole tasks may already be dealt at their best."""
+    """How the work lies, and what would even it. Whole tasks may already be dealt at their best."""
     smaller = "smaller tasks, evenly shared,"
     if why.tasks:
         is_indivisible = why.tasks % why.blocks or why.tasks == why.blocks
