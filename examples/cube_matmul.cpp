@@ -5,7 +5,8 @@
 #include "matmul_host.h"
 #include "tile_matmul.h"
 
-__global__ __cube__ void cube_matmul(__gm__ half* a, __gm__ half* b, __gm__ float* c)
+// It calls only what cube cores have, so it runs on those alone. `__cube__` would say so outright.
+__global__ __aicore__ void cube_matmul(__gm__ half* a, __gm__ half* b, __gm__ float* c)
 {
     const int64_t firstRow = AscendC::GetBlockIdx() * M;
     TileMatmul<M, N, K>(a + firstRow * K, b, c + firstRow * N);

@@ -42,6 +42,7 @@ def test_the_examples_are_right_and_take_the_same_time_without_values(name, pipe
     assert result.ok and not result.diagnostics
     assert result.program.stdout.startswith("0 of ")
     assert {pipe for pipe in ("aic_cube", "aiv_vec") if result.pipes[pipe]} == pipes
+    assert bool(result.pipes["aiv_scalar"]) == ("aiv_vec" in pipes)
     assert sim.run(EXAMPLES / f"{name}.cpp", *args, timing_only=True).cycles == result.cycles
 
 

@@ -25,7 +25,11 @@ class AscendCCalls(
     """What C++ programs call."""
 
 
-# A kernel that does not say which cores it needs gets those whose families it calls. Cubes copy too,
-# but a kernel whose vector build copies needs vector cores.
-CUBE_FAMILIES = (LoadCalls, CubeCalls)
-VECTOR_FAMILIES = (MemoryCalls, SelectionCalls, VectorCalls)
+# A C++ kernel that does not say which cores it needs gets them by the work that it can reach.
+WORK_OF_FAMILIES = {
+    MemoryCalls: "CopyWork",
+    LoadCalls: "CubeWork",
+    CubeCalls: "CubeWork",
+    SelectionCalls: "VectorWork",
+    VectorCalls: "VectorWork",
+}

@@ -17,7 +17,7 @@ from ascend_sim.cpp.building.counting import add_counting
 from ascend_sim.cpp.building.division import guard_divisions
 from ascend_sim.cpp.building.headers import generated_headers, table_contents
 from ascend_sim.cpp.building.named_launches import kernels_launched_by_name, launch_headers, launcher
-from ascend_sim.cpp.building.reachability import kernels_reaching
+from ascend_sim.cpp.building.reachability import working_kernels
 from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite
 from ascend_sim.cpp.building.ub_accesses import with_ub_calls
 from ascend_sim.hardware.units import CoreKind
@@ -43,7 +43,6 @@ _PROGRAM_FLAGS = (
 _LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 _LINE_MARKER = re.compile(r'^# \d+ "([^<].*)"( [12])?$', re.MULTILINE)  # a system header's has a 3
-_WORK = {CoreKind.AIC: "CubeWork", CoreKind.AIV: "VectorWork"}
 
 
 @dataclass(frozen=True)
@@ -150,9 +149,7 @@ class _Build:
             compiling = {kind: pool.map(partial(self._compile, kind, texts), files) for kind in kinds}
             modules = {kind: list(paths) for kind, paths in compiling.items()}
             list(pool.map(self._link, [folder / f"{kind}.so" for kind in kinds], modules.values()))
-        working = {
-            kind: sorted(kernels_reaching(_WORK[kind], map(Path.read_text, modules[kind]))) for kind in kinds
-        }
+        working = {kind: working_kernels(kind, map(Path.read_text, modules[kind])) for kind in kinds}
         entry = self._entry and (self._entry[1].name, self._entry[1].parameters)
         (folder / "build.json").write_text(json.dumps({"working": working, "entry": entry}))
         return self._included | self._could_shadow()

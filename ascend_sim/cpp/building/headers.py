@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
-from ascend_sim.arch.a2.calls import CUBE_FAMILIES, VECTOR_FAMILIES
+from ascend_sim.arch.a2.calls import WORK_OF_FAMILIES
 from ascend_sim.cpp.building.declarations import Parameter, parse
 from ascend_sim.instructions.calls import TABLE, Call, Enumeration, Struct
 
@@ -151,10 +151,10 @@ def _keyword(parameter: Parameter) -> str:
 
 
 def _work(entry: Call) -> str:
-    name = entry.method.__name__
-    if any(hasattr(family, name) for family in VECTOR_FAMILIES):
-        return "VectorWork"
-    return "CubeWork" if any(hasattr(family, name) for family in CUBE_FAMILIES) else "AnyWork"
+    """A call that takes no tensor only sets a mode, as any kernel may."""
+    families = (family for family in WORK_OF_FAMILIES if hasattr(family, entry.method.__name__))
+    takes_tensors = any("Local<" in declaration for declaration in entry.declarations)
+    return next((WORK_OF_FAMILIES[family] for family in families if takes_tensors), "AnyWork")
 
 
 def _forwarder(entry: Call, text: str) -> str:

@@ -4,16 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ascend_sim.hardware.units import CoreKind
+
 SYMBOL = r'@("[^"]+"|[\w.$]+)'
 FUNCTION = re.compile(rf"^define [^@\n]*{SYMBOL}(.*?)^}}", re.MULTILINE | re.DOTALL)
 _PROBE = re.compile(rf"@ascend_sim_probe\([^@]*{SYMBOL}")
 
 
-def kernels_reaching(marker: str, modules: Iterable[str]) -> set[str]:
-    """The signatures of the kernels from which a function with `marker` in its name is called.
-
-    `modules` are the LLVM IR of one build's source files.
-    """
+def working_kernels(kind: CoreKind, modules: Iterable[str]) -> list[str]:
+    """The signatures of the kernels that give this kind of core work. `modules` are its build's LLVM IR."""
     callers: dict[str, set[str]] = defaultdict(set)
     signatures = {}
     for module in modules:
@@ -22,12 +21,20 @@ def kernels_reaching(marker: str, modules: Iterable[str]) -> set[str]:
                 callers[callee].add(name)
             if probe := _PROBE.search(body):
                 signatures[name] = _string_constant(module, probe[1])
+    cube, copy, vector = (_reaching(marker, callers) for marker in ("CubeWork", "CopyWork", "VectorWork"))
+    # Copies beside cube calls are a cube kernel's, which no ASCEND_IS_AIC keeps out of the vector build.
+    working = cube if kind is CoreKind.AIC else vector | (copy - cube)
+    return sorted(signature for name, signature in signatures.items() if name in working)
+
+
+def _reaching(marker: str, callers: dict[str, set[str]]) -> set[str]:
+    """The functions from which one with `marker` in its name is called."""
     reached = {name for name in callers if marker in name}
     frontier = set(reached)
     while frontier:
         frontier = {caller for name in frontier for caller in callers[name]} - reached
         reached |= frontier
-    return {signature for name, signature in signatures.items() if name in reached}
+    return reached
 
 
 def _string_constant(module: str, name: str) -> str:

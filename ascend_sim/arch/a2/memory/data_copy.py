@@ -99,7 +99,7 @@ class DataCopyCalls(ComposedCopies):
 
     def _require_block_path(self, dst: Tensor, src: Tensor) -> None:
         source, target = src.space, dst.space
-        if target is _L1 and source in (_GM, _UB) and self._kind is CoreKind.AIV and self._context.is_mixed:
+        if target is _L1 and source is _UB and self._kind is CoreKind.AIV and self._context.is_mixed:
             raise through_matmul_server(source)
         self._require_reachable(dst, src)
         if (source, target) not in _BLOCK_PATHS:

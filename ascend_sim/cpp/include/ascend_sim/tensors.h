@@ -147,7 +147,7 @@ public:
 
     ASCEND_SIM_INLINE void SetValue(uint64_t index, PrimType value) const
     {
-        ascend_sim::Tell<ascend_sim::VectorWork>("set_value", *this, index, value);
+        ascend_sim::Tell<ascend_sim::CopyWork>("set_value", *this, index, value);
     }
 
     ascend_sim::Element<GlobalTensor> operator()(uint64_t index) const { return {*this, index}; }

@@ -123,6 +123,7 @@ void Put(const T& value)
 
 // The build looks for these among the functions that a kernel reaches, to tell which cores it needs.
 struct AnyWork;
+struct CopyWork;
 struct CubeWork;
 struct VectorWork;
 
