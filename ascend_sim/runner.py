@@ -31,6 +31,7 @@ def run(
     expect: Mapping[str, np.ndarray | PathLike] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    exact: bool | None = None,
     **options: Any,
 ) -> Result:
     """Simulate one kernel: a built-in name, a .py file, or a Kernel class or object.
@@ -38,11 +39,12 @@ def run(
     `args` and `options` are the kernel's own. Inputs that are not given are random, from `seed`.
     `auto_sync` adds the barriers and events that the vendor's compiler would; by default only to C++.
     `expect` gives outputs' values in the reference's place; `rtol` and `atol` replace the default tolerance.
+    A long timing-only run steps over its steady state, unless it is to be `exact`.
     Bad input raises UsageError; a faulty kernel gives a result with diagnostics.
     """
     settings: dict[str, Any] = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
-    verdict = {"expect": expect, "rtol": rtol, "atol": atol}
-    settings |= {name: value for name, value in verdict.items() if value is not None}
+    optional = {"expect": expect, "rtol": rtol, "atol": atol, "exact": exact}
+    settings |= {name: value for name, value in optional.items() if value is not None}
     job = Job.make(kernel, args, options | settings, inputs)
     job.standard.require_values(timing_only)
     outcome = job.execute(timing_only=timing_only, checks=checks, timeline=timeline, progress=progress)

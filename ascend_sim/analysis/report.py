@@ -105,6 +105,9 @@ def _program_verdict(result: Summary, status: int | None) -> str:
 
 def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
     yield "Time", f"{result.time_us:.2f} µs ({result.cycles:,} cycles, {result.instructions:,} instructions)"
+    if (skipped := result.skipped) and result.time_us:
+        share = skipped["time_us"] / result.time_us
+        yield "Skipped", f"{share:.0%} of that time is steady state, stepped over; --exact simulates it"
     yield "Interval", str(result.interval)
     yield "Trust", result.trust
     yield "Bound", why.summary

@@ -118,6 +118,15 @@ class Summary:
             return None
         return {"barriers": sum(x.barriers for x in added), "events": sum(x.events for x in added)}
 
+    @property
+    def skipped(self) -> dict[str, float] | None:
+        """The `instructions` and `time_us` of steady state that was stepped over; None if there was none."""
+        parts = [launch.skipped for launch in self._outcome.launches if launch.skipped.instructions]
+        if not parts:
+            return None
+        time_us = self.soc.microseconds(sum(part.cycles for part in parts))
+        return {"instructions": sum(part.instructions for part in parts), "time_us": time_us}
+
     @cached_property
     def explanation(self) -> Explanation | None:
         return explain(self._outcome, self.soc) if self.time_us else None
@@ -162,6 +171,7 @@ class Summary:
             "trust": self.trust,
             "printed": self.printed,
             "auto_sync": self.auto_sync,
+            "skipped": self.skipped,
         }
         if self.program:
             fields["program"] = self.program._asdict()

@@ -78,7 +78,7 @@ class _RowRunner:
     def __call__(self, run: _Run) -> dict[str, Path]:
         """By pipe, with the whole launch's under ""."""
         job, busy = self.rows[run.row].job, BusyCharges()
-        job = replace(job, soc=load_soc(job.soc, dict(run.constants)))
+        job = replace(job, soc=load_soc(job.soc, dict(run.constants)), exact=True)
         outcome = job.execute(timing_only=True, observers=[busy] * (run.row in self.followed))
         if not outcome.completed:
             raise UsageError(str(outcome.diagnostics[0]))

@@ -79,7 +79,8 @@ def _hints(result: Any) -> list[Any]:
     metavar="on|off",
     help="Add the synchronisation that the vendor's compiler does. [default: on for C++ only]",
 )
-@click.option("--timing-only", is_flag=True, help="No values and no checks; the same cycles.")
+@click.option("--timing-only", is_flag=True, help="No values and no checks. Steady state is stepped over.")
+@click.option("--exact", is_flag=True, help="With --timing-only: simulate steady state too.")
 @click.option("--no-checks", is_flag=True, help="Values, without the search for races and other faults.")
 @click.option("--plot", metavar="FILE.png", help="Draw the timeline (.png, .svg or .pdf).")
 @click.option("--trace", metavar="FILE.json", help="Write the timeline for Perfetto and MindStudio Insight.")
@@ -110,6 +111,7 @@ def run_command(
     seed: int | None,
     auto_sync: str | None,
     timing_only: bool,
+    exact: bool,
     no_checks: bool,
     plot: str | None,
     trace: str | None,
@@ -144,7 +146,7 @@ def run_command(
         if is_source(words[0]):
             for_cpp |= {"echo": not as_json, "built": built}
         settings = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
-        job = Job.from_words(words, **settings, **verdict, **for_cpp)
+        job = Job.from_words(words, **settings, exact=exact or None, **verdict, **for_cpp)
         job.standard.require_values(timing_only)
         job = replace(job, inputs=_named_files("--input", inputs))
         values.check(job)

@@ -12,6 +12,8 @@ from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.observer import CoreId, Hooks, Observer
 from ascend_sim.engine.stamps import Stamp, after, later, zero
 from ascend_sim.engine.state import Uncore
+from ascend_sim.engine.steady.skip import Skip
+from ascend_sim.engine.steady.skipper import Skipper
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe
@@ -53,7 +55,11 @@ def lay_out_blocks(soc: Soc, kinds: Collection[CoreKind], block_num: int, vector
 
 
 class Chip:
-    """`programs(core)` gives a core's instructions in batches, and is asked for each when it is due."""
+    """`programs(core)` gives a core's instructions in batches, and is asked for each when it is due.
+
+    Give `must_wait` to have steady state stepped over, which no observer could follow. It says
+    whether a core's program needs a result of its last batch before it can give the next.
+    """
 
     def __init__(
         self,
@@ -66,6 +72,7 @@ class Chip:
         *,
         is_cold: bool = True,
         keeps_path: bool = False,
+        must_wait: Callable[[CoreId], bool] | None = None,
     ) -> None:
         self.soc = tariff.soc
         self.tariff = tariff
@@ -80,7 +87,11 @@ class Chip:
             architecture, tariff, self.clock, self.hooks, self.memory, self.ffts, is_cold, not keeps_path
         )
         self.started: dict[CoreId, CoreModel] = {}
+        self.skips: list[Skip] = []
         self._programs = programs
+        if must_wait:
+            skipper = Skipper(self._uncore, l2, self.started, programs, must_wait)
+            self.skips, self._programs = skipper.skips, skipper.program
         self._kinds = {core.kind for core in blocks[0]}
         self._slots = physical_blocks(self.soc, self._kinds)
 

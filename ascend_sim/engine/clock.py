@@ -12,6 +12,8 @@ from ascend_sim.hardware.units import Pipe
 class Clock(simpy.Environment):
     """Events at one time go by rank, so that no result depends on the order in which Python made them."""
 
+    skipped = 0.0  # cycles of steady state that were stepped over, which `now` does not count
+
     def call_at(self, time: float, rank: int, callback: Callable[[Any], None]) -> None:
         """The callback gets SimPy's event."""
         simpy.Timeout(self, time - self.now, rank).callbacks.append(callback)

@@ -5,6 +5,7 @@ tile is one look-up, and only a transfer that cuts across others looks at lines,
 """
 
 from collections import Counter, OrderedDict
+from copy import copy
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -75,6 +76,14 @@ class L2Cache:
         self._by_age[owner.number] = self._whole[region] = owner
         self._room -= missed
         return Lookup(len(numbers), missed, self._make_room(), owner)
+
+    def copy(self) -> "L2Cache":
+        """Another cache with the same contents, in which everything has arrived."""
+        twin = copy(self)
+        twin._by_age = OrderedDict((n, Owner(n, x.region, x.lines, x.dirty)) for n, x in self._by_age.items())
+        twin._whole = {region: twin._by_age[owner.number] for region, owner in self._whole.items()}
+        twin._owner_of_line = {allocation: table.copy() for allocation, table in self._owner_of_line.items()}
+        return twin
 
     def forget_times(self) -> None:
         """Between launches: the contents stay, and everything has arrived."""

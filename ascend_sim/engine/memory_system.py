@@ -124,13 +124,16 @@ class MemorySystem:
         self._vector_ports: dict[int, Channel] = defaultdict(Channel)
         self._shared_lines = SharedLines()
 
-    def transfer(self, core: CoreId, op: Op, start: Stamp) -> tuple[Stamp, Stamp]:
-        """Return when the pipe can take its next instruction, and when the data has landed."""
+    def transfer(self, core: CoreId, op: Op, start: Stamp, l2: L2Cache | None = None) -> tuple[Stamp, Stamp]:
+        """Return when the pipe can take its next instruction, and when the data has landed.
+
+        `l2` stands in for the chip's own, for a transfer that a skip has overtaken.
+        """
         template, tariff, site, now = op.template, self._tariff, op.site, start[0]
         transfer = template.transfer
         assert transfer is not None
         region, is_store, bypass = op.tile, transfer.is_store, op.tensors[template.gm_operand].l2_bypass
-        lines, missed, written_back, owner = self._l2.access(region, now, is_store, bypass)
+        lines, missed, written_back, owner = (l2 or self._l2).access(region, now, is_store, bypass)
         # L2 reads a line before it writes an atomic's result to it.
         shared = self._l2_bus.serve(start, template.l2_work, 2 if template.atomic else 1)
         if written_back:

@@ -94,7 +94,8 @@ class PipeModel(Unit):
                     yield True
                     while self.asleep:
                         yield False
-                    free, end = core.uncore.memory.transfer(core.id, op, start)
+                    l2 = core.l2_before_skip if issued[0] <= core.issued_before_skip else None
+                    free, end = core.uncore.memory.transfer(core.id, op, start, l2)
                 begin = start[0]
                 if least[0] > free[0]:
                     # Time spent trailing the other pipe is a stall, not work.

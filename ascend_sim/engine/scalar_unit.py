@@ -34,14 +34,15 @@ def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
 
 
 class ScalarUnit(Unit):
-    def __init__(self, core: CoreState, pipes: Mapping[Pipe, PipeModel]) -> None:
+    def __init__(self, core: CoreState, pipes: Mapping[Pipe, PipeModel], start: Stamp) -> None:
         super().__init__(core, Pipe.S)
         self._pipes = pipes
         capacity = core.uncore.tariff.soc.buffers.data_cache_kib * 1024
         self.cache = DataCache(capacity, core.uncore.architecture.data_cache_line)
         self.waited_for_others = 0.0
+        self.reached = start  # up to date between batches, and in a wait
 
-    def run(self, program: Iterator[list[Op]], now: Stamp, finish: Callable[[Stamp], None]) -> Steps:
+    def run(self, program: Iterator[list[Op]], finish: Callable[[Stamp], None]) -> Steps:
         core, uncore, pipes = self.core, self.core.uncore, self._pipes
         on_issued = uncore.hooks.issued
         rooms = [pipes[pipe].room if pipe in pipes else deque() for pipe in _LANES]
@@ -49,8 +50,9 @@ class ScalarUnit(Unit):
         places = [0] * len(_LANES)  # that it has taken out of each queue's room, and not filled yet
         fetched: set[Site] = set()  # Ascend C inlines everything, so each call stack has code of its own
         fetch = uncore.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
-        unfolded, busy = 0, 0.0
+        now, unfolded = self.reached, 0
         for batch in program:
+            busy = 0.0
             for op in batch:
                 if op.site not in fetched:
                     fetched.add(op.site)
@@ -82,13 +84,14 @@ class ScalarUnit(Unit):
                 places[lane] = spare
                 now = [now[0] + issue.cycles, now, issue]
                 queues[lane].append((op, now))
+            self.reached = now
+            self.busy += busy
             unfolded += len(batch)
             if unfolded > _OPS_BETWEEN_FOLDS and uncore.folds:
                 unfolded = 0
                 for stamp in (now, *(pipe.done for pipe in pipes.values())):
                     fold(stamp)
         self.blocked_at = None
-        self.busy += busy
         core.has_left = True
         finish((yield from self._drained(now)))
         while True:
@@ -101,7 +104,7 @@ class ScalarUnit(Unit):
             raised = core.flags[op.flag] if action is Action.WAIT else core.counters[op.flag]
             if action is Action.CROSS_WAIT:
                 core.uncore.ffts.tally.note_wait(core.id, op.flag, op.site)
-            moved = True
+            self.reached, moved = start, True
             while not raised:
                 yield moved
                 moved = False
@@ -121,7 +124,7 @@ class ScalarUnit(Unit):
                     yield False
                 now = self._access(op, now)
             elif type(op.instruction) is ReadClock:
-                op.immediates[0].append(start[0])
+                op.immediates[0].append(start[0] + core.uncore.clock.skipped)
             self.busy += now[0] - start[0]
             end = now
         for hook in core.uncore.hooks.ran:

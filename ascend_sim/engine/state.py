@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ascend_sim.engine.clock import Clock
 from ascend_sim.engine.ffts import Ffts
+from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.observer import CoreId, Hooks
 from ascend_sim.engine.stamps import Stamp
@@ -42,6 +43,9 @@ class CoreState:
         self.flags: dict[int, deque[Stamp]] = defaultdict(deque)
         self.counters = uncore.ffts.counters[core_id]
         self.unit_flags = UnitFlags(uncore.tariff(constant(Part.CUBE, "cube.unit_flag_cycles")))
+        # A skip takes L2 ahead at once. The transfers issued before it must still find L2 as it was.
+        self.l2_before_skip: L2Cache | None = None
+        self.issued_before_skip = 0.0
         self._units: list[Steps] = []
 
     def advance(self) -> None:

@@ -76,6 +76,7 @@ class Batch:
 
     ops: list[Op] = field(default_factory=list)
     instructions: int = 0
+    has_result: bool = False  # the core cannot go on until the engine has run it
 
 
 class Pending:
@@ -88,6 +89,7 @@ class Pending:
         self.result = result
         self.site = site
         issuer._unawaited = self
+        issuer._batch.has_result |= result is not None
 
     def __await__(self) -> Generator["Pending", None, Any]:
         self._issuer._unawaited = None

@@ -1,13 +1,14 @@
 """Templates, which hold what equal instructions share, and ops, which add the addresses."""
 
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ascend_sim.common.sites import Site
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Action, Instruction
-from ascend_sim.instructions.costs import Tariff
+from ascend_sim.instructions.costs import Cost, Tariff
 from ascend_sim.instructions.footprint import Bytes, Operand
 from ascend_sim.layout.memory import Memory
 from ascend_sim.layout.region import Region
@@ -71,6 +72,14 @@ class Template:
             work,
             tariff(timing.latency, site),
         )
+
+    @cached_property
+    def signature(self) -> int:
+        """Equal for templates that the engine cannot tell apart, though their fields may differ."""
+        _, *plain, issue, work, latency = self.for_engine
+        cycles = [charge.cycles for charge in (issue, work, latency, self.miss_work, self.l2_work)]
+        moved = self.transfer and tuple(field for field in self.transfer if not isinstance(field, Cost))
+        return hash((*plain, *cycles, moved, self.count, self.atomic, self.unit_fractals))
 
 
 def _extent(operand: Operand, architecture: Architecture) -> Extent:

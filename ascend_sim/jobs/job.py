@@ -45,6 +45,7 @@ class Job:
     inputs: Mapping[str, Any] = field(default_factory=dict)
     auto_sync: bool | None = None
     standard: Standard = field(default_factory=Standard)
+    exact: bool = False
 
     @classmethod
     def make(
@@ -66,6 +67,7 @@ class Job:
         standard = Standard.of(
             {name: own.pop(name, None) for name in OPTIONS - parameters(kernel_type).keys()}
         )
+        exact = "exact" not in parameters(kernel_type) and convert("exact", bool, own.pop("exact", False))
         arguments = bind(kernel_type, args, own)
         soc: SocLike = options.get("soc")
         cores, l2 = options.get("cores"), str(options.get("l2") or "cold").lower()
@@ -77,7 +79,9 @@ class Job:
         cores = None if cores is None else convert("cores", int, cores)
         auto_sync = options.get("auto_sync")
         auto_sync = None if auto_sync is None else convert("auto_sync", bool, auto_sync)
-        return cls(kernel_type, arguments, load_soc(soc), cores, l2, seed, inputs or {}, auto_sync, standard)
+        return cls(
+            kernel_type, arguments, load_soc(soc), cores, l2, seed, inputs or {}, auto_sync, standard, exact
+        )
 
     @classmethod
     def from_words(cls, words: Sequence[str], **overrides: Any) -> "Job":
@@ -153,7 +157,7 @@ class Job:
         observers: Sequence[Observer] = (),
         verifies: bool = False,
     ) -> Outcome:
-        device.auto_sync = self.auto_sync
+        device.auto_sync, device.exact = self.auto_sync, self.exact
         device.has_warm_code = self.l2 == "cold-data"
         kernel, host = device.set_up(self.build(), self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)

@@ -57,10 +57,12 @@ class Device:
         timeline: Timeline | None = None,
         progress: Progress | None = None,
         auto_sync: bool | None = None,
+        exact: bool = False,
     ) -> None:
         if auto_sync not in (None, True, False):
             raise UsageError(f"auto_sync is True, False or None, not {auto_sync!r}")
         self.auto_sync = auto_sync  # None leaves it to the front end: off for Python, and on for C++
+        self.exact = exact  # a timing-only launch simulates its steady state too
         self.soc = load_soc(soc)
         self.timeline = timeline
         self.observers: Sequence[Observer] = ()  # beside its own
@@ -255,6 +257,7 @@ class Device:
             is_cold=not self.has_warm_code and programs.plan.code not in self._cached_code,
             keeps_path=bool(self.timeline and self.timeline.marks_path),
             auto_sync=programs.auto_syncs if self.auto_sync is None else self.auto_sync,
+            exact=self.exact,
         )
         self._cached_code.add(programs.plan.code)
         self.launches.append(launch)

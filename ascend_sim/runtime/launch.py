@@ -12,11 +12,13 @@ import numpy as np
 from ascend_sim.arch.a2.auto_sync import AddedSync, AutoSync
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.chip import Chip, lay_out_blocks
+from ascend_sim.engine.core import CoreModel
 from ascend_sim.engine.deadlock import find_deadlock
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import Traffic
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.engine.stamps import Totals, totals
+from ascend_sim.engine.steady.skip import Skip, true_time
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.instructions.costs import Charge
 from ascend_sim.instructions.template import Op
@@ -41,6 +43,13 @@ class CoreUse(NamedTuple):
         return any(cycles for pipe, cycles in self.busy.items() if pipe is not Pipe.S)
 
 
+class Skipped(NamedTuple):
+    """The part of a launch that was stepped over as steady state, and not simulated."""
+
+    instructions: int
+    cycles: float
+
+
 @dataclass
 class Launch:
     """One finished launch. `completed` is false if a deadlock or a fault cut it short."""
@@ -62,6 +71,7 @@ class Launch:
     critical_path: Totals = field(repr=False)
     printed: str = field(repr=False)  # by printf and its like
     added_sync: AddedSync | None = field(repr=False)  # None if automatic synchronisation was off
+    skipped: Skipped = field(repr=False)
 
 
 @contextmanager
@@ -86,7 +96,9 @@ def simulate(
     is_cold: bool,
     keeps_path: bool,
     auto_sync: bool,
+    exact: bool,
 ) -> Launch:
+    """Steady state is stepped over, unless the launch has observers or is to be `exact`."""
     context, plan = programs.context, programs.plan
     blocks = lay_out_blocks(context.soc, plan.kinds, plan.block_num, context.vectors_per_block)
     compiler = AutoSync(context.tariff) if auto_sync else None
@@ -99,6 +111,7 @@ def simulate(
         observers,
         is_cold=is_cold,
         keeps_path=keeps_path,
+        must_wait=None if exact or observers else programs.must_wait,
     )
     # Poison and junk lanes are NaN by design, so NumPy's warnings about them say nothing.
     with _ONE_AT_A_TIME, programs.running(), np.errstate(all="ignore"):
@@ -110,22 +123,18 @@ def simulate(
             observer.launch_finished(end, completed)
     for found in (*context.findings, *filter(None, [deadlock])):
         findings.add(found)
-    cores = [
-        CoreUse(
-            core.id,
-            core.start,
-            (core.end or end)[0],
-            {Pipe.S: core.scalar.busy} | {pipe: model.busy for pipe, model in core.pipes.items()},
-            core.scalar.waited_for_others,
-        )
-        for core in chip.started.values()
-    ]
+    skips, path = chip.skips, totals(end)
+    for skip in skips:
+        for charge, more in skip.path().items():
+            path[charge] = path.get(charge, 0) + more
+    cycles = true_time(skips, end[0])
+    cores = [_use_of(core, (core.end or end)[0], skips) for core in chip.started.values()]
     traffic = chip.memory.traffic
     chip.release()
     return Launch(
         plan.name,
-        context.soc.microseconds(end[0]),
-        end[0],
+        context.soc.microseconds(cycles),
+        cycles,
         completed,
         programs.instructions + (compiler.added.instructions if compiler else 0),
         plan.block_num,
@@ -137,7 +146,15 @@ def simulate(
         programs.footprints.arenas,
         programs.footprints.touched(),
         context.bank_conflicts,
-        totals(end),
+        path,
         "".join(text() for text in context.printed),
         compiler.added if compiler else None,
+        Skipped(sum(skip.instructions for skip in skips), cycles - end[0]),
     )
+
+
+def _use_of(core: CoreModel, end: float, skips: Sequence[Skip]) -> CoreUse:
+    own = [skip for skip in skips if core.start <= skip.at < end]
+    busy = {pipe: cycles + sum(x.busy(core.id, pipe) for x in own) for pipe, cycles in core.busy().items()}
+    waited = core.scalar.waited_for_others + sum(skip.waited_for_others(core.id) for skip in own)
+    return CoreUse(core.id, true_time(skips, core.start), true_time(skips, end), busy, waited)

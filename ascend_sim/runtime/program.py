@@ -48,6 +48,7 @@ class Programs(ABC):
         self.instructions = 0
         self.faulted = False
         self._progress = progress
+        self._waits_for_result: dict[int, bool] = {}
         self._next_report = 0
         self._gave_up = False  # on every core, not only on the one at fault
 
@@ -64,6 +65,7 @@ class Programs(ABC):
             more = step()
             batch, core._batch = core._batch, Batch()
             self.instructions += batch.instructions
+            self._waits_for_result[core_id.number] = batch.has_result
             if self.footprints.arenas:
                 self.footprints.note(batch.ops)
             if self._progress and self.instructions >= self._next_report:
@@ -74,6 +76,10 @@ class Programs(ABC):
             if not self._gave_up:
                 yield batch.ops
         core._buffers.clear()  # they refer back to the core, and would keep all that it issued alive
+
+    def must_wait(self, core_id: CoreId) -> bool:
+        """Whether the engine must run the core's last batch before the next is asked for."""
+        return self._waits_for_result.get(core_id.number, False)
 
     @abstractmethod
     def _start(self, core: Core, core_id: CoreId) -> Step: ...

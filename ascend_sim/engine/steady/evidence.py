@@ -1,0 +1,143 @@
+"""Whether the rounds that were timed have settled into a pace, and for which rounds that holds."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.engine.stamps import Totals
+from ascend_sim.engine.steady.forecast import DEMAND_SLACK, UNSHARED
+from ascend_sim.hardware.units import Pipe
+
+MOST_LAPS = 64
+_SPANS = (MOST_LAPS, 48, 32, 24, 16, 12, 10, 8, 7, 6, 5, 4, 3)  # how many of the latest laps are tried
+# As shares of a lap's time:
+_MOST_DOUBT = 0.006  # the half-width of a 95% confidence interval for the mean lap
+_MOST_SHIFT = 0.003  # of the latest laps against the others, beyond their noise
+_MOST_DRIFT = 0.003  # of any core against the mean, beyond its noise
+_MOST_RANGE = 0.25  # between the quickest lap and the slowest
+_MOST_GAP = 0.01  # between a round that is left out and the lap that is most like it
+_MOST_UNFORESEEN = 0.03  # of the bytes moved
+_NOISE_WIDTHS = 2.5
+# Laps whose doubt is d stand for _REACH / d rounds each, as their doubt may be a trend.
+_REACH, _LEAST_DOUBT = 0.018, 0.0005
+
+
+class Mark(NamedTuple):
+    """Where one core was when it had issued a round. Times are in cycles."""
+
+    clock: float  # its transfers hold the clock back
+    frontier: float  # its other work runs ahead of the clock
+    busy: dict[Pipe, float]
+    waited_for_others: float
+
+
+class Hbm(NamedTuple):
+    """Bytes through HBM, as multiples of the bytes that a round moves."""
+
+    foreseen: float  # for this round
+    so_far: float  # in all that the engine has run
+
+
+class Lap(NamedTuple):
+    """A round that every core has been through."""
+
+    demand: np.ndarray
+    marks: dict[CoreId, Mark]
+    times: np.ndarray  # each core's clock and frontier
+    mean_time: float
+    path: Totals  # the critical path up to one core's mark
+    hbm: Hbm
+
+
+class Pace(NamedTuple):
+    """From lap `since` to lap `until`, a round took `base + slope * pressure` cycles."""
+
+    base: float
+    slope: float
+    rounds: int
+    since: Lap
+    until: Lap
+    pressures: np.ndarray
+    least_demand: np.ndarray
+    most_demand: np.ndarray
+    reach: int  # how many rounds it can stand for
+
+    def cycles(self, demand: np.ndarray) -> float:
+        """Of a round that it covers."""
+        return self.base + self.slope * float(_pressure(demand))
+
+    def covers(self, demand: np.ndarray) -> bool:
+        """Whether a round asks of L2 much what those did that were timed."""
+        if (demand < self.least_demand).any() or (demand > self.most_demand).any():
+            return False
+        gap = abs(self.slope) * np.abs(self.pressures - _pressure(demand)).min()
+        return bool(gap <= _MOST_GAP * self.cycles(demand))
+
+
+def _pressure(demands: np.ndarray) -> np.ndarray:
+    """The share of a round's lines that miss or are written back."""
+    return demands[..., :UNSHARED].sum(axis=-1)
+
+
+def paces(laps: Sequence[Lap], lag: int) -> Iterator[Pace]:
+    """The best founded first. A core issues up to `lag` rounds ahead of what its marks have timed."""
+    times = np.array([lap.mean_time for lap in laps])
+    demands = np.array([lap.demand for lap in laps])
+    for rounds in sorted({min(span + lag, len(laps) - 1) for span in _SPANS}, reverse=True):
+        if rounds < _SPANS[-1] + lag:
+            return
+        durations, pressures = np.diff(times[-1 - rounds :]), _pressure(demands[-rounds:])
+        mean = durations.mean()
+        if mean <= 0 or np.ptp(durations) > _MOST_RANGE * mean:
+            continue
+        base, slope = _fit(pressures, durations)
+        doubt = _doubt((durations - base - slope * pressures) / mean, fitted=2 if slope else 1)
+        span = laps[-1 - rounds :]
+        if doubt > _MOST_DOUBT or not _keep_step(span) or not _as_foreseen(span, lag):
+            continue
+        timed = demands[-rounds:][: rounds - lag]
+        least, most = timed.min(axis=0) - DEMAND_SLACK, timed.max(axis=0) + DEMAND_SLACK
+        reach = int(rounds * _REACH / max(doubt, _LEAST_DOUBT))
+        yield Pace(base, slope, rounds, span[0], span[-1], pressures, least, most, reach)
+
+
+def _fit(pressures: np.ndarray, durations: np.ndarray) -> tuple[float, float]:
+    """The least-squares line; a level one if the pressure hardly varies, or seems to save time."""
+    centred = pressures - pressures.mean()
+    varies = np.ptp(pressures) > DEMAND_SLACK[0]
+    slope = max(0.0, float(centred @ durations / (centred @ centred))) if varies else 0.0
+    return float(durations.mean() - slope * pressures.mean()), slope
+
+
+def _doubt(residuals: np.ndarray, fitted: int) -> float:
+    """How far off the line may be in the mean; infinite if the latest laps have left it."""
+    count = len(residuals)
+    freedom = count - fitted
+    noise = math.sqrt(residuals @ residuals / freedom)
+    for latest in (2, 4, 8):
+        allowed = max(_MOST_SHIFT, _NOISE_WIDTHS * noise / math.sqrt(latest))
+        if abs(residuals[-latest:].mean()) > allowed:
+            return math.inf
+    students_t = 2 + 5 / freedom  # at 95%, closely enough
+    trend = abs(residuals[count // 2 :].mean() - residuals[: count // 2].mean())
+    return max(students_t * noise / math.sqrt(count), float(trend))
+
+
+def _as_foreseen(laps: Sequence[Lap], lag: int) -> bool:
+    """The forecast has the cores in step. Where that changes what L2 holds, it is no evidence."""
+    foreseen = np.array([lap.hbm.foreseen for lap in laps])
+    seen = laps[-1].hbm.so_far - laps[0].hbm.so_far
+    # A lap's end is not the moment at which its last transfer runs.
+    allowed = _MOST_UNFORESEEN * len(laps) + (lag + 1) * np.ptp(foreseen)
+    return bool(abs(seen - foreseen[1:].sum()) <= allowed)
+
+
+def _keep_step(laps: Sequence[Lap]) -> bool:
+    """The mean stands for the chip only if no core gains on it or falls behind."""
+    leads = np.array([lap.times - lap.mean_time for lap in laps])
+    noise = np.diff(leads, axis=0).std(axis=0)
+    allowed = _MOST_DRIFT * (laps[-1].mean_time - laps[0].mean_time) + _NOISE_WIDTHS * noise
+    return bool((np.abs(leads[-1] - leads[0]) <= allowed).all())

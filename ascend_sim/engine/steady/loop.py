@@ -1,0 +1,175 @@
+"""Deals out the rounds of one pattern, times them, and leaves out those that the timing covers."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ascend_sim.engine.core import CoreModel
+from ascend_sim.engine.l2 import L2Cache
+from ascend_sim.engine.memory_system import Traffic
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.engine.stamps import Totals, fold, totals
+from ascend_sim.engine.state import Uncore
+from ascend_sim.engine.steady.evidence import MOST_LAPS, Hbm, Lap, Mark, Pace, paces
+from ascend_sim.engine.steady.feed import Feed
+from ascend_sim.engine.steady.forecast import CatchUp, Forecast, Round
+from ascend_sim.engine.steady.pattern import Pattern, signatures_of
+from ascend_sim.engine.steady.skip import Skip
+from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.costs import on_tick
+from ascend_sim.instructions.template import Op
+
+_BETWEEN_CORES = (Action.CROSS_SET, Action.CROSS_WAIT)
+_MOST_UNDER_WAY = 8  # rounds between the first core and the last
+_OVERLOOKED_LAG = 0.25  # of a round
+
+
+@dataclass
+class Dealt:
+    """A round that the engine is running, with the marks of the cores that are through it."""
+
+    round: Round
+    marks: dict[CoreId, Mark] = field(default_factory=dict)
+    path: Totals = field(default_factory=dict)
+
+
+class Loop:
+    """The rounds of `pattern`, for as long as every one of its cores keeps to it."""
+
+    def __init__(
+        self,
+        uncore: Uncore,
+        l2: L2Cache,
+        pattern: Pattern,
+        feeds: Mapping[CoreId, Feed],
+        outstanding: Iterable[Op],
+    ) -> None:
+        self._uncore = uncore
+        self._l2 = l2
+        self._feeds = feeds
+        self._signatures = {core: signatures_of(ops) for core, ops in pattern.items()}
+        self._instructions = sum(op.template.count for ops in pattern.values() for op in ops)
+        self._between_cores = [
+            (core, op) for core, ops in pattern.items() for op in ops if op.action in _BETWEEN_CORES
+        ]
+        self._forecast = Forecast(l2, pattern, outstanding)
+        self._lag = _lag(pattern, uncore.tariff.soc.sync.queue_depth)
+        self._leader = next(iter(pattern))
+        self._upcoming: Round | None = None
+        self._laps: deque[Lap] = deque(maxlen=MOST_LAPS + 1)
+        self._recent: deque[Round] = deque()  # those of which some transfer may not have run yet
+        self._hbm_skipped = 0.0
+        self._under_way = 0
+        self._laps_since_skip = 0
+
+    def __contains__(self, core: CoreId) -> bool:
+        return core in self._signatures
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Its cores have drifted apart, or have had their time to settle."""
+        return self._under_way > _MOST_UNDER_WAY or self._laps_since_skip > 2 * MOST_LAPS
+
+    def deal(self) -> Dealt | None:
+        """The next round to simulate, if there is one."""
+        if self._look_ahead() is None:
+            return None
+        self._under_way += 1
+        self._recent.append(self._take())
+        while len(self._recent) > self._under_way + self._lag + 1:
+            self._recent.popleft()
+        return Dealt(self._recent[-1])
+
+    def mark(self, dealt: Dealt, core: CoreModel) -> None:
+        """The core has issued the last op of its share of a round."""
+        frontier = core.frontier()
+        waited = core.scalar.waited_for_others
+        dealt.marks[core.id] = Mark(self._uncore.clock.now, frontier[0], core.busy(), waited)
+        if core.id == self._leader:
+            fold(frontier)
+            dealt.path = totals(frontier)
+        if len(dealt.marks) == len(self._signatures):
+            self._laps.append(self._lap_of(dealt))
+            self._under_way -= 1
+            self._laps_since_skip += 1
+
+    def _lap_of(self, dealt: Dealt) -> Lap:
+        marks, foreseen = dealt.marks, dealt.round.traffic
+        times = np.array([(marks[core].clock, marks[core].frontier) for core in self._signatures])
+        moved, so_far = foreseen.loaded + foreseen.stored, _through_hbm(self._uncore.memory.traffic)
+        hbm = Hbm(_through_hbm(foreseen) / moved, (so_far - self._hbm_skipped) / moved)
+        return Lap(dealt.round.demand, marks, times, float(times.mean()), dealt.path, hbm)
+
+    def pace(self) -> Pace | None:
+        """The pace that the loop has settled into, if that covers the next round."""
+        # The rounds that were under way at the last skip say nothing of the pace after it.
+        if self._laps_since_skip <= self._under_way + self._lag:
+            return None
+        return next((x for x in paces(list(self._laps), self._lag) if self._is_covered(x)), None)
+
+    def _is_covered(self, pace: Pace) -> bool:
+        upcoming = self._look_ahead()
+        return upcoming is not None and pace.covers(upcoming.demand)
+
+    def leave_out(self, pace: Pace) -> Skip:
+        """Step over as many of the next rounds as the pace covers, and take L2 past them."""
+        uncore, rounds, cycles = self._uncore, 0, 0.0
+        catch_up = CatchUp(self._l2, uncore.tariff.soc, uncore.clock.now)
+        for recent in self._recent:
+            catch_up.add(recent)
+        counted = _through_hbm(uncore.memory.traffic)
+        while rounds < pace.reach and self._is_covered(pace):
+            left_out = self._take()
+            catch_up.add(left_out)
+            left_out.count_in(uncore.memory.traffic)
+            self._tally_flags()
+            rounds += 1
+            cycles += pace.cycles(left_out.demand)
+        catch_up.apply()
+        self._hbm_skipped += _through_hbm(uncore.memory.traffic) - counted
+        self._recent.clear()
+        self._laps_since_skip = 0
+        return Skip(uncore.clock.now, rounds, rounds * self._instructions, on_tick(cycles), pace)
+
+    def _tally_flags(self) -> None:
+        """So that the report of a later deadlock counts a round that was left out."""
+        tally = self._uncore.ffts.tally
+        for core, op in self._between_cores:
+            if op.action is Action.CROSS_SET:
+                tally.note_set(core, op.flag, op.site)
+            else:
+                tally.note_raised([core], op.flag)
+                tally.note_wait(core, op.flag, op.site)
+
+    def _look_ahead(self) -> Round | None:
+        """The next round, which stays in the feeds until it is taken."""
+        if self._upcoming is None:
+            ops = {core: self._feeds[core].peek(len(wanted)) for core, wanted in self._signatures.items()}
+            if all(signatures_of(own) == self._signatures[core] for core, own in ops.items()):
+                self._upcoming = self._forecast.of(ops)
+        return self._upcoming
+
+    def _take(self) -> Round:
+        taken, self._upcoming = self._upcoming, None
+        assert taken is not None
+        for core, ops in taken.ops.items():
+            self._feeds[core].drop(len(ops))
+        return taken
+
+
+def _through_hbm(traffic: Traffic) -> float:
+    return traffic.hbm_read + traffic.hbm_written
+
+
+def _lag(pattern: Pattern, queue_depth: int) -> int:
+    """How many rounds a scalar unit can be ahead of its pipes: until the busiest one's queue is full."""
+    lag = 0.0
+    for ops in pattern.values():
+        places = Counter[int]()
+        for op in ops:
+            places[op.lane] += op.slots if op.lane else 0
+        lag = max(lag, queue_depth / max(1, *places.values()))
+    return math.ceil(lag - _OVERLOOKED_LAG)
