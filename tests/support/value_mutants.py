@@ -1,6 +1,6 @@
 """Changes one offset, stride, count, scale or operator of one line, and sees whether the verdict notices.
 
-The whole run prints the table in docs/wrong-values.md:
+The whole run prints each kernel's mutants, and how many fail, are bit-equal and pass:
 
     PYTHONPATH=tests python -m support.value_mutants
 """
@@ -158,7 +158,7 @@ def fate_of(job, mutant, original):
     try:
         with _mutating(mutant):
             outcome = job.execute(checks=False)
-    except (IllegalError, UsageError, ValueError, TypeError, IndexError):
+    except (IllegalError, UsageError, ValueError, TypeError, IndexError, ZeroDivisionError):
         return "illegal"
     if not outcome.completed or not all(comparison.passed for comparison in outcome.comparisons):
         return "fails"
