@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from ascend_sim.tuning.candidates import Choice, Entry, Problem, Variant
 from ascend_sim.tuning.estimate import estimate
 from ascend_sim.tuning.tilings import tile_row
+
+_MOST_TRIED_EVERYWHERE = 6
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ class Ranking:
             return None
         return Overall(min(everywhere, key=_total_time), self.winners)
 
-    def to_try_everywhere(self, variants: Sequence[Variant], most: int) -> list[Entry]:
-        """The entries that are lacking for the `most` choices that promise the least total time."""
+    def to_try_everywhere(self, variants: Sequence[Variant]) -> list[Entry]:
+        """The entries that are lacking for the few choices that promise the least total time."""
         tried = {(entry.problem, entry.choice): entry for entry in self._entries}
         variant_for = {(variant.problem, tuple(variant.options.items())): variant for variant in variants}
         choices = [c for c in self._by_choice if all((p, c.options) in variant_for for p in self.rivals)]
@@ -77,9 +80,14 @@ class Ranking:
                 known = {c: tried[problem, c].time_us for c in alike if (problem, c) in tried}
                 for choice, time in _predict(variant_for[problem, options], alike, known).items():
                     totals[choice] += problem.count * time
+        # Near-equal depths and swizzles of one M×N would take all the places.
+        families: dict[object, Choice] = {}
+        for choice in sorted(choices, key=totals.__getitem__):
+            tiling = choice.setting.tiling
+            families.setdefault((choice.options, tiling.l1_tile[:2]) if tiling else choice, choice)
         return [
             Entry(variant_for[problem, choice.options], choice.setting)
-            for choice in sorted(choices, key=totals.__getitem__)[:most]
+            for choice in islice(families.values(), _MOST_TRIED_EVERYWHERE)
             for problem in self.rivals
             if (problem, choice) not in tried
         ]

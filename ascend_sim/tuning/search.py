@@ -12,7 +12,7 @@ from ascend_sim.tuning.candidates import Setting
 from ascend_sim.tuning.estimate import estimate
 from ascend_sim.tuning.tilings import Tilings, tile_row
 
-_MOST_BY_DEFAULT, _LEAST_BY_DEFAULT = 240, 16
+_MOST_BY_DEFAULT, _LEAST_BY_DEFAULT = 240, 12
 # Past this many operations a launch, the default budget falls so that a search takes no longer.
 _OPS_OF_A_SMALL_LAUNCH = 30_000
 _BATCH = 24

@@ -20,7 +20,6 @@ from ascend_sim.tuning.tilings import tilings_of
 
 Report = Callable[[float | None, str], None]
 _MOST_FAILED_CHECKS = 3  # of one variant
-_MOST_TRIED_EVERYWHERE = 6
 
 
 def tune(
@@ -89,8 +88,7 @@ class _Tuner:
 
     def try_everywhere(self, simulator: Simulator) -> None:
         """Each problem's search has tried other settings, so few have a time for all of them."""
-        most = min(_MOST_TRIED_EVERYWHERE, max(search.budget for search in self._searches.values()))
-        batch = self._ranking().to_try_everywhere(self._space.variants, most)
+        batch = self._ranking().to_try_everywhere(self._space.variants)
         self._simulate(simulator, batch, len(self._entries) + len(batch))
 
     def _simulate(self, simulator: Simulator, batch: list[Entry], total: int) -> None:
