@@ -1,7 +1,10 @@
 """Times published for real chips. docs/accuracy.md names the sources."""
 
+from pathlib import Path
+
 import pytest
 
+from ascend_sim import run
 from ascend_sim.jobs.job import Job
 
 BALANCED = "--l1-tile 32x320x128 --l0-tile 32x320x32"
@@ -40,3 +43,14 @@ def test_the_pairs_of_catlasss_tuning_guide(command, change, before, after):
     times = time_us(command), time_us(f"{command} {change}")
     assert (times[0] < times[1]) == (before < after)
     assert times == pytest.approx((before, after), rel=0.12)
+
+
+@pytest.mark.parametrize(
+    ("addresses", "measured"),
+    [("0 65792 131072", 47.8), ("0 16384 65536", 83.34), ("0 65536 82176", 83.34), ("0 65792 16416", 75.02)],
+)
+def test_published_bank_conflicts(addresses, measured):
+    """In the third, the write goes to its bank while the source in the other bank is read."""
+    probes = Path(__file__).parents[2] / "benchmarks" / "probes.py"
+    result = run(f"{probes}:BankedAdds", *addresses.split(), cores=1, soc="Ascend910B1", timing_only=True)
+    assert result.pipes["aiv_vec"] == pytest.approx(measured, rel=0.1)

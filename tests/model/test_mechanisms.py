@@ -127,9 +127,7 @@ def test_cores_that_bypass_l2_crowd_each_other_on_one_tile():
         "l2": "cold-data",
         "timing_only": True,
     }
-    same, rotated = (
-        run(f"{PROBES}:ToUb", 6144, 512, 128, 64, rotated=r, **options) for r in (False, True)
-    )
+    same, rotated = (run(f"{PROBES}:ToUb", 6144, 512, 128, 64, rotated=r, **options) for r in (False, True))
     assert same.time_us / rotated.time_us == pytest.approx(1.54, rel=0.15)
 
 

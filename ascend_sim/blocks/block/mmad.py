@@ -50,7 +50,9 @@ class BlockMmad:
 
     async def __aenter__(self) -> "BlockMmad":
         core = self._core
-        core.scalar_code(scalar_code.MMAD_SET_UP)
+        core.scalar_code(
+            scalar_code.MMAD_SET_UP + scalar_code.PRELOAD_SET_UP * self._policy.fetches_next_task
+        )
         self._resources = Resources(core, core.l1, core.l0a, core.l0b, core.l0c).__enter__()
         buffers = self._buffers = Buffers.allocate(core, self._resources, self._config)
         self._fetch_a, self._fetch_b = core.routine(fetch, buffers.l1a), core.routine(fetch, buffers.l1b)

@@ -39,7 +39,7 @@ class PerTokenDequantEpilogue(VectorBlock):
 
     def _set_up(self, resources: Resources) -> None:
         core, ub = self._core, self._core.ub
-        core.scalar_code(scalar_code.EPILOGUE_SET_UP)
+        core.scalar_code(scalar_code.DEQUANT_SET_UP)
         self._stages = [
             _Stage(
                 resources.slot(ub.alloc((ROWS, COLS), int32), HardEvent.MTE2_V),
@@ -65,7 +65,6 @@ class PerTokenDequantEpilogue(VectorBlock):
         """This vector core's share of one task: every other piece."""
         core, (m, n) = self._core, d.shape
         pieces = [(row, col) for col in range(0, n, COLS) for row in range(0, m, ROWS)]
-        core.scalar_code(scalar_code.DEQUANT_TASK)
         for row, col in pieces[core.sub_block_idx :: core.sub_block_num]:
             stage, compute = self._stages[self._turn % 2], self._compute[self._turn % 2]
             self._turn += 1
@@ -90,7 +89,6 @@ def _compute(core: Core, stage: _Stage, scratch: _Scratch) -> None:
     """Vector work always covers a whole piece, whatever part of it was loaded."""
     f, g, spread, wide_scale, wide_token = scratch
 
-    core.scalar_code(scalar_code.DEQUANT_COMPUTE)
     core.wait_flag(*stage.piece.ready)
     core.cast(f, stage.piece.tensor, RoundMode.CAST_RINT)
     core.set_flag(*stage.piece.free)
@@ -113,6 +111,7 @@ def _compute(core: Core, stage: _Stage, scratch: _Scratch) -> None:
         core.set_flag(*stage.token.free)
     core.pipe_barrier(Pipe.V)
 
+    core.scalar_code(scalar_code.DEQUANT_COMPUTE)
     # A repeat takes 8 columns of 8 rows, to match the 8 spread tokens.
     down_rows = Repeat(COLS // 8, block_strides=(_ROW_BLOCKS, _ROW_BLOCKS, 1), repeat_strides=(1, 1, 0))
     for row in range(0, ROWS, 8):

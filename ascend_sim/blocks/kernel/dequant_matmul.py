@@ -9,6 +9,7 @@ from ascend_sim.blocks.block.mmad import BlockMmad
 from ascend_sim.blocks.epilogue.dequant import PerTokenDequantEpilogue
 from ascend_sim.blocks.kernel.handover import StagedWorkspace
 from ascend_sim.blocks.kernel.matmul import MatmulKernel
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.layout.dtypes import DType, float32, int8, int32
 from ascend_sim.layout.layout import Format
@@ -54,6 +55,7 @@ class DequantMatmulKernel(MatmulKernel):
         with PerTokenDequantEpilogue(core, self.scale_type, self.output_type) as epilogue:
             for turn, (rows, cols, _) in enumerate(self.grid.tiles(core)):
                 d = self.gm_d[rows, cols]
+                core.scalar_code(scalar_code.DEQUANT_TASK)
                 async with self.workspace.consume(core, turn, *d.shape) as product:
                     await epilogue(d, product, self.gm_scale[cols], self.gm_token[rows])
             await core.pipe_barrier(Pipe.ALL)

@@ -12,18 +12,21 @@ from ascend_sim.layout.layout import Format, c0_of
 
 Size = TypeVar("Size", int, np.ndarray)
 
-MMAD_SET_UP = 330  # with the kernel's own, and its scheduler's
-MMAD_TASK = 80
+MMAD_SET_UP = 385  # with the kernel's own, and its scheduler's
+PRELOAD_SET_UP = 70  # what a policy adds that fetches for the next task
+MMAD_TASK = 25
 MMAD_K_TILE = 80
 MMAD_STORE = 40
 _MMAD_STEP = 80
 _BAND = 11  # each turn of a loop of loads from L1 to L0
 
-EPILOGUE_SET_UP = 250
-HALF_TILE = 70
-DEQUANT_TASK = 100
+HALF_TILE_SET_UP = 270
+HALF_TILE = 50
+
+DEQUANT_SET_UP = 450
+DEQUANT_TASK = 20
 DEQUANT_LOADS = 60
-DEQUANT_COMPUTE = 220
+DEQUANT_COMPUTE = 175
 
 
 def bands(dtype: DType, layout_a: Format, layout_b: Format, m: Size, k: Size) -> Size:

@@ -23,11 +23,9 @@ def extra_passes(dst: Walk | None, sources: tuple[Walk, ...], repeats: int) -> f
     for repeat in range(sampled):
         read = {block for walk in sources for block in _blocks(walk, repeat)}
         written = _blocks(dst, repeat - 1) if dst else set()
-        per_group = Counter(block % _GROUPS for block in read)
-        busy_banks = {_bank(block) for block in read}
-        per_group.update(block % _GROUPS for block in written if repeat and _bank(block) in busy_banks)
-        writes = Counter(block % _GROUPS for block in written)
-        passes += max(1, *per_group.values(), *writes.values(), 1)
+        reads, writes = (Counter(block % _GROUPS for block in blocks) for blocks in (read, written))
+        per_bank = Counter(map(_bank, [*read, *written] if repeat else read))
+        passes += max(1, *reads.values(), *writes.values(), *per_bank.values(), 1)
     return passes / sampled - 1
 
 
