@@ -56,7 +56,8 @@ class CoreHistory:
 
     def unordered(self, region: Region, is_write: bool, clock: Clock) -> list[Access]:
         """The accesses that may conflict with the region, and are not known to be complete."""
-        found, start, end, own = [], region.start, region.end, clock.own
+        found: list[Access] = []
+        start, end, own = region.start, region.end, clock.own
         for lanes in (self._writes, self._reads) if is_write else (self._writes,):
             for lane, history in lanes.items():
                 known, looks = own[lane], _FEW

@@ -151,6 +151,7 @@ def _skipped_waits(chip: Chip) -> Iterator[_Clue]:
     """A core that skips a wait often skips the reply too, and so starves a core that looks unrelated."""
     tally = chip.ffts.tally
     for flag in tally.skipped():
-        if any(core.has_left and tally.untaken(core.id, flag) > 0 for core in chip.started.values()):
-            fact = f"cross-core flag {flag}: {tally.of_receivers(flag)}"
-            yield _Clue(fact, "every receiver must wait for each set", tally.wait_lines(flag))
+        # One that is still running may only be behind.
+        has_left = any(core.has_left and tally.untaken(core.id, flag) > 0 for core in chip.started.values())
+        fact = f"cross-core flag {flag}: {tally.of_receivers(flag)}"
+        yield _Clue(fact, "every receiver must wait for each set" * has_left, tally.wait_lines(flag))

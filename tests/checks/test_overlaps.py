@@ -271,3 +271,25 @@ def test_sets_of_bytes_against_plain_ones(shapes):
     first = regions[0]
     meeting = {other for other in regions if other.start < first.end and first.start < other.end}
     assert meeting <= set(index.near(first.start, first.end))
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+def test_the_scratch_of_select_in_a_ub_that_is_full(is_live):
+    async def aiv(core, gm):
+        x, bits = core.ub.alloc(64, float32), core.ub.alloc(32, uint8)
+        rest = core.ub.alloc((core.ub.capacity - 288) // 4, float32)  # here
+        core.duplicate(bits.reinterpret_cast(float32), 0)
+        core.duplicate(rest, 1)
+        core.pipe_barrier(Pipe.V)
+        core.abs(x, rest, 64)
+        core.pipe_barrier(Pipe.V)
+        core.select(x, bits, x, 0.0)  # here
+        core.pipe_barrier(Pipe.V)
+        core.abs(rest, rest, rest.size if is_live else 64)
+
+    if is_live:
+        assert_reported(
+            run_adhoc(aiv=aiv), "overlap", says=["select's scratch", "below byte 188416"], marks=2
+        )
+    else:
+        assert_silent(run_adhoc(aiv=aiv))
