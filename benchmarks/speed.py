@@ -127,6 +127,8 @@ def long_runs(sweep: Path | None) -> Iterator[Figure]:
     runs = [
         ("run quant_matmul 18432 18432 18432 --timing-only", 90),
         ("run matrix_inverse 512 --no-checks", 30),
+        ("run flash_attention 1 2048 2048 32 32 128 --causal --timing-only", 20),
+        ("run grouped_matmul 64 4096 2048 7168 --timing-only", 10),
         ("tune optimized_matmul 1024 576 6144 --layout-b col", 30),
         ("tune optimized_matmul 4096 4096 4096", 120),
     ]

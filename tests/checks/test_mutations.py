@@ -42,6 +42,14 @@ COMMANDS = {
     "matmul_add": [f"190 96 130 {TILES} --cores 1"],
     "quant_matmul": [f"320 128 150 {QUANT_TILES} --cores 2"],
     "vector_add": ["4000 --tile 256 --cores 2"],
+    "flash_attention": [
+        "1 50 200 1 1 16 --causal --q-tile 48 --kv-tile 64 --cores 1",
+        "1 1 20 3 1 16 --kv-splits 2 --cores 2",
+    ],
+    "grouped_matmul": [f"2 70 32 150 {TILES} --cores 1"],
+    "streamk_matmul": [f"32 96 150 {TILES} --cores 2"],
+    "w8a16_matmul": [f"32 64 150 {TILES} --cores 1"],
+    "rms_norm": ["3 100 --cores 1"],
 }
 _CROSS_CORE = (Action.CROSS_SET, Action.CROSS_WAIT)
 
