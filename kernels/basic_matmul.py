@@ -1,6 +1,6 @@
 """catlass's 00_basic_matmul."""
 
-from ascend_sim.blocks import BlockMmad, MatmulKernel
+from ascend_sim.blocks import BlockMmad, MatmulKernel, start_core
 from ascend_sim.lang import CubeCore, Pipe
 
 
@@ -8,6 +8,7 @@ class BasicMatmul(MatmulKernel):
     """C = A·B on the cube cores, with the Pingpong policy."""
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         async with BlockMmad(core, self.config) as block:
             for rows, cols, _ in self.grid.tiles(core):
                 await block(self.gm_a[rows], self.gm_b[:, cols], self.gm_c[rows, cols])

@@ -15,6 +15,7 @@ from ascend_sim.blocks import (
     MmadConfig,
     Scheduler,
     expected_product,
+    start_core,
 )
 from ascend_sim.lang import (
     Comparison,
@@ -70,6 +71,7 @@ class GroupedMatmul(MatmulOptions):
         self.spans: dict[int, slice] = {}  # the rows of each group that has some, once a core has read them
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         async with BlockMmad(core, self.config) as block:
             self.spans = _spans(await core.get_values(self.gm_ends), self.m)
             scheduler = Scheduler.chain(

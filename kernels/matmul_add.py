@@ -8,6 +8,7 @@ from ascend_sim.blocks import (
     ThrottledFlag,
     expected_product,
     multiply_for_epilogue,
+    start_core,
 )
 from ascend_sim.lang import CubeCore, Expected, Host, Pipe, VectorCore
 
@@ -25,6 +26,7 @@ class MatmulAdd(MatmulKernel):
         self.gm_product = host.workspace("product", shape, self.dtype)
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         await multiply_for_epilogue(core, self.config, self.grid, self.gm_a, self.gm_b, self.gm_product)
 
     async def aiv(self, core: VectorCore) -> None:

@@ -1,6 +1,6 @@
 """catlass's shared-library OptimizedMatmul."""
 
-from ascend_sim.blocks import BlockMmad, MatmulKernel, MmadAtlasA2Preload, PaddedOperands
+from ascend_sim.blocks import BlockMmad, MatmulKernel, MmadAtlasA2Preload, PaddedOperands, start_core
 from ascend_sim.lang import CubeCore, Host, VectorCore
 
 
@@ -19,6 +19,7 @@ class OptimizedMatmul(MatmulKernel):
         await self.padded.pad(core)
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         await self.padded.wait(core)
         async with BlockMmad(core, self.config) as block:
             for rows, cols, _ in self.grid.tiles(core):

@@ -1,6 +1,6 @@
 """catlass's 12_quant_matmul."""
 
-from ascend_sim.blocks import DequantMatmulKernel, MmadAtlasA2PreloadAsync
+from ascend_sim.blocks import DequantMatmulKernel, MmadAtlasA2PreloadAsync, start_core
 from ascend_sim.lang import CubeCore, VectorCore, float16
 
 
@@ -12,6 +12,7 @@ class QuantMatmul(DequantMatmulKernel):
     output_type = float16
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         await self.multiply(core, self.gm_a, self.gm_b)
 
     async def aiv(self, core: VectorCore) -> None:

@@ -1,6 +1,6 @@
 """catlass's quant_optimized_matmul_tla."""
 
-from ascend_sim.blocks import DequantMatmulKernel, MmadPreloadTla, PaddedOperands
+from ascend_sim.blocks import DequantMatmulKernel, MmadPreloadTla, PaddedOperands, start_core
 from ascend_sim.lang import CubeCore, Host, VectorCore, bfloat16, float32
 
 
@@ -17,6 +17,7 @@ class QuantOptimizedMatmul(DequantMatmulKernel):
         self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile)
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         await self.padded.wait(core)
         await self.multiply(core, self.padded.a, self.padded.b)
 

@@ -2,7 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from ascend_sim.blocks import BlockMmad, MatmulKernel, aiv_barrier, reduce_add, splitk_factor, splitk_range
+from ascend_sim.blocks import (
+    BlockMmad,
+    MatmulKernel,
+    aiv_barrier,
+    reduce_add,
+    splitk_factor,
+    splitk_range,
+    start_core,
+)
 from ascend_sim.lang import CubeCore, Format, Host, Pipe, VectorCore, float32
 
 
@@ -20,6 +28,8 @@ class SplitkMatmul(MatmulKernel):
         self.gm_planes = host.workspace("planes", (self.factor, self.m, self.n), float32)
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
+        await start_core(core)  # the original has two Resources
         async with BlockMmad(core, self.config) as block:
             for rows, cols, layer in self.grid.tiles(core):
                 depths = splitk_range(layer, self.factor, self.k, self.config.l1_tile.k)

@@ -1,6 +1,14 @@
 """catlass's 37_streamk_matmul."""
 
-from ascend_sim.blocks import BlockMmad, MatmulKernel, MmadAtlasA2Preload, StreamK, aiv_barrier, reduce_tile
+from ascend_sim.blocks import (
+    BlockMmad,
+    MatmulKernel,
+    MmadAtlasA2Preload,
+    StreamK,
+    aiv_barrier,
+    reduce_tile,
+    start_core,
+)
 from ascend_sim.lang import CubeCore, Host, Pipe, VectorCore, float32
 
 
@@ -17,6 +25,8 @@ class StreamkMatmul(MatmulKernel):
         self.gm_pieces = host.workspace("pieces", (host.block_num, 2, m, n), float32)
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
+
         async def announce() -> None:
             core.cross_core_set_flag(2, Pipe.FIX, core.cross_core_flag_id("pieces stored"))
 

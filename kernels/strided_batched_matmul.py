@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascend_sim.blocks import BlockMmad, MatmulOptions, MmadPingpongTlaV2, expected_product
+from ascend_sim.blocks import BlockMmad, MatmulOptions, MmadPingpongTlaV2, expected_product, start_core
 from ascend_sim.lang import CubeCore, Expected, Format, Host, Pipe, UsageError, batched, matrix_layout
 
 
@@ -69,6 +69,7 @@ class StridedBatchedMatmul(MatmulOptions):
         self.gm_c = host.output("c", layouts["c"], self.dtype)
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         async with BlockMmad(core, self.config) as block:
             for rows, cols, batch in self.grid.tiles(core):
                 await block(self.gm_a[batch, rows], self.gm_b[batch, :, cols], self.gm_c[batch, rows, cols])

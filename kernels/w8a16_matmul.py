@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascend_sim.blocks import BlockMmad, DequantPrologue, MatmulKernel, StagedOperand, expected_product
+from ascend_sim.blocks import (
+    BlockMmad,
+    DequantPrologue,
+    MatmulKernel,
+    StagedOperand,
+    expected_product,
+    start_core,
+)
 from ascend_sim.lang import (
     CubeCore,
     Expected,
@@ -55,6 +62,7 @@ class W8a16Matmul(MatmulKernel):
                             dequantise(slot, weights)
 
     async def aic(self, core: CubeCore) -> None:
+        await start_core(core)
         staged = self.staged.reader(core)
         async with BlockMmad(core, self.config) as block:
             for rows, cols, _ in self.grid.tiles(core):

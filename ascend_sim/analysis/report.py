@@ -122,7 +122,11 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
             f"of the {line.peak_tflops:.1f} peak",
         )
         roof = "the cube" if line.limit_tflops == line.peak_tflops else "HBM"
-        yield "Roofline", f"{line.intensity:.0f} FLOP/B, where {roof} allows {line.limit_tflops:.1f} TFLOPS"
+        allowed = f"{line.intensity:.0f} FLOP/B, where {roof} allows {line.limit_tflops:.1f} TFLOPS"
+        if roof == "HBM":
+            least_us = why.least_bytes / line.hbm_tb_per_s * 1e-6
+            allowed += f"; the {_size(why.least_bytes)} that must move take {least_us:.2f} µs at its rate"
+        yield "Roofline", allowed
     yield from _causes(why, result.time_us or 0)
     if result.l2_hit_rate is not None:
         moved = f"{_size(why.bytes_moved)} moved"

@@ -36,7 +36,7 @@ from ascend_sim.blocks.scheduler.streamk import StreamK
 from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle, TileGrid
 from ascend_sim.blocks.solver.inverse import BlockedInverse
 from ascend_sim.blocks.sync.cross_core import ThrottledFlag, aiv_barrier
-from ascend_sim.blocks.sync.resources import Event, Resources, Slot
+from ascend_sim.blocks.sync.resources import Event, Resources, Slot, start_core
 from ascend_sim.blocks.tile.rows import in_turn
 from ascend_sim.blocks.tile.shape import GemmShape
 
@@ -49,7 +49,7 @@ __all__ = [
     "PerTokenDequantEpilogue", "RescaleO", "Resources", "Scheduler", "Slot", "StagedOperand",
     "StagedWorkspace", "StreamK", "ThrottledFlag", "Tile", "TileGrid", "aiv_barrier", "expected_product",
     "in_turn", "is_need_padding", "merge_splits", "multiply_for_epilogue", "reduce_add", "reduce_tile",
-    "splitk_factor", "splitk_range",
+    "splitk_factor", "splitk_range", "start_core",
 ]  # fmt: skip
 
 _flat_paths.register()

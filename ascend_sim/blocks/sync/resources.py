@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
+from ascend_sim.arch.a2.queues.pipe import TPipe
 from ascend_sim.hardware.units import HardEvent
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.buffer import Buffer
@@ -81,6 +82,11 @@ class VectorBlock:
 
     def _set_up(self, resources: Resources) -> None:
         raise NotImplementedError
+
+
+async def start_core(core: Core) -> None:
+    """What catlass's Arch::Resource issues at a kernel's start: it makes a TPipe and destroys it."""
+    await TPipe(core).destroy()
 
 
 def set_all(core: Core, events: Events) -> None:
