@@ -30,27 +30,22 @@ class StreamkMatmul(MatmulKernel):
         async def announce() -> None:
             core.cross_core_set_flag(2, Pipe.FIX, core.cross_core_flag_id("pieces stored"))
 
-        async def multiply(task: int) -> None:
-            rows, cols, _ = self.grid[task]
-            await block(self.gm_a[rows], self.gm_b[:, cols], self.gm_c[rows, cols])
-
-        pieces = self.stream.pieces_of_block(core.block_idx)
-        whole_tasks = list(core.tasks(self.stream.whole))
+        work = self.stream.work_of(core)
+        pieces = [piece for _, piece in work if piece]
         async with BlockMmad(core, self.config) as block:
             if not pieces:
                 await announce()
-            for task in whole_tasks[:-1]:
-                await multiply(task)
-            # The pieces go before the last whole tile, which then hides their summing.
-            for piece in pieces:
-                if piece.place:
-                    await block.flush()
-                rows, cols, _ = self.grid[piece.task]
-                a, b = self.gm_a[rows, piece.depths], self.gm_b[piece.depths, cols]
-                partial = self.gm_pieces[piece.block, piece.place, : a.shape[0], : b.shape[1]]
-                await block(a, b, partial, after_store=announce if piece is pieces[-1] else None)
-            for task in whole_tasks[-1:]:
-                await multiply(task)
+            for (rows, cols, _), piece in work:
+                depths, c = slice(0, self.k), self.gm_c[rows, cols]
+                if piece:
+                    depths, c = (
+                        piece.depths,
+                        self.gm_pieces[piece.block, piece.place, : c.shape[0], : c.shape[1]],
+                    )
+                    if piece.place:
+                        await block.flush()  # the original does not fetch ahead into a second piece
+                hook = announce if piece in pieces[-1:] else None
+                await block(self.gm_a[rows, depths], self.gm_b[depths, cols], c, after_store=hook)
             await block.flush()
             await core.pipe_barrier(Pipe.ALL)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ascend_sim.arch.a2.vector.rounding import RoundMode
 from ascend_sim.blocks.sync.resources import Resources, VectorBlock
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.common.errors import UsageError
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import float32
@@ -33,9 +34,11 @@ async def reduce_tile(core: Core, dst: Tensor, slices: Sequence[Tensor], worker:
     most_rows = core.ub.capacity // (len(slices) * pitch * float32.itemsize)
     if not most_rows:
         raise UsageError(f"UB cannot hold one row of {cols} from each of {len(slices)} slices of K")
+    core.scalar_code(scalar_code.SHARED_TILE)
     step = min(ceil_div(rows, workers), most_rows)
     with _SliceSum(core, len(slices) * step * pitch) as adder:
         for first in range(worker * step, rows, workers * step):
+            core.scalar_code(scalar_code.SHARED_TILE_SUM + len(slices) * scalar_code.SHARED_TILE_SLICE)
             count = min(step, rows - first)
             buffer = adder.buffer.with_layout((len(slices), count * pitch))
             loads = [

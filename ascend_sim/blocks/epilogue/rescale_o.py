@@ -7,6 +7,7 @@ from ascend_sim.arch.a2.vector.rounding import RoundMode
 from ascend_sim.blocks.epilogue.online_softmax import Running
 from ascend_sim.blocks.scheduler.attention import AttentionTask, KeyStack
 from ascend_sim.blocks.sync.resources import Resources, VectorBlock
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.blocks.tile.rows import BLOCK, by_row, in_turn, pitch_of, spread, strips
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.layout.dtypes import float32
@@ -34,6 +35,7 @@ class RescaleO(VectorBlock):
         core, own = self._core, task.own_rows(self._core)
         if not own:
             return
+        core.scalar_code(scalar_code.RESCALE)
         total, term = self._sum[: len(own)], self._term.tensor[: len(own)]
         core.wait_flag(*(self._stored if stack.is_first else self._term.free))
         core.data_copy_pad(total if stack.is_first else term, product[own.start : own.stop])
@@ -52,6 +54,7 @@ class RescaleO(VectorBlock):
         core, own = self._core, task.own_rows(self._core)
         if not own:
             return
+        core.scalar_code(scalar_code.RESCALE_STORE)
         maximum, sums = self._running.maximum[: len(own)], self._running.total[: len(own)]
         total = self._sum[: len(own)]
         result = total.with_layout(total.shape, o.dtype)

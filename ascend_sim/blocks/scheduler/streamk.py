@@ -4,7 +4,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ascend_sim.blocks.scheduler.base import Scheduler, Tile
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.layout.layout import ceil_div
+from ascend_sim.runtime.cores import Core
 
 
 class Piece(NamedTuple):
@@ -33,9 +35,12 @@ class StreamK:
                 depths = slice(own[0] * k1, min(k, (own[-1] + 1) * k1))
                 self.pieces.append(Piece(self.whole + tile, depths, block, place))
 
-    def pieces_of_block(self, block: int) -> list[Piece]:
-        """What that block computes of the shared tiles."""
-        return [piece for piece in self.pieces if piece.block == block]
+    def work_of(self, core: Core) -> list[tuple[Tile, Piece | None]]:
+        """A cube core's tiles, with its piece of each shared one. A whole one comes last, to hide sums."""
+        core.scalar_code(scalar_code.STREAMK_SET_UP)
+        whole = [(self._scheduler[task], None) for task in core.tasks(self.whole)]
+        own = [(self._scheduler[piece.task], piece) for piece in self.pieces if piece.block == core.block_idx]
+        return [*whole[:-1], *own, *whole[-1:]]
 
     def sum_of_block(self, block: int) -> "SharedTile | None":
         """The shared tile that this block's vector cores help to sum: that of its last piece."""

@@ -1,6 +1,6 @@
 """The scalar instructions that catlass's blocks run between their calls, for the ports to declare.
 
-They were counted by running its basic_matmul, matmul_add and quant_matmul examples as C++ programs.
+They were counted by running its examples as C++ programs.
 """
 
 from typing import TypeVar
@@ -27,6 +27,20 @@ DEQUANT_SET_UP = 450
 DEQUANT_TASK = 20
 DEQUANT_LOADS = 60
 DEQUANT_COMPUTE = 175
+
+PROLOGUE_SET_UP = 400
+PROLOGUE_TILE = 120
+
+STREAMK_SET_UP = 200  # its scheduler's, on either kind of core
+SHARED_TILE = 230
+SHARED_TILE_SLICE = 16
+SHARED_TILE_SUM = 70
+
+SOFTMAX_SET_UP = 360
+SOFTMAX_CHUNK = 290
+MASKED_SOFTMAX_CHUNK = 470
+RESCALE = 100
+RESCALE_STORE = 140
 
 
 def bands(dtype: DType, layout_a: Format, layout_b: Format, m: Size, k: Size) -> Size:
