@@ -64,6 +64,7 @@ def _request(words: list[str]) -> tuple[Any, list[Any], dict[str, Any]]:
 )
 @click.option("--exhaustive", is_flag=True, help="Skip no candidate.")
 @click.option("--no-checks", "--timing-only", is_flag=True, help="Run nothing with values and checks.")
+@click.option("--exact", is_flag=True, help="Simulate steady state too, and do not step over it.")
 @click.option("--output", metavar="FILE.csv", help="Save the table, with mstuner_catlass's columns.")
 @click.option("--plot", metavar="FILE.png", help="Draw where the time goes in the fastest.")
 @click.option(
@@ -82,6 +83,7 @@ def tune_command(
     budget: int | None,
     exhaustive: bool,
     no_checks: bool,
+    exact: bool,
     output: str | None,
     plot: str | None,
     heatmap: str | None,
@@ -108,7 +110,8 @@ def tune_command(
         raise UsageError(f"{shapes} holds the shapes, so it cannot be written too")
     with working("Tuning", as_json) as progress:
         kernels, args, options = _request(list(words))
-        options |= {name: given for name, given in (("include", include), ("define", define)) if given}
+        flags = {"include": include, "define": define, "exact": exact}
+        options |= {name: given for name, given in flags.items() if given}
         sweep = tune(
             kernels,
             *args,

@@ -97,7 +97,8 @@ def _record_of(failure: Failure) -> Record:
 def _is_worth_saving(entry: Entry, record: Record) -> bool:
     # Of a program that does not compile, nothing says which headers would have to change.
     lacks_sources = entry.variant.is_program and "sources" not in record
-    return not (lacks_sources or record.get("is_transient") or "unchecked" in record)
+    has_other_files = bool(entry.variant.job.standard.expect)  # whose contents the key does not cover
+    return not (lacks_sources or has_other_files or record.get("is_transient") or "unchecked" in record)
 
 
 @dataclass(frozen=True)

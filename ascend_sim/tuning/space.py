@@ -90,14 +90,15 @@ class Space:
             raise UsageError(f"the lists make more than {_MOST_COMBINATIONS:,} combinations; shorten them")
 
         for shape, args, values in product(shapes.rows, product(*self._args), product(*lists.values())):
-            job = _job(kernel, shape, args, dict(zip(lists, values, strict=True)))
+            given = dict(zip(lists, values, strict=True))
+            job = _job(kernel, shape, args, given)
             if is_program:
                 self._require_buildable(job)
             names = ["args"] * len(args) if is_program else list(job.arguments)
             listed = (*zip(names, self._args, strict=False), *lists.items())
             varied = [name for name, each in listed if len(each) > 1]
             of_problem = {*shapes.columns, *positional_names(kind), *_OF_A_PROBLEM}
-            labels = self._labels(job, [*shapes.columns, *varied])
+            labels = self._labels(job, given, [*shapes.columns, *varied])
             problem = self._problem({n: label for n, label in labels.items() if n in of_problem}, shape)
             chosen = {"kernel": self._distinct(job.build().name, place)}
             chosen |= {name: label for name, label in labels.items() if name not in of_problem}
@@ -120,8 +121,8 @@ class Space:
             Sources(program.files, define=tuple(f"{name}={value}" for value in values))
         Sources(program.files, program.include, program.define)
 
-    def _labels(self, job: Job, names: Sequence[str]) -> Labels:
-        values = {name: parameter.default for name, parameter in parameters(job.kernel).items()}
+    def _labels(self, job: Job, given: Mapping[str, Any], names: Sequence[str]) -> Labels:
+        values = {name: parameter.default for name, parameter in parameters(job.kernel).items()} | dict(given)
         values |= {"soc": self._distinct(job.soc.name, job.soc), "cores": job.cores, "l2": job.l2}
         values |= {"seed": job.seed, "auto_sync": job.auto_sync} | job.arguments
         return {n: values[n] if isinstance(values[n], int | float | None) else str(values[n]) for n in names}

@@ -167,6 +167,7 @@ def test_a_journal_is_reused_only_for_the_same_model(moody):
         return sum(share is not None for share in notes)
 
     assert [simulated(), simulated(), simulated(soc=load_soc(None, {"cube.mmad_cycles": 11}))] == [3, 0, 3]
+    assert simulated(exact=True) == 3
     Path("moody.py").write_text(USER_KERNEL.replace("too thin", "too narrow"))
     assert simulated() == 3
 
@@ -184,3 +185,9 @@ def test_dask_gives_the_same_table_though_a_worker_is_lost(moody):
         remote = tune(*moody, budget=20, check=False, mood="dies_once", scheduler=cluster.scheduler_address)
     pd.testing.assert_frame_equal(remote.table, local.table)
     assert Path("mark").exists()
+
+
+def test_a_saved_verdict_is_not_reused_under_another_tolerance(ascend_sim):
+    words = "tune basic_matmul --exact 64 64 64 --budget 1 --jobs 1 --journal j"
+    ascend_sim(words)
+    assert "mismatch" in ascend_sim(words + " --rtol 1e-9", 1).stdout
