@@ -47,6 +47,8 @@ def tune(
     if budget is not None and (exhaustive or budget < 1):
         raise UsageError("the budget must be at least 1, and cannot go with an exhaustive search")
     space = Space(kernel, args, options, vary or {}, shapes)
+    for variant in space.variants:
+        variant.job.standard.require_values(timing_only=not check)
     tuner = _Tuner(space, sys.maxsize if exhaustive else budget, check, progress or (lambda *_: None))
     with Simulator(space.variants, journal, jobs, scheduler) as simulator:
         tuner.search(simulator)
