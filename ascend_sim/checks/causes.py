@@ -122,11 +122,14 @@ class RaceCauses:
         """
         for (_, _, is_one_core), race in self._in_gm.items():
             yield race.report(evidence), is_one_core
+        lifetimes = evidence.lifetimes
         for race in self._roots():
             suspects = (x for x in overlaps if x.is_in_one_allocation or not x.may_be_meant)
+            # A slot is in use while it is being read. Two writes alone may be rows that spill into the next.
+            has_read = not (race.earlier.is_write and race.later.is_write)
             if cause := next(filter(race.lies_in, suspects), None):
                 cause.may_be_meant = False
-            elif slots := next(filter(race.lies_in, evidence.lifetimes.overlapping_slots()), None):
+            elif has_read and (slots := next(filter(race.lies_in, lifetimes.overlapping_slots()), None)):
                 slots.count, slots.cores = race.count, race.cores
                 overlaps.append(slots)
             else:

@@ -191,6 +191,11 @@ def _pipe_keeps_order(earlier: Access, later: Access) -> bool:
         return False
     if later.is_write and later.region.allocation.space is Space.SPR:
         return True  # Ascend C's own calls rewrite a result register with no barrier
+    if later.op.pipe is Pipe.MTE1 and earlier.is_write and later.is_write:
+        # catlass's bands of a narrow int8 tile each spill a fractal, which the next band must replace.
+        spills = earlier.region.start < later.region.start < earlier.region.end < later.region.end
+        if spills and earlier.op.site.location == later.op.site.location:
+            return True
     return later.op.pipe is Pipe.S or earlier.op.instruction.keeps_order
 
 

@@ -293,3 +293,15 @@ def test_the_scratch_of_select_in_a_ub_that_is_full(is_live):
         )
     else:
         assert_silent(run_adhoc(aiv=aiv))
+
+
+def test_bands_of_l0_that_each_spill_into_the_next():
+    async def aic(core, gm):
+        source = core.l1.alloc(zN(16, 32, float16), float16)
+        whole = core.l0a.alloc(2048, float16)
+        core.data_copy(source, gm.h[:16, :32])
+        core.signal(HardEvent.MTE2_MTE1)
+        for band in range(3):
+            core.load_data(whole[256 * band :].with_layout(zZ(16, 32, float16)), source)
+
+    assert_silent(run_adhoc(aic))
