@@ -22,7 +22,7 @@ from ascend_sim.tuning.shapes import Shape, Shapes, read_shapes
 
 _MOST_COMBINATIONS = 100_000
 # With the positional arguments, these make another problem. Any other option is a way to solve the same one.
-_OF_A_PROBLEM = ("dtype", "layout_a", "layout_b", "soc", "l2")
+_OF_A_PROBLEM = ("dtype", "layout_a", "layout_b", "causal", "soc", "l2")
 _PROGRAMS_LISTS = ("files", "include", "define")  # each is one value
 
 

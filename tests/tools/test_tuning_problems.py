@@ -145,3 +145,8 @@ def test_bad_shapes(text, message):
     Path("model.csv").write_text(text)
     with pytest.raises(UsageError, match=message):
         tune("basic_matmul", shapes="model.csv")
+
+
+def test_a_mask_makes_another_problem():
+    sweep = tune("flash_attention", 1, 16, 16, 1, 1, 16, causal=[True, False], check=False, jobs=1)
+    assert sweep.best.causal.tolist() == [True, False]
