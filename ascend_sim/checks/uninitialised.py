@@ -197,7 +197,12 @@ class UninitialisedCheck:
             if mark := int(seen.max()):
                 mark = self._marks.number(core, op, read, seen == FRESH) if mark == FRESH else mark
                 source = self._marks.sources[mark - 1]
-                self._findings.add(reached(source, "the scalar unit", op.site.location))
+                found = reached(source, "the scalar unit", op.site.location)
+                if read.allocation.padding and read.start >= read.allocation.size:
+                    # A loop that fetches its next entry early does this, and never uses the value.
+                    found.severity = "warning"
+                    found.remedy = "they are aclrtMalloc's padding: harmless only if the value is not used"
+                self._findings.add(found)
         for write in op.writes:
             write.view(bytes_of(write.allocation))[...] = 0
         memory.write_back(traffic.written_back)
