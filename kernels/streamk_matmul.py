@@ -38,10 +38,8 @@ class StreamkMatmul(MatmulKernel):
             for (rows, cols, _), piece in work:
                 depths, c = slice(0, self.k), self.gm_c[rows, cols]
                 if piece:
-                    depths, c = (
-                        piece.depths,
-                        self.gm_pieces[piece.block, piece.place, : c.shape[0], : c.shape[1]],
-                    )
+                    depths = piece.depths
+                    c = self.gm_pieces[piece.block, piece.place, : c.shape[0], : c.shape[1]]
                     if piece.place:
                         await block.flush()  # the original does not fetch ahead into a second piece
                 hook = announce if piece in pieces[-1:] else None

@@ -38,7 +38,9 @@ async def reduce_tile(core: Core, dst: Tensor, slices: Sequence[Tensor], worker:
     step = min(ceil_div(rows, workers), most_rows)
     with _SliceSum(core, len(slices) * step * pitch) as adder:
         for first in range(worker * step, rows, workers * step):
-            core.scalar_code(scalar_code.SHARED_TILE_SUM + len(slices) * scalar_code.SHARED_TILE_SLICE)
+            core.scalar_code(scalar_code.SHARED_TILE_SUM)
+            for _ in slices:
+                core.scalar_code(scalar_code.SHARED_TILE_SLICE)
             count = min(step, rows - first)
             buffer = adder.buffer.with_layout((len(slices), count * pitch))
             loads = [

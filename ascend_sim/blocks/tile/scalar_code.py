@@ -31,7 +31,7 @@ DEQUANT_COMPUTE = 175
 PROLOGUE_SET_UP = 400
 PROLOGUE_TILE = 120
 
-STREAMK_SET_UP = 200  # its scheduler's, on either kind of core
+STREAMK_SET_UP = 200  # what its scheduler adds
 SHARED_TILE = 230
 SHARED_TILE_SLICE = 16
 SHARED_TILE_SUM = 70
