@@ -1,6 +1,7 @@
 """Keeps the import paths of release 0.1.0, which had every module directly in `ascend_sim.blocks`."""
 
 import sys
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 
@@ -27,11 +28,19 @@ _HOMES = {
 
 
 def register() -> None:
-    """Make each flat path a module with the names of the modules that hold its code."""
-    for name, homes in _HOMES.items():
-        module = ModuleType(f"{_PACKAGE}.{name}")
-        for home in homes:
-            names = vars(import_module(f"{_PACKAGE}.{home}"))
-            vars(module).update({key: value for key, value in names.items() if not key.startswith("_")})
+    """Make each flat path a module, which loads those that hold its code when it is asked for a name."""
+    for path, homes in _HOMES.items():
+        module = ModuleType(f"{_PACKAGE}.{path}")
+        vars(module)["__getattr__"] = partial(_find, homes)
         sys.modules[module.__name__] = module
-        setattr(sys.modules[_PACKAGE], name, module)
+        setattr(sys.modules[_PACKAGE], path, module)
+
+
+def _find(homes: list[str], name: str) -> object:
+    if name.startswith("_") and name != "__all__":
+        raise AttributeError(name)
+    names = {key: value for home in homes for key, value in vars(import_module(f"{_PACKAGE}.{home}")).items()}
+    names["__all__"] = [key for key in names if not key.startswith("_")]
+    if name not in names:
+        raise AttributeError(name)
+    return names[name]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
 
 from ascend_sim.hardware.units import Pipe
@@ -95,7 +96,12 @@ class Instruction:
         detail = ""  # for traces and messages; by default they show the operands
 
     def __init_subclass__(cls) -> None:
-        dataclass(unsafe_hash=True, repr=False, match_args=False)(cls)
+        # A dataclass takes a millisecond to make, and a kernel uses few of the instructions.
+        def first_use(self: Instruction, *fields: Any, **named: Any) -> None:
+            _make_dataclass(cls)
+            cls.__init__(self, *fields, **named)
+
+        cls.__init__ = first_use  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)}" for name in type(self).__dataclass_fields__)  # type: ignore[attr-defined]
@@ -135,3 +141,12 @@ class Instruction:
     def atomic_mode(self) -> str:
         """ "add", "max" or "min" if its write combines with what GM holds."""
         return ""
+
+
+@cache
+def _make_dataclass(instruction: type[Instruction]) -> None:
+    for base in instruction.__bases__:
+        if Instruction in base.__mro__[1:]:
+            _make_dataclass(base)
+    del instruction.__init__
+    dataclass(unsafe_hash=True, repr=False, match_args=False)(instruction)
