@@ -8,6 +8,8 @@ from simpy.events import NORMAL, EventPriority
 
 from ascend_sim.hardware.units import Pipe
 
+_PIPES = len(Pipe)
+
 
 class Clock(simpy.Environment):
     """Events at one time go by rank, so that no result depends on the order in which Python made them."""
@@ -26,4 +28,4 @@ class Clock(simpy.Environment):
 
 def rank_of(core_number: int, pipe: Pipe) -> int:
     """A rank for each unit of the chip."""
-    return core_number * len(Pipe) + pipe
+    return core_number * _PIPES + pipe

@@ -23,10 +23,13 @@ from ascend_sim.layout.region import region
 from ascend_sim.layout.tensor import Tensor
 
 _MOST_REMEMBERED = 4_000
+# A routine this short gets more room, such as for the k-tiles of both operands of a large matmul.
+_SHORT_ROUTINE, _MORE_ROOM = 8, 6
 
 
-def remember(cache: dict[Any, Any], key: Hashable, value: Any) -> None:
-    if len(cache) >= _MOST_REMEMBERED:
+def remember(cache: dict[Any, Any], key: Hashable, value: Any, room: int = 1) -> None:
+    """Add to a cache that is emptied when full. `room` multiplies the usual size."""
+    if len(cache) >= room * _MOST_REMEMBERED:
         cache.clear()
     cache[key] = value
 
@@ -154,7 +157,8 @@ class Issuer:
             function(self, *fixed, *args)
             if side_effects == self._side_effects:
                 recording = Recording(batch.ops[first:], batch.instructions - before, self._registers)
-                remember(shared if identity_reads == self._identity_reads else own, key, recording)
+                room = _MORE_ROOM if len(recording.ops) <= _SHORT_ROUTINE else 1
+                remember(shared if identity_reads == self._identity_reads else own, key, recording, room)
 
         return call
 

@@ -14,9 +14,8 @@ from ascend_sim.hardware.units import Pipe
 MOST_LAPS = 64
 _SPANS = (MOST_LAPS, 48, 32, 24, 16, 12, 10, 8, 7, 6, 5, 4, 3)  # how many of the latest laps are tried
 # As shares of a lap's time:
-_MOST_DOUBT = 0.006  # the half-width of a 95% confidence interval for the mean lap
+_MOST_DOUBT = 0.015
 _MOST_SHIFT = 0.003  # of the latest laps against the others, beyond their noise
-_MOST_DRIFT = 0.003  # of any core against the mean, beyond its noise
 _MOST_RANGE = 0.25  # between the quickest lap and the slowest
 _MOST_GAP = 0.01  # between a round that is left out and the lap that is most like it
 _MOST_UNFORESEEN = 0.03  # of the bytes moved
@@ -63,7 +62,13 @@ class Pace(NamedTuple):
     pressures: np.ndarray
     least_demand: np.ndarray
     most_demand: np.ndarray
+    doubt: float  # the share by which it may be off
     reach: int  # how many rounds it can stand for
+
+    @property
+    def mean_cycles(self) -> float:
+        """Of the laps."""
+        return (self.until.mean_time - self.since.mean_time) / self.rounds
 
     def cycles(self, demand: np.ndarray) -> float:
         """Of a round that it covers."""
@@ -94,14 +99,17 @@ def paces(laps: Sequence[Lap], lag: int) -> Iterator[Pace]:
         if mean <= 0 or np.ptp(durations) > _MOST_RANGE * mean:
             continue
         base, slope = _fit(pressures, durations)
-        doubt = _doubt((durations - base - slope * pressures) / mean, fitted=2 if slope else 1)
         span = laps[-1 - rounds :]
-        if doubt > _MOST_DOUBT or not _keep_step(span) or not _as_foreseen(span, lag):
+        doubt = _doubt((durations - base - slope * pressures) / mean, fitted=2 if slope else 1)
+        if doubt > _MOST_DOUBT:
+            continue
+        doubt = max(doubt, _drift(span))
+        if doubt > _MOST_DOUBT or not _as_foreseen(span, lag):
             continue
         timed = demands[-rounds:][: rounds - lag]
         least, most = timed.min(axis=0) - DEMAND_SLACK, timed.max(axis=0) + DEMAND_SLACK
         reach = int(rounds * _REACH / max(doubt, _LEAST_DOUBT))
-        yield Pace(base, slope, rounds, span[0], span[-1], pressures, least, most, reach)
+        yield Pace(base, slope, rounds, span[0], span[-1], pressures, least, most, doubt, reach)
 
 
 def _fit(pressures: np.ndarray, durations: np.ndarray) -> tuple[float, float]:
@@ -113,7 +121,7 @@ def _fit(pressures: np.ndarray, durations: np.ndarray) -> tuple[float, float]:
 
 
 def _doubt(residuals: np.ndarray, fitted: int) -> float:
-    """How far off the line may be in the mean; infinite if the latest laps have left it."""
+    """How far off the line may be in the mean, at 95%; infinite if the latest laps have left it."""
     count = len(residuals)
     freedom = count - fitted
     noise = math.sqrt(residuals @ residuals / freedom)
@@ -121,7 +129,7 @@ def _doubt(residuals: np.ndarray, fitted: int) -> float:
         allowed = max(_MOST_SHIFT, _NOISE_WIDTHS * noise / math.sqrt(latest))
         if abs(residuals[-latest:].mean()) > allowed:
             return math.inf
-    students_t = 2 + 5 / freedom  # at 95%, closely enough
+    students_t = 2 + 5 / freedom  # closely enough
     trend = abs(residuals[count // 2 :].mean() - residuals[: count // 2].mean())
     return max(students_t * noise / math.sqrt(count), float(trend))
 
@@ -135,9 +143,9 @@ def _as_foreseen(laps: Sequence[Lap], lag: int) -> bool:
     return bool(abs(seen - foreseen[1:].sum()) <= allowed)
 
 
-def _keep_step(laps: Sequence[Lap]) -> bool:
-    """The mean stands for the chip only if no core gains on it or falls behind."""
+def _drift(laps: Sequence[Lap]) -> float:
+    """The most by which a core's own pace is off the mean, beyond the noise of its laps."""
     leads = np.array([lap.times - lap.mean_time for lap in laps])
     noise = np.diff(leads, axis=0).std(axis=0)
-    allowed = _MOST_DRIFT * (laps[-1].mean_time - laps[0].mean_time) + _NOISE_WIDTHS * noise
-    return bool((np.abs(leads[-1] - leads[0]) <= allowed).all())
+    gained = np.abs(leads[-1] - leads[0]) - noise
+    return float(gained.max()) / (laps[-1].mean_time - laps[0].mean_time)

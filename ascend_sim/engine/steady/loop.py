@@ -17,12 +17,13 @@ from ascend_sim.engine.steady.evidence import MOST_LAPS, Hbm, Lap, Mark, Pace, p
 from ascend_sim.engine.steady.feed import Feed
 from ascend_sim.engine.steady.forecast import CatchUp, Forecast, Round
 from ascend_sim.engine.steady.pattern import Pattern, signatures_of
-from ascend_sim.engine.steady.skip import Skip
+from ascend_sim.engine.steady.skip import Allowance, Skip
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import on_tick
 from ascend_sim.instructions.template import Op
 
 _BETWEEN_CORES = (Action.CROSS_SET, Action.CROSS_WAIT)
+_LEAST_SKIP = 4  # rounds that it must be able to afford
 _MOST_UNDER_WAY = 8  # rounds between the first core and the last
 _OVERLOOKED_LAG = 0.25  # of a round
 
@@ -103,25 +104,30 @@ class Loop:
         hbm = Hbm(_through_hbm(foreseen) / moved, (so_far - self._hbm_skipped) / moved)
         return Lap(dealt.round.demand, marks, times, float(times.mean()), dealt.path, hbm)
 
-    def pace(self) -> Pace | None:
-        """The pace that the loop has settled into, if that covers the next round."""
+    def pace(self, allowance: Allowance) -> Pace | None:
+        """The pace that the loop has settled into, if that covers the next round and is sure enough."""
         # The rounds that were under way at the last skip say nothing of the pace after it.
         if self._laps_since_skip <= self._under_way + self._lag:
             return None
-        return next((x for x in paces(list(self._laps), self._lag) if self._is_covered(x)), None)
+        for pace in paces(list(self._laps), self._lag):
+            if self._is_covered(pace) and allowance.affords(pace, _LEAST_SKIP * pace.mean_cycles):
+                return pace
+        return None
 
     def _is_covered(self, pace: Pace) -> bool:
         upcoming = self._look_ahead()
         return upcoming is not None and pace.covers(upcoming.demand)
 
-    def leave_out(self, pace: Pace) -> Skip:
+    def leave_out(self, pace: Pace, allowance: Allowance) -> Skip:
         """Step over as many of the next rounds as the pace covers, and take L2 past them."""
         uncore, rounds, cycles = self._uncore, 0, 0.0
         catch_up = CatchUp(self._l2, uncore.tariff.soc, uncore.clock.now)
         for recent in self._recent:
             catch_up.add(recent)
         counted = _through_hbm(uncore.memory.traffic)
-        while rounds < pace.reach and self._is_covered(pace):
+        while rounds < pace.reach and allowance.affords(pace, cycles + pace.mean_cycles):
+            if not self._is_covered(pace):
+                break
             left_out = self._take()
             catch_up.add(left_out)
             left_out.count_in(uncore.memory.traffic)

@@ -8,6 +8,8 @@ from ascend_sim.engine.stamps import Totals
 from ascend_sim.engine.steady.evidence import Pace
 from ascend_sim.hardware.units import Pipe
 
+_MOST_IN_DOUBT = 0.005  # of a launch's time: half of what the default may differ from an exact run
+
 
 class Skip(NamedTuple):
     """`rounds` rounds that stand for `cycles`, left out when the engine's clock read `at`."""
@@ -39,6 +41,22 @@ class Skip(NamedTuple):
 
     def _scaled(self, cycles: float) -> float:
         return min(self.cycles, cycles * self.rounds / self.pace.rounds)
+
+
+class Allowance(NamedTuple):
+    """A launch's true time so far, and the cycles by which its skips may be off together."""
+
+    elapsed: float
+    in_doubt: float
+
+    @classmethod
+    def after(cls, skips: Sequence[Skip], now: float) -> "Allowance":
+        """`now` is the engine's time."""
+        return cls(now + sum(x.cycles for x in skips), sum(x.pace.doubt * x.cycles for x in skips))
+
+    def affords(self, pace: Pace, cycles: float) -> bool:
+        """Whether the launch's time can still be trusted after skipping so much more at this pace."""
+        return self.in_doubt + pace.doubt * cycles <= _MOST_IN_DOUBT * (self.elapsed + cycles)
 
 
 def true_time(skips: Sequence[Skip], time: float) -> float:

@@ -15,7 +15,7 @@ from ascend_sim.engine.steady.evidence import Pace
 from ascend_sim.engine.steady.feed import PIECE, Feed
 from ascend_sim.engine.steady.loop import Dealt, Loop
 from ascend_sim.engine.steady.pattern import find_pattern
-from ascend_sim.engine.steady.skip import Skip
+from ascend_sim.engine.steady.skip import Allowance, Skip
 from ascend_sim.instructions.template import Op
 
 OPS_BEFORE_SEARCH = 20_000  # a shorter launch has nothing to gain
@@ -110,8 +110,9 @@ class Skipper:
         """Give each core of the loop its share of the next round, or give the loop up."""
         dealt: Dealt | None = None
         if asking in loop and not loop.is_hopeless:
-            if self._others_rest(loop) and (pace := loop.pace()):
-                self._skip(loop, pace)
+            allowance = Allowance.after(self.skips, self._uncore.clock.now)
+            if self._others_rest(loop) and (pace := loop.pace(allowance)):
+                self._skip(loop, pace, allowance)
             dealt = loop.deal()
         if dealt is None:
             self._loop = None
@@ -119,14 +120,14 @@ class Skipper:
         for core, ops in dealt.round.ops.items():
             self._running[core].due.append(_Due(ops, partial(loop.mark, dealt)))
 
-    def _skip(self, loop: Loop, pace: Pace) -> None:
+    def _skip(self, loop: Loop, pace: Pace, allowance: Allowance) -> None:
         l2_before = self._l2.copy()
         for core, running in self._running.items():
             if core in loop:
                 model = self._cores[core]
                 model.l2_before_skip, model.issued_before_skip = l2_before, math.inf
                 running.due.append(_Due([], _reach_skip))
-        self.skips.append(loop.leave_out(pace))
+        self.skips.append(loop.leave_out(pace, allowance))
         self._uncore.clock.skipped += self.skips[-1].cycles
         self._between_searches = self._until_search = OPS_BEFORE_SEARCH
 
