@@ -14,11 +14,13 @@ import tempfile
 import time
 from collections.abc import Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 LARGE = "run optimized_matmul 4096 4096 4096"
 PADDED_ROWS = str(Path(__file__).resolve().with_name("padded_rows.py"))
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 TILESIM_INPUT = {
     "op_name": "MatMul",
     "backend_type": "eng",
@@ -42,7 +44,7 @@ import time, timeit
 import ascend_sim
 from ascend_sim.kernels.vector_add import VectorAdd
 def run():
-    return ascend_sim.run(VectorAdd(2**25), timing_only=True)
+    return ascend_sim.run(VectorAdd(2**25), timing_only=True, exact=True)
 print(min(timeit.repeat(run, timer=time.process_time, number=1, repeat=5)) / run().instructions)
 """
 
@@ -92,12 +94,12 @@ def against_peers(tilesim: str | None) -> Iterator[Figure]:
     yield Figure("  its memory", timing.mib, 300, "MiB")
     for peer in theirs:
         yield Figure("  TileSim's command line", peer.seconds)
-        yield Figure("  ours against TileSim's (aim: 0.5)", timing.seconds / peer.seconds, 1, "×")
+        yield Figure("  ours against TileSim's", timing.seconds / peer.seconds, 0.35, "×")
     (full,) = best_of(3, ours(LARGE))
     product = float(subprocess.check_output([sys.executable, "-c", NUMPY_PRODUCT]))
     yield Figure("4096³, with values, checks and verification", full.seconds)
     yield Figure("  NumPy's fp32 product on one thread", product)
-    yield Figure("  ours against NumPy's (aim: 4)", full.seconds / product, 8, "×")
+    yield Figure("  ours against NumPy's", full.seconds / product, 4, "×")
 
     longer, plotted, traced = best_of(
         2,
@@ -117,20 +119,43 @@ def short_runs() -> Iterator[Figure]:
     yield Figure("ascend-sim --help", helped.seconds, 0.3)
     yield Figure("256×512×1024, with values and checks", small.seconds, 0.6)
     each = float(subprocess.check_output([sys.executable, "-c", STRAIGHT_LINE]))
-    yield Figure("CPU time for an instruction of vector_add, timing only", each * 1e6, 10, "µs")
+    yield Figure("CPU time for an instruction of vector_add, exact", each * 1e6, 10, "µs")
     medium = "run optimized_matmul 2048 2048 2048"
     checked, unchecked = best_of(5, ours(medium), ours(medium + " --no-checks"))
     yield Figure("What checks add to 2048³", 100 * (checked.seconds / unchecked.seconds - 1), 50, "%")
 
 
+def growth(name: str, small: str, large: str, target: float, rounds: int) -> Iterator[Figure]:
+    base, grown = best_of(rounds, *(ours(f"run {words} --timing-only") for words in (small, large)))
+    yield Figure(f"{large}, timing only", grown.seconds)
+    yield Figure(f"  against {name}", grown.seconds / base.seconds, target, "×")
+    yield Figure("  its memory", grown.mib, 300, "MiB")
+
+
+def cpp_runs() -> Iterator[Figure]:
+    """The cache of builds starts empty."""
+    cube, queued = ([*ours("run"), str(EXAMPLES / name)] for name in ("cube_matmul.cpp", "scaled_add.cpp"))
+    yield Figure("cube_matmul.cpp, with its first build", cost_of(cube).seconds, 60)
+    yield Figure("  once it is cached", best_of(5, cube)[0].seconds, 1.5)
+    # Both move the same bytes in tiles of the same size. The best round leaves out the build.
+    cpp, python = best_of(
+        3,
+        [*queued, "--timing-only", "--launches", "1", "--", str(2**24)],
+        ours(f"run vector_add {2**25} --tile 4096 --timing-only"),
+    )
+    yield Figure("scaled_add.cpp on 16 Mi elements, timing only", cpp.seconds)
+    yield Figure("  against vector_add on as many bytes", cpp.seconds / python.seconds, 3, "×")
+    yield Figure("  its memory, tensors included", cpp.mib, unit="MiB")
+
+
 def long_runs(sweep: Path | None) -> Iterator[Figure]:
+    yield from growth("4096³", "quant_matmul 4096 4096 4096", "quant_matmul 18432 18432 18432", 5, rounds=1)
     runs = [
-        ("run quant_matmul 18432 18432 18432 --timing-only", 90),
-        ("run matrix_inverse 512 --no-checks", 30),
+        ("run matrix_inverse 512 --no-checks", 8),
         ("run flash_attention 1 2048 2048 32 32 128 --causal --timing-only", 20),
         ("run grouped_matmul 64 4096 2048 7168 --timing-only", 10),
         ("tune optimized_matmul 1024 576 6144 --layout-b col", 30),
-        ("tune optimized_matmul 4096 4096 4096", 120),
+        ("tune optimized_matmul 4096 4096 4096", 19),
     ]
     for words, target in runs:
         yield Figure(words, cost_of(ours(words)).seconds, target)
@@ -157,7 +182,9 @@ def main() -> None:
         os.chdir(folder)
         os.environ["XDG_CACHE_HOME"] = folder
         later = [] if args.quick else long_runs(args.sweep and Path(args.sweep))
-        for figures in (short_runs(), against_peers(args.tilesim), later):
+        added = growth("1 Mi elements", f"vector_add {2**20}", f"vector_add {2**26}", 3, rounds=3)
+        cpp = cpp_runs() if find_spec("ziglang") or "CXX" in os.environ else []
+        for figures in (short_runs(), added, against_peers(args.tilesim), cpp, later):
             for figure in figures:
                 print(figure, flush=True)
 

@@ -68,8 +68,8 @@ def call(*declarations: str, replays: bool = True, streams: bool = False) -> Cal
                 self._side_effects += not replays
                 return method(self, *args, **options)
             site, batch = self._site(), self._batch
-            key: Any = (site, self._registers, method, args)
-            if options:
+            key: Any = (site, self._registers, method, args) if replays else None
+            if options and replays:
                 key += tuple(options.items())
             try:
                 recording = self._calls.get(key)

@@ -67,6 +67,7 @@ class IssueContext:
         self.first_registers = Registers()
         self.templates: dict[CoreKind, dict[Hashable, Template]] = {kind: {} for kind in CoreKind}
         self.calls: dict[CoreKind, dict[Hashable, Recording]] = {kind: {} for kind in CoreKind}
+        self.register_writes: dict[CoreKind, dict[Hashable, Op]] = {kind: {} for kind in CoreKind}
         self.routines: dict[Hashable, dict[Hashable, Recording]] = {}
         self.cross_core_flags: dict[Hashable, int] = {}  # by the name that the kernel knows each by
         self.calls_left = limits.ISSUES.value
@@ -122,6 +123,7 @@ class Issuer:
         self._registers = context.first_registers
         self._templates = context.templates[kind]
         self._calls = context.calls[kind]
+        self._writes = context.register_writes[kind]
         self._calling: Site | None = None  # the line of the call that is being lowered
         self._unawaited: Pending | None = None
         # These count what keeps a recording from serving every core, and from serving at all.
@@ -231,8 +233,14 @@ class Issuer:
         return self._registers[register]
 
     def _write_register(self, register: Register[Value], value: Value) -> None:
-        self._require_pipe(register.pipe, f"the {register.name} register")
-        self._issue(WriteRegister(register, value))
+        key = (register, value, self._calling or self._site())
+        op = self._writes.get(key)
+        if op is None:
+            self._require_pipe(register.pipe, f"the {register.name} register")
+            remember(self._writes, key, self._issue(WriteRegister(register, value)))
+        else:
+            self._batch.ops.append(op)
+            self._batch.instructions += op.template.count
         self._registers = self._registers.with_value(register, value)
 
     def _pending(self, result: Callable[[], Any] | None = None) -> Pending:

@@ -88,7 +88,10 @@ def _pressure(demands: np.ndarray) -> np.ndarray:
 
 
 def paces(laps: Sequence[Lap], lag: int) -> Iterator[Pace]:
-    """The best founded first. A core issues up to `lag` rounds ahead of what its marks have timed."""
+    """One for each span of the latest laps that has settled.
+
+    A core issues up to `lag` rounds ahead of what its marks have timed.
+    """
     times = np.array([lap.mean_time for lap in laps])
     demands = np.array([lap.demand for lap in laps])
     for rounds in sorted({min(span + lag, len(laps) - 1) for span in _SPANS}, reverse=True):

@@ -109,10 +109,9 @@ class Loop:
         # The rounds that were under way at the last skip say nothing of the pace after it.
         if self._laps_since_skip <= self._under_way + self._lag:
             return None
-        for pace in paces(list(self._laps), self._lag):
-            if self._is_covered(pace) and allowance.affords(pace, _LEAST_SKIP * pace.mean_cycles):
-                return pace
-        return None
+        covering = [pace for pace in paces(list(self._laps), self._lag) if self._is_covered(pace)]
+        surest = min(covering, key=lambda pace: pace.doubt, default=None)
+        return surest if surest and allowance.affords(surest, _LEAST_SKIP * surest.mean_cycles) else None
 
     def _is_covered(self, pace: Pace) -> bool:
         upcoming = self._look_ahead()
