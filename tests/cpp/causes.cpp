@@ -73,7 +73,7 @@ __global__ __vector__ void halves(__gm__ uint8_t* in, __gm__ uint8_t* out, bool 
     DataCopyPad(InGm<float>(out + GetBlockIdx() * bytes), x, DataCopyExtParams(8, bytes, 0, bytes, 0));  // halves
 }
 
-__global__ __vector__ void large(__gm__ uint8_t* in, __gm__ uint8_t* out, bool mended)
+__global__ __vector__ void large(__gm__ uint8_t* out, bool mended)
 {
     const LocalTensor<float> x(TPosition::VECCALC, UB_BYTES - (mended ? 1024 : 512), N);  // large
     Duplicate(x, 1.0f, N);
@@ -110,7 +110,7 @@ __global__ __mix__(1, 2) void skipped(bool mended)
 }
 
 // Sound but slow: two sources in the same bank groups, and a sum on the scalar unit.
-__global__ __vector__ void slow(__gm__ uint8_t* in, __gm__ uint8_t* out)
+__global__ __vector__ void slow(__gm__ uint8_t* out)
 {
     const LocalTensor<float> x(TPosition::VECCALC, 0, 8192), y(TPosition::VECCALC, 65536, 8192);
     const LocalTensor<float> sum(TPosition::VECCALC, 131072, 8192);
@@ -140,9 +140,9 @@ int main(int argc, char** argv)
     if (is("live")) live<<<1, nullptr, stream>>>(in, out, mended);
     if (is("scratch")) scratch<<<1, nullptr, stream>>>(in, out, mended);
     if (is("halves")) halves<<<2, nullptr, stream>>>(in, out, mended);
-    if (is("large")) large<<<1, nullptr, stream>>>(in, out, mended);
+    if (is("large")) large<<<1, nullptr, stream>>>(out, mended);
     if (is("padding") || is("offset")) padding<<<1, nullptr, stream>>>(in, out, mended, is("offset"));
     if (is("skipped")) skipped<<<1, nullptr, stream>>>(mended);
-    if (is("slow")) slow<<<1, nullptr, stream>>>(in, out);
+    if (is("slow")) slow<<<1, nullptr, stream>>>(out);
     return aclrtSynchronizeStream(stream);
 }
