@@ -64,7 +64,7 @@ def test_grouped_matmul(rows, spare, n, k, options):
 def test_empty_groups_and_spare_rows_count_for_nothing():
     result = run("grouped_matmul", 4, 50, 32, 64, inputs={"group_list": np.array([10, 10, 40, 40])}, cores=2)
     why = result.explanation
-    assert why.least_bytes == 2 * (40 * 64 + 2 * 64 * 32 + 40 * 32)
+    assert why.least_bytes == 2 * (40 * 64 + 2 * 64 * 32 + 40 * 32) + 4 * 8
     assert why.roofline.intensity * why.least_bytes == pytest.approx(2 * 40 * 32 * 64)
 
 

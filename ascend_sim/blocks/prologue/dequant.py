@@ -84,7 +84,7 @@ class DequantPrologue(VectorBlock):
                         self._scale,
                         every_other_block,
                     )
-                result = wide.tensor.with_layout(zN(*piece.shape, float16))
+                result = wide.tensor.with_layout(zN(piece.shape[0], piece.shape[1], float16))
                 self._store(wide, dst.get_tile(corner, extent), result)
 
     def _share(self, count: int) -> range:
