@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ascend_sim.arch.a2.tiles.rows import rows_of
 from ascend_sim.blocks.sync.cross_core import aiv_barrier
 from ascend_sim.blocks.sync.resources import Resources
+from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.blocks.tile.copy import STRIDE_LIMIT
 from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe
@@ -59,6 +60,8 @@ class PaddedOperands:
 
     async def pad(self, core: Core) -> None:
         """The vector cores' part."""
+        if self._jobs:
+            core.scalar_code(scalar_code.PADDING_SET_UP + len(self._jobs) * scalar_code.PADDING_OPERAND)
         for padded, operand in self._jobs:
             await padding_matrix_block_nd(core, padded, operand)
         if self._jobs:
@@ -121,6 +124,7 @@ def _loads(core: Core, lines: Tensor, capacity: int, width: int) -> Iterator[tup
 
 def _store_line(core: Core, target: Tensor, line: Tensor, width: int, block_size: int) -> None:
     """One burst into each block that the line crosses."""
+    core.scalar_code(scalar_code.PADDING_LINE)
     bursts, rest = divmod(line.size, width)
     core.data_copy_pad(target.with_layout(row_major(bursts, width, block_size)), line)
     if rest:
