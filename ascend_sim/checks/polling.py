@@ -2,9 +2,12 @@
 
 A source line is a poll once it has been seen to spin: a core fetched one word there twice, and did
 nothing between but read and flush. What it fetches then orders it after what the flag's writer knew.
-A flag may be there at the first look, so a fetch straight after a flush counts too, with a warning.
+A flag may be there at the first look, so a fetch straight after a flush counts too, with a warning,
+if its source shows it inside a loop that could wait.
 """
 
+import linecache
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -21,6 +24,20 @@ from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation, Region
 
 _POSTS_KEPT = 4  # of one core to one line; the newest may still be under way
+_OPEN_LOOP = re.compile(r"while\b|do\b|for\s*\([^;]*;\s*;")
+
+
+def _could_wait(location: Location) -> bool:
+    """Whether the line or one of its callers is in a loop without a count, to judge by the indentation."""
+    for frame in location.stack:
+        depth = float("inf")
+        for line in reversed(linecache.getlines(frame.file)[: frame.line]):
+            code = line.lstrip()
+            if code.strip() not in ("", "{") and len(line) - len(code) < depth:
+                depth = len(line) - len(code)
+                if _OPEN_LOOP.match(code.removeprefix("} ")):
+                    return True
+    return False
 
 
 class _Post(NamedTuple):
@@ -109,7 +126,7 @@ class Polling:
                 is_news = post.known.own[PROGRAM] > own.knows(clocks.core, writer, PROGRAM)
                 if is_news and post.arrives <= now:
                     heard[writer] = heard.get(writer, post.known).join(post.known)
-                    if reader.has_just_flushed:
+                    if reader.has_just_flushed and _could_wait(site.location):
                         self._presumed.setdefault(site.location, clocks.core)
         if self.is_poll(site) or self.is_presumed(site):
             for polled_at in [each for each in reader.heard if each.location == site.location]:

@@ -90,7 +90,7 @@ NO_SITE = Site([])
 
 
 class SiteTable:
-    """Gives one Site object for each distinct Python call stack below `entry`, so sites compare by identity."""
+    """Gives one Site for each distinct Python call stack below `entry`, so sites compare by identity."""
 
     def __init__(self, entry: CodeType | None = None) -> None:
         self._entry = entry

@@ -41,12 +41,16 @@ async def look_too_early(core, flag):
     core.scalar_work(100_000)
 
 
+async def look_after_work(core, flag):
+    core.scalar_work(100_000)
+    core.duplicate(core.ub.alloc(8, int32), 0)
+    core.data_cache_clean_and_invalid(flag)
+    return await core.get_value(flag)
+
+
 async def look_between_work(core, flag):
-    for _ in range(3):
-        core.scalar_work(100_000)
-        core.duplicate(core.ub.alloc(8, int32), 0)
-        core.data_cache_clean_and_invalid(flag)
-        await core.get_value(flag)
+    while not await look_after_work(core, flag):
+        pass
 
 
 def hand_over(post, wait, drains=True):
@@ -78,7 +82,7 @@ def test_a_polled_flag_orders_only_what_was_complete_before_it(post):
     assert racing_buffers(hand_over(post, spin, drains=False)) == ["GM 'y'"]
 
 
-@pytest.mark.parametrize("wait", [look_once, look_too_early])
+@pytest.mark.parametrize("wait", [look_once, look_too_early, look_after_work])
 def test_reading_the_flag_without_waiting_for_it_orders_nothing(wait):
     assert racing_buffers(hand_over(by_scalar, wait)) == ["GM 'flags'", "GM 'y'"]
 

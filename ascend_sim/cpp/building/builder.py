@@ -1,4 +1,4 @@
-"""Builds a program once for the vector cores and once for the cube cores. One of the two is the host's too."""
+"""Builds a program for the vector cores and for the cube cores. One of the two builds is the host's too."""
 
 import json
 import os

@@ -16,7 +16,7 @@ _LONGEST_TEXT = 400
 
 # What each lacking API's headers and names look like.
 _LACKING = {
-    "is part of Ascend C's high-level API (Matmul, SoftMax and the like), and ascend-sim has only the basic API": (
+    "is part of Ascend C's high-level API (Matmul, SoftMax and the like), which ascend-sim lacks": (
         r"(lib|adv_api|highlevel_api)/.*|kernel_tiling/.*|tiling/.*tiling.*|matmul(_tiling)?|REGIST_MATMUL_OBJ"
         r"|Matmul(Impl|Type|Config)?|TCubeTiling|(Simple|Log)?Soft[mM]ax\w*|(Layer|Rms|Batch|Group|Deep)Norm\w*"
         r"|Sigmoid|Tanh|Gelu|FasterGelu|Silu|Swish|SwiGLU|Erf|Sin|Cos|Power|Log|Broad[cC]ast|TopK|Ascend(De|Anti)?[qQ]uant"
@@ -26,7 +26,7 @@ _LACKING = {
         r"(simt_api|reg_compute|micro_api)/.*|MicroAPI|Reg|Simt|Mutex\w*|__sim[dt]_\w+|__VEC_SCOPE__|asc_vf_call|VF_CALL"
         r"|RegTensor|MaskReg|\w+C310|\w+Arch3510|LoadData2DMxParams\w*|Dn2NzParams|NdDma\w*|MmadMx|\w*(fp|float)[48]_e\w+|hifloat8_t"
     ),
-    "is defined by the vendor's operator build; choose the tiling key with -D TILING_KEY_VAR=N": "TILING_KEY_VAR",
+    "comes from the vendor's operator build; choose a key with -D TILING_KEY_VAR=N": "TILING_KEY_VAR",
     "is what GET_TILING_DATA reads; put REGISTER_TILING_DEFAULT before it": "RegisteredTiling",
     "is part of CANN's graph, runtime-compilation or framework libraries, which ascend-sim lacks": (
         r"(graph|ge|register|exe_graph|torch|torch_npu)/.*|acl/acl_(mdl|prof|rt_compile)\.h|acl(mdl|rtc|prof)\w+"

@@ -57,9 +57,10 @@ def _spelled_out(text: str) -> str:
 
 def _enumeration(entry: Enumeration) -> str:
     members = ", ".join(f"{entry.prefix}{name} = {value}" for name, value in entry.values.items())
+    put = f'ascend_sim::PutObject("{entry.name}", int64_t(x));'
     text = (
         f"enum {'class ' * entry.is_scoped}{entry.name} {{ {members} }};\n"
-        f'inline void PutForSimulator({entry.name} x) {{ ascend_sim::PutObject("{entry.name}", int64_t(x)); }}'
+        f"inline void PutForSimulator({entry.name} x) {{ {put} }}"
     )
     return f"namespace AscendC {{\n{text}\n}}" if entry.is_scoped else text
 
@@ -132,7 +133,8 @@ def _struct(entry: Struct) -> Iterator[str]:
         plain = [field.names[0] for key, field in fields.items() if key in keys and not field.extent]
         initialisers = ", ".join(f"{member}({member}In)" for member in plain)
         copies = "".join(fields[key].assignment() for key in keys)
-        yield f"{'constexpr ' * (not copies)}{name}({parameters}){' : ' * bool(plain)}{initialisers} {{{copies}}}"
+        head = f"{name}({parameters})" if copies else f"constexpr {name}({parameters})"
+        yield f"{head} : {initialisers} {{{copies}}}" if plain else f"{head} {{{copies}}}"
     yield _spelled_out(entry.members)
     values = "".join(f", x.{field.names[0]}" for field in fields.values())
     yield f'friend void PutForSimulator(const {name}& x) {{ ascend_sim::PutObject("{name}"{values}); }}'
@@ -176,4 +178,5 @@ def _forwarder(entry: Call, text: str) -> str:
 
     template = f"template <{declared.template_text}> " if declared.template_text else ""
     parameters = re.sub(r"\[[a-z]\w*\]", "[]", declared.parameters_text)  # a length that is a parameter
-    return f"{template}ASCEND_SIM_INLINE {declared.result} {declared.name}({parameters}) {{ {' '.join(statements)} }}"
+    head = f"{template}ASCEND_SIM_INLINE {declared.result} {declared.name}({parameters})"
+    return f"{head} {{ {' '.join(statements)} }}"

@@ -76,9 +76,7 @@ class HostCalls:
     def on_assertion_failed(self, condition: str, message: str) -> None:
         raise failed_assertion(condition, message)
 
-    def on_launch(
-        self, signature: str, name: str, cubes: int, vectors: int, blocks: int, stream: int
-    ) -> str:
+    def on_launch(self, signature: str, name: str, cubes: int, vectors: int, blocks: int, stream: int) -> str:
         """Returns what the kernel printed, for the program's own output."""
         if not 0 < blocks <= MOST_BLOCKS:
             raise illegal(f"{name} is launched on {blocks} blocks, and a launch has 1 to {MOST_BLOCKS}")

@@ -23,7 +23,7 @@ class Call(NamedTuple):
 
 
 class Local(NamedTuple):
-    """A LocalTensor. Its buffer is one that the simulator numbered, or else the bytes that it was made over."""
+    """A LocalTensor. Its buffer is one that the simulator numbered, or the bytes that it was made over."""
 
     dtype: DType
     position: int
