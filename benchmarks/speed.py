@@ -141,7 +141,7 @@ def cpp_runs() -> Iterator[Figure]:
     cpp, python = best_of(
         3,
         [*queued, "--timing-only", "--launches", "1", "--", str(2**24)],
-        ours(f"run vector_add {2**25} --tile 4096 --timing-only"),
+        ours(f"run vector_add {2**25} --timing-only"),
     )
     yield Figure("scaled_add.cpp on 16 Mi elements, timing only", cpp.seconds)
     yield Figure("  against vector_add on as many bytes", cpp.seconds / python.seconds, 3, "×")

@@ -101,7 +101,7 @@ class Instruction:
             _make_dataclass(cls)
             cls.__init__(self, *fields, **named)
 
-        cls.__init__ = first_use  # type: ignore[method-assign]
+        cls.__init__ = first_use  # type: ignore[method-assign,assignment]
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)}" for name in type(self).__dataclass_fields__)  # type: ignore[attr-defined]

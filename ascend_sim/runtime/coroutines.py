@@ -40,7 +40,8 @@ class Coroutines(Programs):
         for kind in kinds:
             if not inspect.iscoroutinefunction(getattr(kernel, kind)):
                 raise UsageError(f"{type(kernel).__name__}.{kind} must be an `async def`")
-        super().__init__(Plan(kernel.name, type(kernel), kinds, block_num), soc, has_values, progress)
+        code: type = type(kernel)
+        super().__init__(Plan(kernel.name, code, kinds, block_num), soc, has_values, progress)
         self.context.sites = SiteTable(_resume.__code__)
         self._kernel = kernel
         self._warnings: list[warnings.WarningMessage] = []

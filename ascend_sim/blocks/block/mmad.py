@@ -13,6 +13,8 @@ from ascend_sim.layout.layout import c0_of, ceil_div, round_up
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.cores import Core
 
+_K_TILES_IN_A_BATCH = 16  # handing a batch to the simulator costs as much as replaying a k-tile
+
 Hook = Callable[[], Awaitable[None]]
 # Lends the next k-tile of B, given its depth, while it is copied to L1. A prologue hands B over this way.
 Supplier = Callable[[int], AbstractAsyncContextManager[Tensor]]
@@ -156,4 +158,5 @@ class BlockMmad:
             store(self._core, self._buffers, task.l0c_stage, (task.m, task.n), task.c)
             if task.after_store:
                 await task.after_store()
-        await self._core.advance()
+        if ends or self._consumes % _K_TILES_IN_A_BATCH == 0:
+            await self._core.advance()

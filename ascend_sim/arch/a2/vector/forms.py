@@ -14,7 +14,9 @@ from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK, Mask, MaskCalls, 
 from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE, SaturationCalls, saturating
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe
 from ascend_sim.instructions.calls import U8, U16, struct
+from ascend_sim.instructions.issuer import Recording, remember
 from ascend_sim.instructions.rules import illegal, require_field
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.dtypes import DType, bfloat16
 from ascend_sim.layout.tensor import Tensor
 
@@ -105,6 +107,10 @@ def as_scalar(value: Any, dtype: DType) -> Any:
     return dtype.type(value)
 
 
+def _is_float_zero(value: Any) -> bool:
+    return isinstance(value, np.inexact | bfloat16.type) and bool(value == 0)
+
+
 def whole(tensor: Tensor) -> int:
     """The count of a call that gives none."""
     if tensor.layout.span != tensor.size:
@@ -164,8 +170,26 @@ class VectorForms(MaskCalls, SaturationCalls):
             instruction = kind(opcode, dtypes, lanes, strides)
             self._issue(instruction, *tensors, immediates=immediates)
         self._warn_of_feedback(instruction, tensors)
-        if immediates and isinstance(immediates[0], np.inexact | bfloat16.type) and immediates[0] == 0:
+        if immediates and _is_float_zero(immediates[0]):
             self._side_effects += 1  # as a key, 0.0 would stand for -0.0 too
+
+    def _lanewise_with_scalar(self, form: tuple[Any, ...], value: Any) -> None:
+        """`form` holds `_lanewise`'s arguments. A loop that changes only the scalar is lowered once."""
+        _, _, count, *_ = form
+        if _is_float_zero(value) or not isinstance(count, int | Repeat | None):
+            self._lanewise(*form, immediates=(value,))
+            return
+        key, batch = (self._site(), self._registers, form), self._batch
+        if recording := self._calls.get(key):
+            batch.ops += [
+                Op(op.template, op.tensors, (value,)) if op.immediates else op for op in recording.ops
+            ]
+            batch.instructions += recording.instructions
+            self._registers = recording.registers
+            return
+        first, before = len(batch.ops), batch.instructions
+        self._lanewise(*form, immediates=(value,))
+        remember(self._calls, key, Recording(batch.ops[first:], batch.instructions - before, self._registers))
 
     def _warn_of_feedback(self, instruction: Lanewise, tensors: Sequence[Tensor]) -> None:
         if instruction.feeds_back([tensor.address for tensor in tensors]):

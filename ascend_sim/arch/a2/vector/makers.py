@@ -107,8 +107,8 @@ def with_scalar(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
         is_set_mask: bool = True,
     ) -> None:
         opcode, strides = opcode_for(name, opcodes, dst, src), params and params.strides()
-        value = as_scalar(scalar, src.dtype)
-        self._lanewise(opcode, (dst, src), count, repeat_times, strides, is_set_mask, (value,))
+        form = (opcode, (dst, src), count, repeat_times, strides, is_set_mask)
+        self._lanewise_with_scalar(form, as_scalar(scalar, src.dtype))
 
     declarations = _declarations(cpp_name, opcodes, "Local<U> src, Scalar<U> scalar", UNARY_PARAMS)
     return published(method, name, doc, declarations)
