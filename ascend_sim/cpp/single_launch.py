@@ -133,6 +133,7 @@ class _ArgumentCalls(HostCalls):
 
     def on_struct_argument(self, place: int, size: int) -> str:
         name, value, _, _ = self._arguments[place]
-        if not isinstance(value, bytes | np.void) or len(raw := bytes(memoryview(value))) != size:
+        raw = value.tobytes() if isinstance(value, np.void) else value
+        if not isinstance(raw, bytes) or len(raw) != size:
             raise UsageError(f"'{name}' is a struct: give its {size} bytes, as from struct.pack")
         return raw.decode(errors="surrogateescape")

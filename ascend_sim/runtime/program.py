@@ -1,7 +1,7 @@
 """What a front end gives the engine: for each core of a launch, its ops in batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     """Which code a launch runs, and on which cores."""
 
     name: str
-    code: Hashable  # equal for launches that would find each other's code in the caches
+    code: type | str  # equal for launches that would find each other's code in the caches
     kinds: list[CoreKind]
     block_num: int
     vectors_per_block: int | None = None  # of a mixed launch; by default all that a cube core has

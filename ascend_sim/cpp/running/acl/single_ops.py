@@ -21,7 +21,7 @@ _HIGH_PRECISION = 0
 class _Description(NamedTuple):
     data_type: int
     shape: tuple[int, ...]
-    format: int  # type: ignore[assignment]
+    format: int
 
     @property
     def dtype(self) -> DType:

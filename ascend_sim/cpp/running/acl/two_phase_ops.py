@@ -26,7 +26,7 @@ class _View(NamedTuple):
     data_type: int
     strides: tuple[int, ...]
     offset: int
-    format: int  # type: ignore[assignment]
+    format: int
     storage_shape: tuple[int, ...]
     address: int
 
