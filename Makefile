@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test mutants lint benchmark
 
 demo: .venv/product
 	mkdir -p build
@@ -11,6 +11,9 @@ demo: .venv/product
 
 test: .venv/dev
 	$(BIN)/pytest -n auto --dist worksteal -q
+
+mutants: .venv/dev
+	$(BIN)/pytest -n auto --dist worksteal -q tests/checks/test_mutations.py --all-mutants
 
 lint: .venv/dev
 	$(BIN)/ruff check .

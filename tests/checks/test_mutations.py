@@ -2,8 +2,11 @@
 
 A mutant must be reported, or else be redundant: the plain ordering oracle finds every conflicting
 pair of accesses still ordered, and the values are the same to the bit.
+
+`make mutants` tries every site. `make test` has time for a seeded sample of each kernel's.
 """
 
+import random
 from collections import Counter
 from dataclasses import replace
 from unittest.mock import patch
@@ -51,6 +54,7 @@ COMMANDS = {
     "w8a16_matmul": [f"32 64 150 {TILES} --cores 1"],
     "rms_norm": ["3 100 --cores 1"],
 }
+SAMPLE = 6
 _CROSS_CORE = (Action.CROSS_SET, Action.CROSS_WAIT)
 
 
@@ -96,12 +100,12 @@ def is_reported(job, site, original):
 
 
 @pytest.mark.parametrize("kernel", COMMANDS)
-def test_every_mutant_is_reported_or_redundant(kernel, monkeypatch):
+def test_every_mutant_is_reported_or_redundant(kernel, monkeypatch, pytestconfig):
     # So that a small matrix has three panels, and its GEMMs several tiles.
     tile = GemmShape(16, 16, 16)
     monkeypatch.setattr(inverse, "PANEL", 16)
     monkeypatch.setattr(inverse, "_GEMM", replace(inverse._GEMM, l1_tile=tile, l0_tile=tile))
-    reported = Counter()
+    reported, tries_all = Counter(), pytestconfig.getoption("all_mutants")
     for command in COMMANDS[kernel]:
         job = Job.from_words([kernel, *command.split()])
         if kernel == "matrix_inverse":
@@ -109,9 +113,12 @@ def test_every_mutant_is_reported_or_redundant(kernel, monkeypatch):
             job = Job.make(kernel, [len(a)], {"cores": job.cores}, {"a": a})
         original = job.execute()
         assert not original.diagnostics
-        for site in dict.fromkeys(site for _, op in issued_by(job) for site in sites_of(op)):
+        sites = [*dict.fromkeys(site for _, op in issued_by(job) for site in sites_of(op))]
+        reported.update(dict.fromkeys(sites, 0))
+        for site in sites if tries_all else random.Random(0).sample(sites, min(SAMPLE, len(sites))):
             reported[site] = reported[site] or is_reported(job, site, original)
+    assert reported.total()
     counts = [len(reported), reported.total(), len(reported) - reported.total()]
     redundant = [site for site in reported if not reported[site]]
-    row = "| `{}` | {} | {} | {} |".format(kernel, *counts)
+    row = " | ".join([f"| `{kernel}`", *map(str, counts if tries_all else counts[:1]), ""]).rstrip()
     assert row in (ROOT / "docs/checks.md").read_text("utf-8"), redundant
