@@ -98,7 +98,7 @@ class Instruction:
     def __init_subclass__(cls) -> None:
         # A dataclass takes a millisecond to make, and a kernel uses few of the instructions.
         def first_use(self: Instruction, *fields: Any, **named: Any) -> None:
-            _make_dataclass(cls)
+            _make_dataclass(cls)  # type: ignore[arg-type]
             cls.__init__(self, *fields, **named)
 
         cls.__init__ = first_use  # type: ignore[method-assign,assignment]

@@ -81,6 +81,8 @@ class Repeat:
 # A count of elements or a Repeat; or a mask, if a number of repeats follows. None is a whole tensor.
 Extent = Mask | Repeat | None
 RepeatParams = UnaryRepeatParams | BinaryRepeatParams
+# The arguments of `_lanewise` before its immediates.
+_Form = tuple[Opcode, Sequence[Tensor], Extent, int | None, Sequence[Strides] | None, bool]
 
 
 def overloads(name: str, operands: str, params: str, template: str = "typename T") -> list[str]:
@@ -173,11 +175,11 @@ class VectorForms(MaskCalls, SaturationCalls):
         if immediates and _is_float_zero(immediates[0]):
             self._side_effects += 1  # as a key, 0.0 would stand for -0.0 too
 
-    def _lanewise_with_scalar(self, form: tuple[Any, ...], value: Any) -> None:
-        """`form` holds `_lanewise`'s arguments. A loop that changes only the scalar is lowered once."""
+    def _lanewise_with_scalar(self, form: _Form, value: Any) -> None:
+        """A loop that changes only the scalar is lowered once."""
         _, _, count, *_ = form
         if _is_float_zero(value) or not isinstance(count, int | Repeat | None):
-            self._lanewise(*form, immediates=(value,))
+            self._lanewise(*form, (value,))
             return
         key, batch = (self._site(), self._registers, form), self._batch
         if recording := self._calls.get(key):
@@ -188,7 +190,7 @@ class VectorForms(MaskCalls, SaturationCalls):
             self._registers = recording.registers
             return
         first, before = len(batch.ops), batch.instructions
-        self._lanewise(*form, immediates=(value,))
+        self._lanewise(*form, (value,))
         remember(self._calls, key, Recording(batch.ops[first:], batch.instructions - before, self._registers))
 
     def _warn_of_feedback(self, instruction: Lanewise, tensors: Sequence[Tensor]) -> None:
