@@ -1,4 +1,7 @@
-"""Host calls in the shape of ACL's: gemm_ex, compiled single operators, and aclnn's two phases."""
+"""Host calls in the shape of ACL's: gemm_ex, compiled single operators, and aclnn's two phases.
+
+It owns their arguments' rules and the choice of a kernel. It reaches the chip only by launches on a stream.
+"""
 
 from ascend_sim.acl import aclnn
 from ascend_sim.acl.blas import gemm_ex

@@ -70,14 +70,17 @@ def add_get_workspace_size(x: Tensor, y: Tensor, alpha: float, out: Tensor) -> t
 
 
 def matmul(workspace: Tensor | None, workspace_size: int, executor: Executor, stream: Stream) -> None:
+    """Launch the product that `matmul_get_workspace_size` prepared."""
     executor._launch("matmul", stream)
 
 
 def muls(workspace: Tensor | None, workspace_size: int, executor: Executor, stream: Stream) -> None:
+    """Launch the scaling that `muls_get_workspace_size` prepared."""
     executor._launch("muls", stream)
 
 
 def add(workspace: Tensor | None, workspace_size: int, executor: Executor, stream: Stream) -> None:
+    """Launch the sum that `add_get_workspace_size` prepared."""
     executor._launch("add", stream)
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 def compare(first: Result, second: Result) -> SideBySide:
+    """Set two results side by side, to see where the time of each goes."""
     return SideBySide(first, second)
 
 

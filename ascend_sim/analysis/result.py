@@ -71,6 +71,7 @@ class Result(Summary, Shown):
         return plot_timeline(self._recorded(cores, window, marks_path=True), path)
 
     def plot_roofline(self, path: PathLike | None = None) -> Figure:
+        """Draw the run under the cube's and HBM's limits. The kernel must state its `flops`."""
         from ascend_sim.analysis.plots import plot_roofline
 
         if not (self.explanation and self.explanation.roofline):

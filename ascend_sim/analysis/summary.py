@@ -129,6 +129,7 @@ class Summary:
 
     @cached_property
     def explanation(self) -> Explanation | None:
+        """Where the time goes, along the critical path; None if the kernel did not run to its end."""
         return explain(self._outcome, self.soc) if self.time_us else None
 
     @cached_property
@@ -138,6 +139,7 @@ class Summary:
 
     @property
     def trust(self) -> str:
+        """The model's error on measured launches, and what in this run none of them covers."""
         return trust_note(self._job, self._outcome)
 
     def to_dict(self) -> dict[str, Any]:

@@ -35,6 +35,7 @@ _HEAD = '{"displayTimeUnit":"ns","profilingType":"op","schemaVersion":2,"traceEv
 
 
 def save_trace(timeline: Timeline, path: PathLike) -> None:
+    """Write a recorded timeline as JSON, for Perfetto and MindStudio Insight."""
     timeline.require_content()
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
         events = _events(timeline)

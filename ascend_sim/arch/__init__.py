@@ -1,4 +1,7 @@
-"""One folder for each generation of chips: its facts, its instructions, and the calls that lower to them."""
+"""One folder for each generation of chips: its facts, its instructions, and the calls that lower to them.
+
+It builds on `instructions`, `layout` and `hardware`. It and the engine never import each other.
+"""
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.hardware.architecture import Architecture

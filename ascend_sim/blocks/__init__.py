@@ -2,7 +2,7 @@
 
 A `kernel` runs a `scheduler`'s tasks through a `block` on the cube cores, with a `prologue` or an
 `epilogue` on the vector cores. All of them are made of `tile` operations and `sync`. The names are
-listed in `__init__.pyi`, and each loads on first use.
+listed in `__init__.pyi`, and each loads on first use. Blocks reach the chip only through a core's calls.
 """
 
 import lazy_loader

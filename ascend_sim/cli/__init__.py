@@ -1,4 +1,7 @@
-"""The command line. It parses and prints; each command imports what it needs only when it runs."""
+"""The command line. It parses and prints; each command imports what it needs only when it runs.
+
+It may use every other package, and none of them imports it.
+"""
 
 import gc
 import os

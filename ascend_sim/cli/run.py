@@ -177,10 +177,12 @@ def run_command(
             mapped.plot(memory_map)
         found = _hints(result) if wants_hints else None
     if as_json:
-        more = values.to_dict() | ({"memory_map": mapped.to_dict()} if mapped else {})
-        show(
-            result, as_json, **more, **({} if found is None else {"hints": [asdict(hint) for hint in found]})
-        )
+        asked_for = values.to_dict()
+        if mapped:
+            asked_for["memory_map"] = mapped.to_dict()
+        if found is not None:
+            asked_for["hints"] = [asdict(hint) for hint in found]
+        show(result, as_json, **asked_for)
     else:
         click.echo(values.report(result) + (f"\n\n{mapped}" if mapped else ""), err=bool(built))
         if built:

@@ -26,6 +26,7 @@ class Diagnostic:
     most_shown: int | None = None  # of the locations, in text
 
     def to_dict(self) -> dict[str, Any]:
+        """The diagnostic as the JSON of `run` has it."""
         return {
             "kind": self.kind,
             "severity": self.severity,

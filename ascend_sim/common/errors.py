@@ -56,6 +56,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def require_positive(**sizes: int) -> None:
+    """Raise UsageError, naming the first size that is not positive. For a kernel's arguments."""
     for name, size in sizes.items():
         if size <= 0:
             raise UsageError(f"{name} must be positive, not {size}")

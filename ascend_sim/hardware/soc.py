@@ -202,9 +202,11 @@ class Soc(Section):
 
     @property
     def vector_cores(self) -> int:
+        """The number of vector cores: two for each cube core."""
         return 2 * self.chip.cube_cores
 
     def capacity(self, space: Space) -> int:
+        """A memory's size in bytes: all of GM, or one core's buffer."""
         if space is Space.GM:
             return int(self.hbm.capacity_gib * 2**30)
         if space is Space.L0B_INDEX:
@@ -214,9 +216,11 @@ class Soc(Section):
         return getattr(self.buffers, f"{space.lower()}_kib") * 1024
 
     def microseconds(self, cycles: float) -> float:
+        """How long so many cycles of this chip's clock take."""
         return cycles / self.chip.clock_mhz
 
     def bytes_per_cycle(self, tb_per_s: float) -> float:
+        """A bandwidth in TB/s, as bytes in each cycle of this chip's clock."""
         return tb_per_s * 1e6 / self.chip.clock_mhz
 
     def with_values(self, values: Mapping[str, float]) -> Self:

@@ -12,10 +12,12 @@ Axis = Any
 
 
 def ceil_div(value: int, step: int) -> int:
+    """How many steps cover the value: the quotient, rounded up."""
     return -(-value // step)
 
 
 def round_up(value: int, step: int) -> int:
+    """The least multiple of the step that is not below the value."""
     return -(-value // step) * step
 
 
@@ -63,6 +65,7 @@ class Layout(NamedTuple):
 
     @property
     def is_nested(self) -> bool:
+        """Whether a dimension is split into blocks, as those of the fractal layouts are."""
         return tuple in map(type, self.shape)
 
     @property
@@ -100,10 +103,12 @@ def packed(*shape: int) -> Layout:
 
 
 def row_major(rows: int, cols: int, ld: int | None = None) -> Layout:
+    """A matrix whose rows are contiguous, and `ld` elements apart; by default they are packed."""
     return Layout((rows, cols), (cols if ld is None else ld, 1), (rows, cols), Format.ROW)
 
 
 def column_major(rows: int, cols: int, ld: int | None = None) -> Layout:
+    """A matrix whose columns are contiguous, and `ld` elements apart; by default they are packed."""
     return Layout((rows, cols), (1, rows if ld is None else ld), (rows, cols), Format.COL)
 
 

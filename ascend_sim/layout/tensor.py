@@ -19,6 +19,8 @@ _INT4 = int4.num
 
 @dataclass(slots=True, repr=False)
 class Tensor:
+    """A typed view of bytes in one memory. It holds no data, and slicing it gives another view."""
+
     allocation: Allocation
     dtype: DType
     layout: Layout
@@ -28,14 +30,17 @@ class Tensor:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The logical extents, without a fractal layout's padding."""
         return self.layout.origin
 
     @property
     def size(self) -> int:
+        """The number of logical elements."""
         return math.prod(self.layout.origin)
 
     @property
     def space(self) -> Space:
+        """The memory that it lies in."""
         return self.allocation.space
 
     @property
@@ -175,6 +180,7 @@ class Tensor:
         return values
 
     def write(self, memory: np.ndarray, values: np.ndarray) -> None:
+        """Store logical values into `memory`, the bytes of its allocation. Not for a kernel's use."""
         if self.dtype == int4:
             held = memory[self.base : self.footprint().end]
             unpacked = unpack_int4(held)

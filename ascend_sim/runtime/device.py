@@ -87,21 +87,26 @@ class Device:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
+        """What the checks have found in all launches so far."""
         return list(self.findings)
 
     @property
     def has_values(self) -> bool:
+        """Whether GM holds real bytes, which it does unless the device is timing-only."""
         return self.gm is not None
 
     @property
     def time_us(self) -> float:
+        """The sum of the times of all launches so far."""
         return sum(launch.time_us for launch in self.launches)
 
     @property
     def allocated_bytes(self) -> int:
+        """The bytes of GM that are allocated and not yet freed."""
         return sum(live.size for live in self._live)
 
     def create_stream(self) -> Stream:
+        """A new stream, to launch kernels on."""
         return Stream(self)
 
     def malloc(self, shape: Shape, dtype: DType, name: str = "") -> Tensor:
@@ -128,6 +133,7 @@ class Device:
         self._live.add(allocation)
 
     def free(self, tensor: Tensor) -> None:
+        """Give back a tensor's whole allocation. Any later use of it raises UsageError."""
         self.require_live(tensor)
         self.release(tensor.allocation)
 
@@ -141,6 +147,7 @@ class Device:
                 store.pop(allocation, None)
 
     def require_live(self, tensor: Tensor) -> None:
+        """Raise UsageError unless the tensor lies inside a live allocation of this device."""
         if not isinstance(tensor, Tensor):
             raise UsageError(
                 f"expected a device tensor, not {type(tensor).__name__}; make one with to_device"
@@ -185,6 +192,7 @@ class Device:
                 self.not_finite[tensor.allocation.name] = dtype
 
     def copy_to_host(self, tensor: Tensor) -> np.ndarray:
+        """A tensor's values, as a logical array. A timing-only device has none."""
         self.require_live(tensor)
         if self.gm is None:
             raise UsageError("a timing-only device holds no values")
@@ -264,6 +272,7 @@ class Device:
         return launch
 
     def check_outputs(self, kernel: Kernel, host: Host) -> None:
+        """After a kernel's launches, report the parts of its outputs that it left unwritten."""
         if self.marks and all(launch.completed for launch in self.launches):
             for name, declared in host.outputs.items():
                 for part in kernel.parts_in_use().get(name, [declared.tensor]):

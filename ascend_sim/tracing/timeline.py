@@ -69,6 +69,7 @@ class Timeline:
         self.clear()
 
     def clear(self) -> None:
+        """Forget all that was recorded."""
         self.lanes: dict[LaneId, Lane] = {}
         self.issuing: dict[LaneId, Issuing] = defaultdict(Issuing)
         self.arrows: list[tuple[Slice, Slice]] = []  # from a set to its wait
@@ -76,10 +77,12 @@ class Timeline:
         self._room = limits.TRACE_EVENTS.value
 
     def recorder(self, kernel: str, soc: Soc) -> Observer:
+        """The observer that adds one launch to this timeline. A device asks for it."""
         self.soc_name = soc.name
         return _Recorder(self, kernel, soc.chip.clock_mhz)
 
     def require_content(self) -> None:
+        """Raise UsageError if nothing ran on the chosen cores in the chosen window."""
         if not self.lanes:
             end = self.launches[-1][2] if self.launches else 0
             raise UsageError(f"nothing ran on those cores in that window; the run lasts {end:.2f} µs")

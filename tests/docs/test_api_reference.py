@@ -1,4 +1,4 @@
-"""The reference page says what the product has, and `ascend_sim.lang` offers all of it."""
+"""The reference pages say what the product has, and `ascend_sim.lang` offers all of it."""
 
 import inspect
 import runpy
@@ -10,10 +10,20 @@ from ascend_sim import lang
 from ascend_sim.instructions.calls import TABLE, Enumeration, Struct
 
 reference = SimpleNamespace(**runpy.run_path(str(ROOT / "docs/ascend_c_api.py")))
+python_reference = SimpleNamespace(**runpy.run_path(str(ROOT / "docs/api_reference.py")))
 
 
 def test_the_page_is_what_the_generator_writes():
     assert reference.PAGE.read_text("utf-8") == reference.page(), "run python docs/ascend_c_api.py"
+
+
+def test_the_python_page_is_what_its_generator_writes():
+    written = python_reference.PAGE.read_text("utf-8")
+    assert written == python_reference.page(), "run python docs/api_reference.py"
+
+
+def test_every_public_name_has_a_docstring():
+    assert not list(python_reference.undocumented())
 
 
 def test_a_call_has_a_reason_exactly_if_it_is_absent_and_few_are():

@@ -10,7 +10,7 @@ from support import ROOT
 
 from ascend_sim import blocks, lang, load_soc
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks_of(page):
@@ -42,6 +42,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert not [page.name for page in PAGES[1:] if f"]({page.relative_to(ROOT)})" not in readme]
 
 
 def test_our_side_of_the_name_map_exists():

@@ -24,6 +24,7 @@ class MmadConfig:
     layout_b: Format = Format.ROW
 
     def bytes_needed(self) -> dict[Space, int]:
+        """What the tiles take of L1, L0A, L0B and L0C, with all their stages."""
         policy, width = self.policy, self.dtype.itemsize
         (m, n, k1), k0 = self.l1_tile, self.l0_tile.k
         return {
@@ -62,6 +63,7 @@ class MmadConfig:
         return tiles[start:] + tiles[:start]
 
     def require_fit(self, soc: Soc) -> None:
+        """Raise UsageError, with the reason, if this tiling cannot run on the chip."""
         if objection := self.objection(soc):
             raise UsageError(objection)
 

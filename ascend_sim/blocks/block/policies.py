@@ -8,6 +8,8 @@ from ascend_sim.common.errors import UsageError
 
 @dataclass(frozen=True, kw_only=True)
 class MmadPolicy:
+    """How `BlockMmad` schedules its loads, and its stages in each buffer. Use one of the subclasses."""
+
     unit_flag: bool = False
     shuffle_k: bool = False
     hf32: bool = False

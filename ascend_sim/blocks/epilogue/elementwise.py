@@ -55,13 +55,12 @@ class ElementwisePipeline:
     stages: int = 2
 
     def require_fit(self, soc: Soc, operands: int, dtype: DType) -> None:
+        """Raise UsageError unless UB and the event ids suffice for every stage of so many operands."""
         require_positive(length=self.length, tile=self.tile, stages=self.stages)
         if self.stages > A2.event_ids:
             raise UsageError(f"each stage takes an event id, so there can be {A2.event_ids} at most")
-        needed, there = (
-            self.stages * operands * round_up(self.tile * dtype.itemsize, BLOCK_BYTES),
-            soc.capacity(Space.UB),
-        )
+        tile_bytes = round_up(self.tile * dtype.itemsize, BLOCK_BYTES)
+        needed, there = self.stages * operands * tile_bytes, soc.capacity(Space.UB)
         if needed > there:
             raise UsageError(
                 f"the tile does not fit: UB needs {needed} bytes and has {there}, "

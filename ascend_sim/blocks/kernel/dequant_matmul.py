@@ -42,6 +42,7 @@ class DequantMatmulKernel(MatmulKernel):
         self.workspace = StagedWorkspace(host, self.config.l1_tile, int32, self.workspace_stages)
 
     async def multiply(self, core: Core, a: Tensor, b: Tensor) -> None:
+        """The cube cores' part: put each tile of a·b into the workspace."""
         async with BlockMmad(core, self.config) as block:
             turns = 0
             for rows, cols, _ in self.grid.tiles(core):
@@ -52,6 +53,7 @@ class DequantMatmulKernel(MatmulKernel):
             await core.pipe_barrier(Pipe.ALL)
 
     async def dequantise(self, core: Core) -> None:
+        """The vector cores' part: scale each int32 tile of the workspace, and store it in `d`."""
         with PerTokenDequantEpilogue(core, self.scale_type, self.output_type) as epilogue:
             for turn, (rows, cols, _) in enumerate(self.grid.tiles(core)):
                 d = self.gm_d[rows, cols]

@@ -62,6 +62,7 @@ class StagedWorkspace:
         await block(a, b, self._slot(core, turn, a.shape[0], b.shape[1]), before_store, after_store)
 
     async def wait_until_drained(self, core: Core, turns: int) -> None:
+        """On the cube core, after its last turn: wait until the vector cores have read every stage."""
         for turn in range(max(0, turns - self._stages), turns):
             await core.cross_core_wait_flag(self._flags(core, turn)[1])
 

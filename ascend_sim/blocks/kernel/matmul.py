@@ -44,10 +44,12 @@ class MatmulOptions(Kernel):
 
     @property
     def problem(self) -> GemmShape:
+        """The m, n and k of one product."""
         return GemmShape(self.m, self.n, self.k)  # type: ignore[attr-defined]
 
     @property
     def batches(self) -> int:
+        """How many products of the problem's shape there are. A batched kernel overrides it."""
         return 1
 
     def flops(self) -> tuple[int, DType]:
@@ -76,11 +78,13 @@ class MatmulOptions(Kernel):
         return MmadConfig(policy, l1_tile, l0_tile, self.dtype, self.layout_a, self.layout_b)
 
     def chosen_swizzle(self) -> GemmIdentityBlockSwizzle:
+        """The swizzle that was asked for, or else the kernel's default."""
         m, n, _ = self.problem
         by_shape = GemmIdentityBlockSwizzle.by_shape(m, n)
         return self.swizzle or (by_shape if self.swizzles_by_shape else GemmIdentityBlockSwizzle(3, 0))
 
     def require_valid_problem(self) -> None:
+        """Raise UsageError unless every extent is positive."""
         require_positive(**self.problem._asdict(), batch=self.batches)
 
     def plan(self, host: Host) -> None:
@@ -120,11 +124,13 @@ class MatmulKernel(MatmulOptions):
         self.gm_c = host.output("c", (self.m, self.n), self.dtype)
 
     def declare_operands(self, host: Host) -> None:
+        """Choose the tiling, and declare the inputs `a` and `b`. Call it from a `setup` of your own."""
         self.plan(host)
         self.gm_a = host.input("a", matrix_layout(self.layout_a, self.m, self.k, self.dtype), self.dtype)
         self.gm_b = host.input("b", matrix_layout(self.layout_b, self.k, self.n, self.dtype), self.dtype)
 
     def reference(self, **inputs: np.ndarray) -> dict[str, Expected]:
+        """The product a·b, with a matmul's tolerance."""
         return {"c": expected_product(inputs["a"], inputs["b"], self.config.policy.hf32)}
 
 

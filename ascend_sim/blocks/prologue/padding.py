@@ -26,6 +26,7 @@ _BUFFER_BYTES = 96 * 1024
 
 
 def is_need_padding(operand: Tensor) -> bool:
+    """Whether a matrix's leading dimension is unaligned or too long, so that it should be padded first."""
     if operand.layout.format not in (Format.ROW, Format.COL):
         return False
     leading = rows_of(operand).pitch // operand.dtype.itemsize
@@ -46,6 +47,7 @@ class PaddedOperands:
 
     @property
     def pads(self) -> bool:
+        """Whether any operand is padded, so that the vector cores have work."""
         return bool(self._jobs)
 
     def _plan(self, host: Host, name: str, operand: Tensor, block: tuple[int, int]) -> Tensor:

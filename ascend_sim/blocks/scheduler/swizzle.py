@@ -25,13 +25,16 @@ class GemmIdentityBlockSwizzle:
 
     @classmethod
     def parse(cls, value: str | Iterable[int]) -> "GemmIdentityBlockSwizzle":
+        """From text such as "3,0", or from two integers."""
         return cls(*parse_integers(value, 2, "a swizzle is OFFSET,DIRECTION, such as 3,0"))
 
     @classmethod
     def by_shape(cls, m: int, n: int) -> "GemmIdentityBlockSwizzle":
+        """catlass's choice: bands of three rows of tiles if m > n, and of three columns otherwise."""
         return cls(3, 0 if m > n else 1)
 
     def block_coord(self, task: int, tile_rows: int, tile_cols: int) -> tuple[int, int]:
+        """The row and the column of a task's tile, in a grid of so many tiles."""
         banded, length = (tile_cols, tile_rows) if self.direction else (tile_rows, tile_cols)
         band, rank = divmod(task % (banded * length), self.offset * length)
         along, across = divmod(rank, min(self.offset, banded - band * self.offset))
@@ -53,6 +56,7 @@ class TileGrid(Scheduler):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The number of tiles down and across."""
         return ceil_div(self.m, self.tile.m), ceil_div(self.n, self.tile.n)
 
     def __len__(self) -> int:

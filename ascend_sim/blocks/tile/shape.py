@@ -22,6 +22,8 @@ def parse_integers(value: str | Iterable[int], count: int, what: str) -> list[in
 
 
 class GemmShape(NamedTuple):
+    """The extents of a matmul or of its tile: m×k times k×n."""
+
     m: int
     n: int
     k: int
@@ -31,4 +33,5 @@ class GemmShape(NamedTuple):
 
     @classmethod
     def parse(cls, value: str | Iterable[int]) -> "GemmShape":
+        """From text such as "128x256x64", or from three integers."""
         return cls(*parse_integers(value, 3, "a tile is MxNxK, such as 128x256x64"))

@@ -1,0 +1,154 @@
+"""Writes api-reference.md from the signatures and docstrings of the public Python names."""
+
+import enum
+import inspect
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+import ascend_sim
+from ascend_sim import acl, blocks, lang
+from ascend_sim.instructions.calls import TABLE, Enumeration, Struct
+
+PAGE = Path(__file__).with_name("api-reference.md")
+MODULES = (ascend_sim, lang, blocks, acl, acl.aclnn)
+ON_THE_ASCEND_C_PAGE = {entry.python.__name__ for entry in TABLE if isinstance(entry, Struct | Enumeration)}
+PROPERTY = property | cached_property
+
+INTRODUCTION = """# Python reference
+
+Every public name of `ascend_sim`, `.lang`, `.blocks` and `.acl`. The core's calls, the queues' methods and
+the parameter structs are in [The Ascend C basic API](ascend-c-api.md). For examples, start from
+[The Python API](python-api.md) or [Writing a kernel](writing-kernels.md). `help()` also gives the types,
+and the defaults that are shown as `...`.
+`python docs/api_reference.py` writes this page.
+"""
+
+
+class Verbatim(str):
+    """Text that a signature prints without quotes."""
+
+    __repr__ = str.__str__
+
+
+def is_ours(thing):
+    return getattr(thing, "__module__", "").startswith("ascend_sim")
+
+
+def is_code(thing):
+    return inspect.isclass(thing) or inspect.isfunction(inspect.unwrap(thing))
+
+
+def exported(module):
+    """The module's public names with their objects, less those that are described elsewhere."""
+    names = sorted(set(module.__all__) - ON_THE_ASCEND_C_PAGE, key=lambda name: (name.lower(), name))
+    things = {name: getattr(module, name) for name in names}
+    return {name: thing for name, thing in things.items() if not inspect.ismodule(thing)}
+
+
+def is_public(owner):
+    return any(getattr(module, owner.__name__, None) is owner for module in MODULES)
+
+
+def members(owner):
+    """The methods and properties that a class has, but for those of a public base and of the chip's calls."""
+    listed_with_a_base = {each for base in owner.__mro__[1:] if is_public(base) for each in base.__mro__}
+    found = {}
+    for base in reversed(owner.__mro__):
+        if is_ours(base) and base not in listed_with_a_base and ".arch." not in base.__module__:
+            found |= vars(base)
+    return {
+        name: getattr(owner, name)
+        for name, member in sorted(found.items())
+        if (not name.startswith("_") or name == "__call__")
+        and (inspect.isfunction(member) or isinstance(member, PROPERTY | classmethod | staticmethod))
+    }
+
+
+def docstring(thing):
+    """What an author wrote. A dataclass or a named tuple without a docstring makes one of its signature."""
+    if not inspect.isclass(thing):
+        return inspect.getdoc(thing) or ""
+    own = vars(thing).get("__doc__") or ""
+    return "" if own.startswith(f"{thing.__name__}(") else inspect.cleandoc(own)
+
+
+def _default(value):
+    """Only plain values print alike under every version of Python and NumPy."""
+    if isinstance(value, enum.Enum):
+        return Verbatim(f"{type(value).__name__}.{value.name}")
+    if isinstance(value, np.dtype):
+        return Verbatim(value.name)
+    if isinstance(value, tuple) and not value:
+        return ()
+    is_plain = value is inspect.Parameter.empty or value is None or type(value) in (bool, int, float, str)
+    return value if is_plain else Verbatim("...")
+
+
+def _has_constructor(owner):
+    """Whether it is made by a constructor of ours, and not by a library's."""
+    bases = [base for base in owner.__mro__ if is_ours(base)]
+    is_special = issubclass(owner, enum.Enum) or getattr(owner, "_is_protocol", False)
+    return not is_special and any({"__init__", "__new__"} & vars(base).keys() for base in bases)
+
+
+def _usage(name, thing):
+    if isinstance(thing, PROPERTY) or (inspect.isclass(thing) and not _has_constructor(thing)):
+        return name
+    parameters = [
+        parameter.replace(annotation=parameter.empty, default=_default(parameter.default))
+        for parameter in inspect.signature(thing).parameters.values()
+        if parameter.name != "self"
+    ]
+    prefix = "await " if inspect.iscoroutinefunction(thing) else ""
+    return f"{prefix}{name}{inspect.Signature(parameters)}"
+
+
+def _member_row(name, member):
+    summary = " ".join(docstring(member).split("\n\n")[0].split()).replace("|", r"\|")
+    return f"| `{_usage(name, member)}` | {summary} |\n"
+
+
+def _entry(name, thing):
+    parts = [f"### `{name}`\n"]
+    if (usage := _usage(name, thing)) != name:
+        parts.append(f"`{usage}`\n")
+    parts.append(f"{docstring(thing)}\n")
+    if inspect.isclass(thing):
+        if bases := [f"`{base.__name__}`" for base in thing.__mro__[1:] if is_public(base)]:
+            parts.append(f"It has the members of {bases[0]}.\n")
+        if issubclass(thing, enum.Enum):
+            parts.append(f"Values: {', '.join(f'`{value}`' for value in thing.__members__)}.\n")
+        if rows := [_member_row(*item) for item in members(thing).items()]:
+            parts.append("| Member | What it does |\n|---|---|\n" + "".join(rows))
+    return "\n".join(parts)
+
+
+def undocumented():
+    """The public functions, classes and members that have no docstring."""
+    things = {
+        f"{module.__name__}.{name}": thing
+        for module in MODULES
+        for name, thing in exported(module).items()
+        if is_code(thing)
+    }
+    for name, owner in list(things.items()):
+        if inspect.isclass(owner):
+            things |= {f"{name}.{key}": member for key, member in members(owner).items()}
+    return {name: thing for name, thing in things.items() if not docstring(thing)}
+
+
+def page():
+    parts = [INTRODUCTION]
+    for module in MODULES:
+        things = exported(module)
+        parts.append(f"## `{module.__name__}`\n")
+        if constants := [f"`{name}`" for name, thing in things.items() if not is_code(thing)]:
+            parts.append(f"Constants: {', '.join(constants)}.\n")
+        parts += [_entry(name, thing) for name, thing in things.items() if is_code(thing)]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
