@@ -28,7 +28,7 @@ def test_retired_constants_scale_their_successors():
     """That board fetched code in 141.7 cycles where the shipped chip took 201."""
     board, shipped = load_soc(STORED / "fitted.toml"), load_soc("Ascend910B3")
     assert board.launch.code_fill_cycles == pytest.approx(shipped.launch.code_fill_cycles * 141.7 / 201)
-    assert board.origins["scalar.code_cycles"].origin == "fitted"
+    assert board.origins["launch.code_queue_cycles"].origin == "fitted"
     assert board.scalar.code_cycles == pytest.approx(shipped.scalar.code_cycles)
     faster = load_soc(shipped, {"dma.nd2nz_miss_bytes_per_cycle": 116, "launch.code_fetch_cycles": 0})
     assert faster.dma.miss_line_cycles == shipped.dma.miss_line_cycles / 2
