@@ -29,9 +29,10 @@ def report_of(result: Summary) -> Document:
     document.table([], facts, "ll")
     if why and time:
         if result.program and len(launches := result._outcome.launches) > 1:
-            each = [(x.name, str(x.block_num), f"{x.time_us:.2f}") for x in launches[:_LAUNCHES_SHOWN]]
-            more = [(f"and {len(launches) - len(each)} more", "", "")] * (len(launches) > len(each))
-            document.table(["Launch", "Blocks", "µs"], each + more, "lrr")
+            shown = [(x.name, str(x.block_num), f"{x.time_us:.2f}") for x in launches[:_LAUNCHES_SHOWN]]
+            if left_out := len(launches) - len(shown):
+                shown.append((f"and {left_out} more", "", ""))
+            document.table(["Launch", "Blocks", "µs"], shown, "lrr")
         pipes = [(name, f"{busy:.2f}", f"{busy / time:.0%}") for name, busy in result.pipes.items() if busy]
         document.table(["Pipe", "Busy µs", "Utilisation"], pipes, "lrr")
         parts = sorted(
@@ -138,7 +139,8 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
             f"{name} {b['used'] / 1024:.4g}/{b['capacity'] // 1024}" for name, b in result.buffers.items()
         )
         has_arena = any(launch.arenas for launch in result._outcome.launches)
-        yield "Buffers", ", ".join(used) + " KiB" + " (touched, where a memory is taken whole)" * has_arena
+        note = " (touched, where a memory is taken whole)" if has_arena else ""
+        yield "Buffers", f"{', '.join(used)} KiB{note}"
 
 
 def _causes(why: Explanation, time: float) -> Iterator[tuple[str, str]]:

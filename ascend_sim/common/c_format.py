@@ -29,7 +29,8 @@ def _show(found: re.Match[str], value: Any) -> str:
         if kind in "uxXop":
             value = int(getattr(value, "address", value))
             if value < 0:
-                value %= 2**32 if value >= -(2**31) and found["length"] in ("", "h", "hh") else 2**64
+                is_32_bit = value >= -(2**31) and found["length"] in ("", "h", "hh")
+                value %= 2**32 if is_32_bit else 2**64
         elif kind in "fFeEgG":
             value = float(value)
         return f"%#{style}x" % value if kind == "p" else f"%{style}{kind}" % (value,)

@@ -97,9 +97,11 @@ class _Grid:
         image = ax.imshow(times, cmap="viridis_r", origin="lower", aspect="auto")
         for (row, col), time in np.ndenumerate(times):
             if not np.isnan(time) and max(times.shape) <= _MOST_LABELLED_SIDE:
+                fastest, slowest = np.nanmin(times), np.nanmax(times)
+                is_dark = time > (fastest + slowest) / 2
                 style = {
-                    "color": "white" if time > (np.nanmin(times) + np.nanmax(times)) / 2 else "black",
-                    "weight": "bold" if time == np.nanmin(times) else "normal",
+                    "color": "white" if is_dark else "black",
+                    "weight": "bold" if time == fastest else "normal",
                 }
                 label = f"{time:.0f}" if time >= 100 else f"{time:.1f}"
                 ax.text(col, row, label, style, ha="center", va="center", fontsize=8)

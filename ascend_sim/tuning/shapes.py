@@ -63,10 +63,9 @@ def read_shapes(path: PathLike, kernel: type[Kernel]) -> Shapes:
     options = [n for n in (*known, *_SETTINGS) if n.lower() in present and n not in (*sizes, *Tiling._fields)]
     spare = present - {name.lower() for name in (*sizes, *options)}
     count, name = (next((n for n in names if n in spare), "") for names in (_COUNTS, _NAMES))
-    whole_numbers = {
-        n for n in (*sizes, *options) if n != "args" and (n not in known or known[n].annotation is int)
-    }
-    reader = _RowReader(sizes, options, count, name, whole_numbers - {"soc", "l2"}, sheet.delimiter)
+    not_integers = {"args", "soc", "l2", *(n for n in known if known[n].annotation is not int)}
+    whole_numbers = {*sizes, *options} - not_integers
+    reader = _RowReader(sizes, options, count, name, whole_numbers, sheet.delimiter)
 
     shapes = Shapes([], [*(["args"] if is_program else sizes), *options])
     for row in sheet.rows:

@@ -17,4 +17,5 @@ def splitk_range(index: int, factor: int, k: int, k1: int) -> slice:
     """The depths of one slice: whole k-tiles, with the spare ones going to the first slices."""
     each, spare = divmod(ceil_div(k, k1), factor)
     first = index * each + min(index, spare)
-    return slice(first * k1, min(k, (first + each + (index < spare)) * k1))
+    count = each + 1 if index < spare else each
+    return slice(first * k1, min(k, (first + count) * k1))

@@ -39,7 +39,10 @@ def _shift_left(values: np.ndarray, bits: int) -> np.ndarray:
 
 def _shift_right(values: np.ndarray, bits: int, rounds: bool) -> np.ndarray:
     shifted = values >> bits
-    return shifted + (values >> (bits - 1) & 1) if rounds and bits else shifted
+    if not (rounds and bits):
+        return shifted
+    last_bit_out = (values >> (bits - 1)) & 1
+    return shifted + last_bit_out
 
 
 _SHIFT_LEFT = for_types(A2.types.shiftable, Opcode("VSHL", _shift_left, is_arithmetic=False))
