@@ -5,10 +5,12 @@ from operator import attrgetter
 from pathlib import Path
 from types import SimpleNamespace
 
+import click
 import pytest
 from support import ROOT
 
-from ascend_sim import blocks, lang, load_soc
+from ascend_sim import blocks, lang, load_soc, run
+from ascend_sim.cli.run import run_command
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -46,11 +48,21 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_leads_to_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert not [page.name for page in PAGES[1:] if f"]({page.relative_to(ROOT)})" not in readme]
+    pages = [*PAGES[1:], *(ROOT / "notebooks").glob("*.ipynb")]
+    assert not [page.name for page in pages if f"]({page.relative_to(ROOT)})" not in readme]
+
+
+def test_every_option_and_json_key_of_run_is_described():
+    named = set(re.findall(r"(?<=`)[\w-]+", (ROOT / "docs/command-line.md").read_text("utf-8")))
+    shown = [each for each in run_command.params if isinstance(each, click.Option) and not each.hidden]
+    options = {name for option in shown for name in option.opts}
+    result = run("vector_add", 64, timing_only=True).to_dict()
+    assert not {*options, *result, *result["explanation"], *result["interval"]} - named
 
 
 def test_our_side_of_the_name_map_exists():
-    public = SimpleNamespace(**vars(lang) | vars(blocks), core=lang.Core)
+    exported = {name: getattr(module, name) for module in (lang, blocks) for name in module.__all__}
+    public = SimpleNamespace(**exported, core=lang.Core)
     rows = re.findall(r"^\|[^|]*\|([^|]*)\|", (ROOT / "docs/names.md").read_text("utf-8"), re.MULTILINE)
     names = set(re.findall(r"`(?:await )?(\w+(?:\.\w+)?)[(`]", " ".join(rows)))
     on_instances = {"core.block_idx", "core.block_num", "core.sub_block_idx", "core.sub_block_num", "b"}
