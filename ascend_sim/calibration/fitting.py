@@ -89,14 +89,17 @@ def calibrate(
             left_out[index] = path.time_us
 
     omitted = (read.skipped + further.skipped, dict.fromkeys(read.unused_columns + further.unused_columns))
-    stages = (
-        Validation(scored, list(times[: len(scored)]), *omitted)
-        for times in (before, fitted, left_out, series_left_out)
-    )
+
+    def stage(times: Sequence[float] | np.ndarray) -> Validation:
+        return Validation(scored, list(times[: len(scored)]), *omitted)
+
     return Calibration(
         chip,
         model.constants(best),
-        *stages,
+        stage(before),
+        stage(fitted),
+        stage(left_out),
+        stage(series_left_out),
         uncertainty=dict(zip(start, model.uncertainty(best, counted).tolist(), strict=True)),
         also=Validation(further.rows, list(fitted[len(scored) :])) if further.rows else None,
         assumed_shares=model.assumed_shares(best)[: len(scored)][[not row.pipe for row in scored]],

@@ -64,7 +64,7 @@ def _pipes(rows: list[Row]) -> dict[str, float]:
         kind = "aic" if row.cells["sub_block_id"].lower().startswith("cube") else "aiv"
         cells = {pipe: row.cells.get(f"{pipe}_time(us)", "") for pipe in PIPE_KEYS if pipe.startswith(kind)}
         cores[kind].append({pipe: microseconds(cell, "") or 0.0 for pipe, cell in cells.items()})
-    means = {}
+    means: dict[str, float] = {}
     for kind, busy in cores.items():
         worked = [core for core in busy if any(core[pipe] for pipe in core if pipe != f"{kind}_scalar")]
         means |= {pipe: fmean(core[pipe] for core in worked or busy) for pipe in busy[0]}
