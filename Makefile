@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test mutants lint benchmark
+.PHONY: demo test test-all lint benchmark
 
 demo: .venv/product
 	mkdir -p build
@@ -12,8 +12,8 @@ demo: .venv/product
 test: .venv/dev
 	$(BIN)/pytest -n auto --dist worksteal -q
 
-mutants: .venv/dev
-	$(BIN)/pytest -n auto --dist worksteal -q tests/checks/test_mutations.py --all-mutants
+test-all: .venv/dev
+	$(BIN)/pytest -n auto --dist worksteal -q --all
 
 lint: .venv/dev
 	$(BIN)/ruff check .

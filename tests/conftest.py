@@ -27,7 +27,12 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all-mutants", action="store_true", help="Try every mutant, not a sample.")
+    parser.addoption("--all", action="store_true", help="Also the slow cases, and every mutant.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("all"):
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(autouse=True)

@@ -91,6 +91,7 @@ class SharedHistory:
         self._writes: AddressIndex[int] = AddressIndex()
         self._columns = np.zeros((6, 64), np.int64)
         self._indexed = 0  # rows; an input is never searched, so it is never indexed
+        self._latest: dict[int, int] = {}  # for each lane, a count that covers all of its accesses
         self._size_when_pruned = 0
         # Reads, by lane, that conflict with no write. They need no second look until there is a new one.
         self.cleared: set[tuple[Region, int, int]] = set()
@@ -98,6 +99,8 @@ class SharedHistory:
 
     def unordered(self, region: Region, is_write: bool, known: np.ndarray, margin: int = 0) -> list[Access]:
         """Those that may conflict within `margin` bytes of the region, and that `known` does not cover."""
+        if all(latest <= known[lane] for lane, latest in self._latest.items()):
+            return []
         self._index_new_rows()
         start, end = region.start - margin, region.end + margin
         rows = self._writes.near(start, end)
@@ -122,14 +125,15 @@ class SharedHistory:
             self._accesses.append(access)
         else:
             self._accesses[row] = access
-            self.make_visible(access, access.visible)
+        self.make_visible(access, access.visible)
         if access.is_write:
             self.has_writes = True
             self.cleared.clear()
 
     def make_visible(self, access: Access, count: int) -> None:
         """Others can see the access once they know its lane's `count`."""
-        access.visible = count
+        access.visible, lane = count, _chip_lane(access)
+        self._latest[lane] = max(count, self._latest.get(lane, 0))
         if access.row < self._indexed and self._accesses[access.row] is access:
             self._columns[_VISIBLE, access.row] = count
 

@@ -3,7 +3,7 @@
 A mutant must be reported, or else be redundant: the plain ordering oracle finds every conflicting
 pair of accesses still ordered, and the values are the same to the bit.
 
-`make mutants` tries every site. `make test` has time for a seeded sample of each kernel's.
+`make test-all` tries every site. `make test` has time for a seeded sample of each kernel's.
 """
 
 import random
@@ -105,7 +105,7 @@ def test_every_mutant_is_reported_or_redundant(kernel, monkeypatch, pytestconfig
     tile = GemmShape(16, 16, 16)
     monkeypatch.setattr(inverse, "PANEL", 16)
     monkeypatch.setattr(inverse, "_GEMM", replace(inverse._GEMM, l1_tile=tile, l0_tile=tile))
-    reported, tries_all = Counter(), pytestconfig.getoption("all_mutants")
+    reported, tries_all = Counter(), pytestconfig.getoption("all")
     for command in COMMANDS[kernel]:
         job = Job.from_words([kernel, *command.split()])
         if kernel == "matrix_inverse":

@@ -61,7 +61,7 @@ def test_a_kernel_and_its_python_twin_issue_the_same_instructions(scale):
         with observing(IssueLog) as logs:
             assert run().ok
         # Only C++ has code of its own between the calls, and a lease names an allocation of one run.
-        issued = [(core, op) for core, op in logs[0].ops if op.name not in ("SCALAR", "LEASE")]
+        issued = [(core, op) for core, op in logs[0].ops if op.name not in ("SCALAR", "SCALAR_CODE", "LEASE")]
         ordered = sorted(issued, key=lambda entry: entry[0].number)
         return [
             (core.name, op.instruction, [x.address for x in op.tensors], op.immediates)

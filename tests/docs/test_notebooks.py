@@ -10,7 +10,14 @@ def pictures(notebook):
     )
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
+SWEEPS = ("2", "3", "5", "7", "8")  # each simulates dozens of launches
+NOTEBOOKS = [
+    pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * path.stem.startswith(SWEEPS))
+    for path in sorted((ROOT / "notebooks").glob("*.ipynb"))
+]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS)
 def test_a_notebook_runs_and_is_stored_with_its_pictures(path):
     notebook = nbformat.read(path, as_version=4)
     stored = pictures(notebook)

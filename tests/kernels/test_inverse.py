@@ -10,7 +10,7 @@ def residual(a, inverse):
     return np.abs(a.astype(float) @ inverse - np.eye(len(a))).max()
 
 
-@pytest.mark.parametrize("n", [1, 7, 64, 100, 130])
+@pytest.mark.parametrize("n", [1, 7, 64, *(pytest.param(n, marks=pytest.mark.slow) for n in (100, 130))])
 def test_diagonally_dominant_matrices(n):
     result = run("matrix_inverse", n, cores=2)
     assert_silent(result)

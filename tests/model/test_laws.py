@@ -164,8 +164,8 @@ def test_instruction_counts_are_catlasss(command, name, a_step):
     assert issued[name, Pipe.MTE1] == 8 * a_step
     assert issued["MMAD", Pipe.M] == 8 and issued["BAR", Pipe.M] == 0
     assert issued["MOV_OUT_TO_L1_MULTI_ND2NZ", Pipe.MTE2] == 4 and issued["FIX_L0C_TO_DST", Pipe.FIX] == 1
-    # Each step frees two L0 slots, and four are primed; each k-tile fills two L1 slots.
-    assert issued["SET_FLAG", Pipe.M] == 2 * 8 + 4 + ("quant" in command)
+    # Each step frees two L0 slots, four are primed, and TPipe sets three; each k-tile fills two L1 slots.
+    assert issued["SET_FLAG", Pipe.M] == 2 * 8 + 4 + 3 + ("quant" in command)
     assert issued["SET_FLAG", Pipe.MTE2] - 12 * ("quant" in command) == 2 * 2
 
 

@@ -44,7 +44,10 @@ def test_a_part_of_the_critical_path_is_what_a_faster_unit_saves():
 
 
 @pytest.mark.parametrize("timing_only", [True, False])
-def test_memory_does_not_grow_with_the_length_of_a_run(timing_only):
+def test_memory_does_not_grow_with_the_length_of_a_run(timing_only, monkeypatch):
+    # Made small, the bounded store of ops that are searched for a period is full in the shorter run too.
+    monkeypatch.setattr("ascend_sim.engine.steady.pattern._LOOKAHEAD", 1024)
+
     def peak(turns):
         async def aiv(core, gm):
             ub = core.ub.alloc(256, float32)
