@@ -160,7 +160,9 @@ class _Recorder(Observer):
         last = first if is_set else self._offset + end[0] / self._clock_mhz
         if op.action is Action.CROSS_SET:
             first = last
-        if last < timeline.window[0] or first > timeline.window[1] or not op.slots:
+        # A wait may begin while the work before it is still drawn, and is then drawn after that.
+        drawn_from = max(first, timeline.lanes[lane_id].cursor) if lane_id in timeline.lanes else first
+        if last < timeline.window[0] or drawn_from > timeline.window[1] or not op.slots:
             return []
         timeline._room -= 1
         if timeline._room < 0:

@@ -89,7 +89,9 @@ def test_every_command_and_kernel_has_its_flags():
 
 @pytest.mark.parametrize("command", release.JSON_COMMANDS)
 def test_every_json_key_is_there(command):
-    assert not set(stored("json_keys")[command]) - set(release.json_keys(command))
+    # What stands under `constants` is a result: those of the model's constants that a table moved.
+    promised = {path for path in stored("json_keys")[command] if not path.startswith("/constants/")}
+    assert not promised - set(release.json_keys(command))
 
 
 @pytest.mark.parametrize("kernel", release.KERNELS)

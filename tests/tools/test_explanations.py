@@ -44,10 +44,7 @@ def test_a_part_of_the_critical_path_is_what_a_faster_unit_saves():
 
 
 @pytest.mark.parametrize("timing_only", [True, False])
-def test_memory_does_not_grow_with_the_length_of_a_run(timing_only, monkeypatch):
-    # Made small, the bounded store of ops that are searched for a period is full in the shorter run too.
-    monkeypatch.setattr("ascend_sim.engine.steady.pattern._LOOKAHEAD", 1024)
-
+def test_memory_does_not_grow_with_the_length_of_a_run(timing_only):
     def peak(turns):
         async def aiv(core, gm):
             ub = core.ub.alloc(256, float32)
@@ -64,7 +61,9 @@ def test_memory_does_not_grow_with_the_length_of_a_run(timing_only, monkeypatch)
         tracemalloc.stop()
         return peak
 
-    assert peak(1500) * 1.3 > peak(6000)
+    # The search for a period looks ahead by a bounded number of ops, and the shorter run must reach that.
+    turns = 6000 if timing_only else 1500
+    assert peak(turns) * 1.3 > peak(4 * turns)
 
 
 def test_each_hint_is_what_its_change_gives():
