@@ -18,6 +18,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from ascend_sim.common.files import cache_folder
+
 LARGE = "run optimized_matmul 4096 4096 4096"
 PADDED_ROWS = str(Path(__file__).resolve().with_name("padded_rows.py"))
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -180,6 +182,8 @@ def main() -> None:
         compileall.compile_dir(import_module(package).__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        # Our builds start afresh. The compiler's own library, which it makes once for a machine, does not.
+        os.environ.setdefault("ZIG_GLOBAL_CACHE_DIR", str(cache_folder().with_name("zig")))
         os.environ["XDG_CACHE_HOME"] = folder
         later = [] if args.quick else long_runs(args.sweep and Path(args.sweep))
         added = growth("1 Mi elements", f"vector_add {2**20}", f"vector_add {2**26}", 3, rounds=3)
