@@ -1,6 +1,7 @@
 """`atc --singleop`, for a C++ program that compiles its operators through the shell."""
 
 import argparse
+import pickle
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,4 +39,4 @@ def main(simulated: Soc, words: Sequence[str]) -> int:
 
 if __name__ == "__main__":
     _, soc_file, *arguments = sys.argv
-    sys.exit(main(Soc.model_validate_json(Path(soc_file).read_bytes()), arguments))
+    sys.exit(main(pickle.loads(Path(soc_file).read_bytes()), arguments))

@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from io import StringIO
+from itertools import zip_longest
+from textwrap import wrap
+
+_WIDTH = 150
+_GAP = "  "
+_CURSOR_MOVES = dict.fromkeys(map(ord, "\a\b\v\f\r"))  # which a kernel may have printed
 
 
 class Document:
@@ -18,36 +23,9 @@ class Document:
         self._blocks.append((header, list(rows), align))
 
     def text(self) -> str:
-        from rich.console import Console
-        from rich.table import Table
-
-        console = Console(
-            file=(buffer := StringIO()),
-            width=150,
-            markup=False,
-            emoji=False,
-            highlight=False,
-            color_system=None,
-            force_jupyter=False,
-        )
-        console.print(self._title, soft_wrap=True)
-        for block in self._blocks:
-            console.print()
-            if isinstance(block, str):
-                console.print(block, soft_wrap=True)
-                continue
-            header, rows, align = block
-            table = Table(box=None, show_header=bool(header), pad_edge=False)
-            for column, side in enumerate(align):
-                table.add_column(
-                    header[column] if header else "",
-                    justify="left" if side == "l" else "right",
-                    overflow="fold",
-                )
-            for row in rows:
-                table.add_row(*row)
-            console.print(table)
-        return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+        parts = [block if isinstance(block, str) else _text_table(*block) for block in self._blocks]
+        lines = "\n\n".join([self._title, *parts]).translate(_CURSOR_MOVES).split("\n")
+        return "\n".join(line.expandtabs().rstrip() for line in lines)
 
     def html(self) -> str:
         parts = [f"<p><b>{escape(self._title)}</b></p>"]
@@ -59,6 +37,25 @@ class Document:
             lines = [_html_row("th", header, align), *(_html_row("td", row, align) for row in rows)]
             parts.append(f"<table>{''.join(lines)}</table>")
         return "\n".join(parts)
+
+
+def _text_table(header: Sequence[str], rows: list[Sequence[str]], align: str) -> str:
+    """If it is too wide, the cells of its widest columns are wrapped."""
+    rows = [header, *rows] if header else rows
+    widths = [max([1, *map(len, column)]) for column in zip_longest(*rows, fillvalue="")]
+    while sum(widths) + len(_GAP) * (len(widths) - 1) > _WIDTH and max(widths) > 1:
+        widths[widths.index(max(widths))] -= 1
+    justifiers = [str.ljust if side == "l" else str.rjust for side in align]
+    lines = []
+    for row in rows:
+        wrapped = [
+            wrap(cell, width, break_on_hyphens=False) if len(cell) > width else [cell]
+            for cell, width in zip(row, widths, strict=False)
+        ]
+        for pieces in zip_longest(*wrapped, fillvalue=""):
+            columns = zip(justifiers, pieces, widths, strict=False)
+            lines.append(_GAP.join(justify(piece, width) for justify, piece, width in columns))
+    return "\n".join(lines)
 
 
 def _html_row(tag: str, cells: Sequence[str], align: str) -> str:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from statistics import fmean
 from typing import Any
 
 from ascend_sim.analysis.bottlenecks import BankConflictTime, CriticalPath, LineTime, ScalarTime
@@ -140,13 +139,13 @@ def _most_that_balance_saves(launch: Launch, soc: Soc) -> float:
 def _unevenness(launch: Launch, pipe: Pipe) -> float:
     """The share of the busiest core's work that is above the average."""
     work = _by_physical_core(launch, lambda use: use.busy.get(pipe, 0) * use.worked)
-    return 1 - fmean(work) / max(work) if any(work) else 0
+    return 1 - sum(work) / len(work) / max(work) if any(work) else 0
 
 
 def _idle_cycles(launch: Launch) -> float:
     """By how much the average core is less active than the most active one."""
     active = _by_physical_core(launch, lambda use: (use.end - use.start - use.waited_for_others) * use.worked)
-    return max(active) - fmean(active)
+    return max(active) - sum(active) / len(active)
 
 
 def _by_physical_core(launch: Launch, measure: Callable[[CoreUse], float]) -> list[float]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import ascend_sim
 from ascend_sim.analysis.document import Document, Shown
-from ascend_sim.analysis.memory_map import MemoryMap
 from ascend_sim.analysis.report import report_of, title_of
 from ascend_sim.analysis.summary import Summary
 from ascend_sim.common.errors import UsageError
@@ -20,6 +19,8 @@ from ascend_sim.values.effects import Dumps
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from ascend_sim.analysis.memory_map import MemoryMap
 
 
 def __getattr__(name: str) -> Any:
@@ -84,6 +85,8 @@ class Result(Summary, Shown):
 
     def memory_map(self) -> MemoryMap:
         """Each on-core memory's allocations, lifetimes and peak. A run that did not log them is repeated."""
+        from ascend_sim.analysis.memory_map import MemoryMap
+
         outcome = self._outcome
         if outcome.memory_log is None:
             # Without values, a C++ program would write junk over the files of its first run.

@@ -70,7 +70,7 @@ class Calibration(Shown):
         rows = self._errors(self.left_out)
         if rows.empty:
             return {}
-        accuracy = Accuracy(**self.soc.accuracy.model_dump() | self.accuracy)
+        accuracy = Accuracy(**vars(self.soc.accuracy) | self.accuracy)
         widths = np.array([half_width(accuracy, share, is_measured=True) for share in rows.assumed])
         held = rows.off <= widths
         return {

@@ -8,13 +8,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic.fields import FieldInfo
-
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.common.files import PathLike, read_text
 from ascend_sim.hardware.retired import migrated
-from ascend_sim.hardware.soc import Soc, flatten
+from ascend_sim.hardware.sections import Section, checked, is_section
+from ascend_sim.hardware.soc import Origin, Soc, flatten
 
 DEFAULT_SOC = "Ascend910B3"
 FORMAT_VERSION = 1
@@ -37,7 +35,7 @@ def load_soc(soc: SocLike = None, changes: Mapping[str, float] | None = None) ->
         soc = _load_shipped(path) if path in _shipped().values() else _load(path)
     if not changes:
         return soc
-    fields = {name: {"value": v, **soc.origins[name].model_dump()} for name, v in soc.constants().items()}
+    fields = {name: {"value": v, **vars(soc.origins[name])} for name, v in soc.constants().items()}
     source = f"changes to {soc.name}"
     fields |= migrated(flatten(dict(changes)), _shared(), source)
     return _build({**fields, "name": soc.name, "based_on": soc.based_on}, source)
@@ -95,38 +93,55 @@ def _read_chain(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
 
 def _build(fields: dict[str, Any], source: str) -> Soc:
     schema = _schema(Soc)
-    known = list(schema)
-    # A file that spells out every constant may be older than those that have a default.
-    fields = {name: field.default for name, field in schema.items() if not field.is_required()} | fields
-    tree: dict[str, Any] = {"name": fields.pop("name"), "based_on": fields.pop("based_on"), "origins": {}}
+    names = {name: _checked(name, str, fields.pop(name), source) for name in ("name", "based_on")}
+    values, origins = {}, {}
     for name, entry in fields.items():
-        if name not in known:
-            misplaced = [other for other in known if other.endswith("." + name.rpartition(".")[2])]
-            hint = suggestion(name, misplaced) or suggestion(name, [*known, "extends"])
+        if name not in schema:
+            misplaced = [other for other in schema if other.endswith("." + name.rpartition(".")[2])]
+            hint = suggestion(name, misplaced) or suggestion(name, [*schema, "extends"])
             raise UsageError(f"{source}: unknown field {name!r}{hint}")
-        marks = {"origin": "assumed", **(entry if isinstance(entry, dict) else {"value": entry})}
-        *sections, leaf = name.split(".")
-        table = tree
-        for section in sections:
-            table = table.setdefault(section, {})
-        table[leaf] = marks.pop("value")
-        tree["origins"][name] = marks
-    if missing := [name for name in known if name not in fields]:
+        marks = dict(entry) if isinstance(entry, dict) else {"value": entry}
+        values[name] = _checked(name, schema[name], marks.pop("value"), source)
+        origins[name] = _origin(name, marks, source)
+    if missing := [name for name in schema if name not in fields]:
         raise UsageError(f'{source}: {missing[0]} is missing; start the file with extends = "{DEFAULT_SOC}"')
+    return Soc(**names, **_fields_of(Soc, values, ""), origins=origins)
+
+
+def _origin(name: str, marks: dict[str, Any], source: str) -> Origin:
+    known, marks = Origin.__annotations__, {"origin": "assumed", "source": ""} | marks
+    for mark, value in marks.items():
+        if mark not in known:
+            raise UsageError(f"{source}: unknown field '{name}.{mark}'{suggestion(mark, list(known))}")
+        _checked(f"origins.{name}.{mark}", known[mark], value, source)
+    return Origin(**marks)
+
+
+def _checked(name: str, annotation: Any, value: Any, source: str) -> Any:
     try:
-        return Soc.model_validate(tree)
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = ".".join(map(str, first["loc"]))
-        raise UsageError(f"{source}: {name} = {first['input']!r}: {first['msg'].lower()}") from None
+        return checked(annotation, value)
+    except ValueError as error:
+        raise UsageError(f"{source}: {name} = {value!r}: {error}") from None
+
+
+def _fields_of(section: type[Section], values: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """A section's constants and inner sections, from values with dotted names."""
+    fields = {}
+    for name, annotation in section.__annotations__.items():
+        if is_section(annotation):
+            fields[name] = annotation(**_fields_of(annotation, values, f"{prefix}{name}."))
+        elif prefix + name in values:
+            fields[name] = values[prefix + name]
+    return fields
 
 
 @cache
-def _schema(model: type[BaseModel]) -> dict[str, FieldInfo]:
-    fields: dict[str, FieldInfo] = {}
-    for name, field in model.model_fields.items():
-        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            fields |= {f"{name}.{inner}": each for inner, each in _schema(field.annotation).items()}
+def _schema(section: type[Section]) -> dict[str, Any]:
+    """Each constant's annotation, by its dotted name."""
+    fields: dict[str, Any] = {}
+    for name, annotation in section.__annotations__.items():
+        if is_section(annotation):
+            fields |= {f"{name}.{inner}": each for inner, each in _schema(annotation).items()}
         elif name not in ("name", "based_on", "origins"):
-            fields[name] = field
+            fields[name] = annotation
     return fields

@@ -1,29 +1,21 @@
 """The schema of a SoC file. The values, and what each one means, are in configs/."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
-
+from ascend_sim.hardware.sections import Range, Section
 from ascend_sim.hardware.units import Space
 
-Count = Annotated[int, Field(gt=0, le=2**20)]
-Positive = Annotated[float, Field(gt=0, lt=1e9)]
-Share = Annotated[float, Field(gt=0, le=1)]
-Extra = Annotated[float, Field(ge=0, lt=1e9)]
-Model = TypeVar("Model", bound=BaseModel)
+Count = Annotated[int, Range(above=0, at_most=2**20)]
+Positive = Annotated[float, Range(above=0, below=10**9)]
+Share = Annotated[float, Range(above=0, at_most=1)]
+Extra = Annotated[float, Range(at_least=0, below=10**9)]
 
 _RESULT_REGISTER_BYTES = 256
 
 
-class Section(BaseModel):
-    # One validator is built, for the whole Soc; building one a section would slow start-up.
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
-
-
 class Chip(Section):
-    cube_cores: Annotated[int, Field(gt=0, le=1024)]
+    cube_cores: Annotated[int, Range(above=0, at_most=1024)]
     clock_mhz: Positive
 
 
@@ -149,7 +141,7 @@ class Scalar(Section):
 
 
 class Sync(Section):
-    queue_depth: Annotated[int, Field(gt=0, le=4096)]
+    queue_depth: Annotated[int, Range(above=0, at_most=4096)]
     flag_cycles: Positive
     barrier_cycles: Positive
     block_flag_cycles: Positive
@@ -198,7 +190,7 @@ class Soc(Section):
     sync: Sync
     launch: Launch
     accuracy: Accuracy
-    origins: dict[str, Origin] = Field(repr=False)
+    origins: dict[str, Origin]
 
     @property
     def vector_cores(self) -> int:
@@ -225,21 +217,12 @@ class Soc(Section):
 
     def with_values(self, values: Mapping[str, float]) -> Self:
         """A quick copy with other values, unchecked, for pricing costs. Users' changes go to `load_soc`."""
-        return _replaced(self, values)
+        return self._replaced(values)
 
     def constants(self) -> dict[str, Any]:
         """Every constant by its dotted name, such as "buffers.l1_kib"."""
-        return flatten(self.model_dump(exclude={"name", "based_on", "origins"}))
-
-
-def _replaced(section: Model, values: Mapping[str, float]) -> Model:
-    changed: dict[str, Any] = {name: value for name, value in values.items() if "." not in name}
-    inner: dict[str, dict[str, float]] = defaultdict(dict)
-    for name in values.keys() - changed.keys():
-        head, _, rest = name.partition(".")
-        inner[head][rest] = values[name]
-    changed |= {head: _replaced(getattr(section, head), own) for head, own in inner.items()}
-    return section.model_copy(update=changed)
+        sections = {name: part for name, part in vars(self).items() if isinstance(part, Section)}
+        return flatten({name: section._as_tree() for name, section in sections.items()})
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

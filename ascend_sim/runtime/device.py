@@ -6,18 +6,14 @@ import sys
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ascend_sim.arch import architecture_of
 from ascend_sim.checks.launch_order import LaunchOrder, StreamClock, Work
-from ascend_sim.checks.layouts import LayoutCheck
-from ascend_sim.checks.ordering import OrderingChecks
-from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.touches import Touches
 from ascend_sim.checks.uninitialised import Marks, UninitialisedCheck
-from ascend_sim.checks.watches import WatchCheck
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.common.errors import KernelError, UsageError
@@ -32,15 +28,17 @@ from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory, HostData, computed_non_finite
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
-from ascend_sim.provenance.history import History
 from ascend_sim.runtime.buffer import Shape
 from ascend_sim.runtime.coroutines import Coroutines
 from ascend_sim.runtime.kernel import Host, Kernel, core_kinds
 from ascend_sim.runtime.launch import Launch, simulate
 from ascend_sim.runtime.program import Programs, Progress
-from ascend_sim.tracing.memory_log import MemoryLog
-from ascend_sim.tracing.timeline import Timeline
 from ascend_sim.values.effects import Dumps, Follower, Values, Writers
+
+if TYPE_CHECKING:
+    from ascend_sim.provenance.history import History
+    from ascend_sim.tracing.memory_log import MemoryLog
+    from ascend_sim.tracing.timeline import Timeline
 
 MOST_BLOCKS = 65535
 
@@ -247,12 +245,7 @@ class Device:
                 observers.append(self.history.observer)
             observers.append(Values(self.soc, self.gm, self.dumps, self.writers, self.findings, followers))
         if self.marks:
-            observers += [
-                OrderingChecks(programs.context.architecture, self.findings),
-                LayoutCheck(self.findings),
-                QueueCheck(self.findings),
-                WatchCheck(self.findings),
-            ]
+            observers += self._checks()
         if self.timeline:
             observers.append(self.timeline.recorder(programs.plan.name, self.soc))
         if self.memory_log:
@@ -270,6 +263,16 @@ class Device:
         self._cached_code.add(programs.plan.code)
         self.launches.append(launch)
         return launch
+
+    def _checks(self) -> list[Observer]:
+        """A run without them is spared their imports."""
+        from ascend_sim.checks.layouts import LayoutCheck
+        from ascend_sim.checks.ordering import OrderingChecks
+        from ascend_sim.checks.queues import QueueCheck
+        from ascend_sim.checks.watches import WatchCheck
+
+        ordering = OrderingChecks(architecture_of(self.soc), self.findings)
+        return [ordering, LayoutCheck(self.findings), QueueCheck(self.findings), WatchCheck(self.findings)]
 
     def check_outputs(self, kernel: Kernel, host: Host) -> None:
         """After a kernel's launches, report the parts of its outputs that it left unwritten."""

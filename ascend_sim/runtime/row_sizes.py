@@ -64,7 +64,7 @@ def with_cancellation(sizes: np.ndarray, terms: np.ndarray, epsilon: float) -> n
     return np.where(terms > _CANCELS_FROM * sizes, raised, sizes)
 
 
-def _nudged(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _nudged(values: np.ndarray, rng: "np.random.Generator") -> np.ndarray:
     if values.dtype not in FLOATS:
         return values
     bits = values.view(f"i{values.itemsize}")
