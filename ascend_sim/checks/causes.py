@@ -13,6 +13,7 @@ from ascend_sim.checks.polling import Polling
 from ascend_sim.checks.remedies import Bytes, Evidence
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Site
+from ascend_sim.engine.observer import CoreId
 from ascend_sim.layout.coverage import blocks_between
 
 _EXAMPLES_KEPT = 16
@@ -86,11 +87,13 @@ class RaceCauses:
         # A pipe that runs ahead pushes a loop's first turns out of the history, so they are kept here.
         self._earliest: dict[tuple[int, Site], list[Access]] = defaultdict(list)
 
+    def wants_examples(self, core: CoreId, site: Site) -> bool:
+        """Whether it should still be shown the accesses that this line makes."""
+        return len(self._earliest[core.number, site]) < _EXAMPLES_KEPT
+
     def saw(self, accesses: list[Access]) -> None:
         """Those of one instruction."""
-        kept = self._earliest[accesses[0].core.number, accesses[0].op.site]
-        if len(kept) < _EXAMPLES_KEPT:
-            kept += accesses
+        self._earliest[accesses[0].core.number, accesses[0].op.site] += accesses
 
     def add_on_core(self, earlier: Access, later: Access, shared: Bytes) -> None:
         """Note a race in one of a core's own memories."""

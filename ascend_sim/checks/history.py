@@ -1,7 +1,6 @@
-"""Past accesses to memory. A repeat of an access replaces it, so a history stops growing."""
+"""Past accesses to GM. A repeat of an access replaces it, so a history stops growing."""
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -16,6 +15,10 @@ from ascend_sim.layout.region import Region
 NEVER = 2**62
 _FEW = 12  # accesses that are quicker to look at one by one
 _VISIBLE = 3  # its row among a SharedHistory's columns
+
+# What an instruction's accesses share: its core, its op, when it was issued, its count and its clock.
+# One is made for every instruction, and a named tuple would take several times as long.
+Run = tuple[CoreId, Op, float, int, Clock]
 
 
 @dataclass(slots=True, eq=False)
@@ -34,51 +37,10 @@ class Access:
     clock: Clock  # what it knew to be complete
     row: int = 0
 
-
-class _LaneHistory:
-    """One lane's reads or writes of one on-core memory, with the newest last."""
-
-    def __init__(self) -> None:
-        self.accesses: dict[Region, Access] = {}
-        self.index: AddressIndex[Region] = AddressIndex()
-
-    def near(self, region: Region, known: int) -> list[Access]:
-        nearby = (self.accesses[other] for other in self.index.near(region.start, region.end))
-        return sorted((access for access in nearby if access.count > known), key=lambda a: -a.count)
-
-
-class CoreHistory:
-    """One on-core memory. Each lane's accesses are in order, so mostly only the newest need a look."""
-
-    def __init__(self) -> None:
-        self._reads: dict[int, _LaneHistory] = defaultdict(_LaneHistory)
-        self._writes: dict[int, _LaneHistory] = defaultdict(_LaneHistory)
-
-    def unordered(self, region: Region, is_write: bool, clock: Clock) -> list[Access]:
-        """The accesses that may conflict with the region, and are not known to be complete."""
-        found: list[Access] = []
-        start, end, own = region.start, region.end, clock.own
-        for lanes in (self._writes, self._reads) if is_write else (self._writes,):
-            for lane, history in lanes.items():
-                known, looks = own[lane], _FEW
-                for access in reversed(history.accesses.values()):
-                    if access.count <= known:
-                        break
-                    if not looks:
-                        found = [other for other in found if history.accesses.get(other.region) is not other]
-                        found += history.near(region, known)
-                        break
-                    looks -= 1
-                    if access.region.start < end and start < access.region.end:
-                        found.append(access)
-        return found
-
-    def add(self, access: Access) -> None:
-        """It replaces its lane's last access of the same kind to the same region."""
-        history, region = (self._writes if access.is_write else self._reads)[access.lane], access.region
-        if history.accesses.pop(region, None) is None:
-            history.index.add(region.start, region.end, region)
-        history.accesses[region] = access
+    @classmethod
+    def of(cls, run: Run, region: Region, is_write: bool, lane: int) -> "Access":
+        core, op, issued, count, clock = run
+        return cls(core, op, region, is_write, issued, lane, count, count, clock)
 
 
 class SharedHistory:

@@ -8,7 +8,8 @@ import numpy as np
 from ascend_sim.checks import wording
 from ascend_sim.checks.causes import RaceCauses
 from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, Clock
-from ascend_sim.checks.history import NEVER, Access, CoreHistory, SharedHistory
+from ascend_sim.checks.core_history import CoreHistory, Slot
+from ascend_sim.checks.history import NEVER, Access, SharedHistory
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.architecture import Architecture
@@ -17,7 +18,28 @@ from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation, Region
 
 Line = tuple[Allocation, int]
-_GM, _L0C = Space.GM, Space.L0C
+_GM, _L0C, _SPR, _MTE1, _SCALAR = Space.GM, Space.L0C, Space.SPR, Pipe.MTE1, Pipe.S
+_MOST_OPS_REMEMBERED = 1000
+
+# A region, whether it is written, and the lane that its access counts in.
+_Touch = tuple[Region, bool, int]
+
+
+class _Operands:
+    """Where one core keeps the accesses of one op."""
+
+    __slots__ = ("in_gm", "is_example", "on_core")
+
+    def __init__(self, op: Op, core: int, memories: dict[tuple[int, Space], CoreHistory]) -> None:
+        self.on_core: list[Slot] = []
+        self.in_gm: list[_Touch] = []
+        self.is_example = True  # until `causes` has enough from its line
+        for touch in _touches(op):
+            space = touch[0].allocation.space
+            if space is _GM:
+                self.in_gm.append(touch)
+            else:
+                self.on_core.append(memories[core, space].slot(*touch))
 
 
 class _Cache:
@@ -38,22 +60,33 @@ class RaceCheck:
         self.read_in_gm: set[Allocation] = set()
         self._findings = findings
         self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
+        self._operands: dict[int, dict[Op, _Operands]] = defaultdict(dict)
         self._shared: dict[Allocation, SharedHistory] = defaultdict(SharedHistory)
         self._caches: dict[CoreId, _Cache] = defaultdict(_Cache)
 
     def access(self, core: CoreId, op: Op, clock: Clock, count: int, issued: float) -> None:
-        writes, accesses = op.writes, []
-        for written in writes:
-            accesses.append(Access(core, op, written, True, issued, op.lane, count, count, clock))
-        for read in op.reads:
-            if read not in writes:
-                lane = L0C_READS if read.allocation.space is _L0C else op.lane or PROGRAM
-                accesses.append(Access(core, op, read, False, issued, lane, count, count, clock))
-        if accesses:
-            self.causes.saw(accesses)
-        # All are checked before any is added, so that the instruction does not race with itself.
-        for history, access in zip([*map(self._check, accesses)], accesses):  # noqa: B905
-            history.add(access)
+        run, remembered = (core, op, issued, count, clock), self._operands[core.number]
+        operands = remembered.get(op)
+        if operands is None:
+            if len(remembered) > _MOST_OPS_REMEMBERED:
+                remembered.clear()
+            operands = remembered[op] = _Operands(op, core.number, self._on_core)
+        if operands.is_example:
+            operands.is_example = self.causes.wants_examples(core, op.site)
+            if operands.is_example and (touches := _touches(op)):
+                self.causes.saw([Access.of(run, *touch) for touch in touches])
+        # All are checked before any is recorded, so that the instruction does not race with itself.
+        for slot in operands.on_core:
+            for earlier in slot.unordered(clock.own):
+                if not _pipe_keeps_order(earlier, slot, op) and (
+                    shared := slot.region.shared_with(earlier.region)
+                ):
+                    later = Access.of(run, slot.region, slot.is_write, slot.lane)
+                    self.causes.add_on_core(earlier.access(), later, shared)
+        for slot in operands.on_core:
+            slot.record(run, count)
+        if operands.in_gm:
+            self._access_gm([Access.of(run, *touch) for touch in operands.in_gm])
 
     def scalar_access(
         self, core: CoreId, op: Op, clock: Clock, count: int, issued: float, traffic: CacheTraffic
@@ -85,25 +118,19 @@ class RaceCheck:
         for allocation, history in self._shared.items():
             self._shared[allocation] = history.without(known)
 
-    def _check(self, access: Access) -> CoreHistory | SharedHistory:
-        region, core, clock = access.region, access.core, access.clock
-        space = region.allocation.space
-        if space is not _GM:
-            own = self._on_core[core.number, space]
-            for earlier in own.unordered(region, access.is_write, clock):
-                if not _pipe_keeps_order(earlier, access) and (shared := region.shared_with(earlier.region)):
-                    self.causes.add_on_core(earlier, access, shared)
-            return own
-        history = self._shared[region.allocation]
-        if access.is_write:
-            self._check_in_gm(access, history)
-            return history
-        self.read_in_gm.add(region.allocation)
-        # A lane's clock only advances, so a read that was safe stays safe until something writes.
-        repeat = (region, core.number, access.lane)
-        if history.has_writes and repeat not in history.cleared and not self._check_in_gm(access, history):
-            history.cleared.add(repeat)
-        return history
+    def _access_gm(self, accesses: list[Access]) -> None:
+        for access in accesses:
+            history = self._shared[access.region.allocation]
+            if access.is_write:
+                self._check_in_gm(access, history)
+                continue
+            self.read_in_gm.add(access.region.allocation)
+            # A lane's clock only advances, so a read that was safe stays safe until something writes.
+            repeat = (access.region, access.core.number, access.lane)
+            if history.has_writes and repeat not in history.cleared and not self._check_in_gm(access, history):
+                history.cleared.add(repeat)
+        for access in accesses:
+            self._shared[access.region.allocation].add(access)
 
     def _check_in_gm(self, access: Access, history: SharedHistory) -> bool:
         """Say whether anything was reported."""
@@ -166,6 +193,18 @@ class RaceCheck:
                 del cache.dirty[region]
 
 
+def _touches(op: Op) -> list[_Touch]:
+    """A region that is both read and written counts as written."""
+    writes, touches = op.writes, []
+    for region in writes:
+        touches.append((region, True, op.lane))
+    for region in op.reads:
+        if region not in writes:
+            lane = L0C_READS if region.allocation.space is _L0C else op.lane or PROGRAM
+            touches.append((region, False, lane))
+    return touches
+
+
 def _first_common_line(one: Access, other: Access, line_bytes: int) -> list[int]:
     return np.intersect1d(one.region.lines(line_bytes), other.region.lines(line_bytes))[:1].tolist()
 
@@ -186,17 +225,18 @@ def _age(fill: Clock) -> int:
     return fill.own[PROGRAM]
 
 
-def _pipe_keeps_order(earlier: Access, later: Access) -> bool:
-    if earlier.op.pipe is not later.op.pipe:
+def _pipe_keeps_order(earlier: Slot, later: Slot, later_op: Op) -> bool:
+    earlier_op, pipe = earlier.run[1], later_op.pipe
+    if earlier_op.pipe is not pipe:
         return False
-    if later.is_write and later.region.allocation.space is Space.SPR:
+    if later.is_write and later.region.allocation.space is _SPR:
         return True  # Ascend C's own calls rewrite a result register with no barrier
-    if later.op.pipe is Pipe.MTE1 and earlier.is_write and later.is_write:
+    if pipe is _MTE1 and earlier.is_write and later.is_write:
         # catlass's bands of a narrow int8 tile each spill a fractal, which the next band must replace.
         spills = earlier.region.start < later.region.start < earlier.region.end < later.region.end
-        if spills and earlier.op.site.location == later.op.site.location:
+        if spills and earlier_op.site.location == later_op.site.location:
             return True
-    return later.op.pipe is Pipe.S or earlier.op.instruction.keeps_order
+    return pipe is _SCALAR or earlier_op.instruction.keeps_order
 
 
 def _commute(first: Access, second: Access) -> bool:
