@@ -53,15 +53,23 @@ class SharedHistory:
         self._writes: AddressIndex[int] = AddressIndex()
         self._columns = np.zeros((6, 64), np.int64)
         self._indexed = 0  # rows; an input is never searched, so it is never indexed
-        self._latest: dict[int, int] = {}  # for each lane, a count that covers all of its accesses
+        # For each lane, a count that covers all of its reads, and one that covers its writes.
+        self._latest_reads: dict[int, int] = {}
+        self._latest_writes: dict[int, int] = {}
         self._size_when_pruned = 0
         # Reads, by lane, that conflict with no write. They need no second look until there is a new one.
         self.cleared: set[tuple[Region, int, int]] = set()
+        # The lanes that know of every write, and so can read anywhere.
+        self.informed: set[tuple[int, int]] = set()
         self.has_writes = False
+
+    def are_writes_known(self, known: np.ndarray) -> bool:
+        """Whether `known` covers all of them."""
+        return _covers(known, self._latest_writes)
 
     def unordered(self, region: Region, is_write: bool, known: np.ndarray, margin: int = 0) -> list[Access]:
         """Those that may conflict within `margin` bytes of the region, and that `known` does not cover."""
-        if all(latest <= known[lane] for lane, latest in self._latest.items()):
+        if self.are_writes_known(known) and (not is_write or _covers(known, self._latest_reads)):
             return []
         self._index_new_rows()
         start, end = region.start - margin, region.end + margin
@@ -70,6 +78,8 @@ class SharedHistory:
             rows += self._reads.near(start, end)
         if len(rows) > _FEW:
             rows = self._sifted(np.array(rows), region, known, margin)
+        elif not rows:
+            return []
         nearby = (self._accesses[row] for row in sorted(rows))
         return [
             access
@@ -91,11 +101,14 @@ class SharedHistory:
         if access.is_write:
             self.has_writes = True
             self.cleared.clear()
+            self.informed.clear()
 
     def make_visible(self, access: Access, count: int) -> None:
         """Others can see the access once they know its lane's `count`."""
         access.visible, lane = count, _chip_lane(access)
-        self._latest[lane] = max(count, self._latest.get(lane, 0))
+        latest = self._latest_writes if access.is_write else self._latest_reads
+        if count > latest.get(lane, 0):
+            latest[lane] = count
         if access.row < self._indexed and self._accesses[access.row] is access:
             self._columns[_VISIBLE, access.row] = count
 
@@ -116,7 +129,7 @@ class SharedHistory:
         for access in self._accesses[self._indexed :]:
             start, end, run, dims = access.region[1:5]
             (self._writes if access.is_write else self._reads).add(start, end, access.row)
-            period = math.gcd(*(stride for _, stride in dims))
+            period = math.gcd(*[stride for _, stride in dims]) if dims else 0
             self._columns[:, access.row] = (start, end, _chip_lane(access), access.visible, period, run)
         self._indexed = len(self._accesses)
 
@@ -130,6 +143,10 @@ class SharedHistory:
             beside = (shift >= region.run + margin) & (shift + run + margin <= pitch)
             keep &= ~(beside & (period % pitch == 0))
         return rows[keep].tolist()
+
+
+def _covers(known: np.ndarray, latest: dict[int, int]) -> bool:
+    return all(count <= known[lane] for lane, count in latest.items())
 
 
 def _chip_lane(access: Access) -> int:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ascend_sim.common.diagnostics import Diagnostic, Findings
-from ascend_sim.engine.observer import CoreId, Observer
+from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Region
@@ -11,17 +11,16 @@ from ascend_sim.layout.region import Region
 _HOLD_FRACTALS = (Space.L1, Space.L0A, Space.L0B, Space.L0C)
 
 
-class LayoutCheck(Observer):
+class LayoutCheck:
     """Holds each read of a fractal tile against the last write under it."""
 
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         # The latest write at each start address, with the newest last.
         self._tiles: dict[tuple[int, Space], dict[int, tuple[Region, Op]]] = defaultdict(dict)
+        self._warnings = 0
 
     def issued(self, core: CoreId, op: Op) -> None:
-        if op.is_sync:
-            return
         for read in op.reads:
             if read.fractal_stride:
                 self._check_stride(core, op, read)
@@ -30,6 +29,10 @@ class LayoutCheck(Observer):
                 tiles = self._tiles[core.number, write.allocation.space]
                 tiles.pop(write.start, None)
                 tiles[write.start] = (write, op)
+
+    def state(self, core: CoreId) -> object:
+        """A copy of all that decides what the core's next ops will find."""
+        return self._warnings, [list(self._tiles[core.number, space].values()) for space in _HOLD_FRACTALS]
 
     def _check_stride(self, core: CoreId, op: Op, read: Region) -> None:
         tiles = self._tiles[core.number, read.allocation.space].values()
@@ -41,6 +44,7 @@ class LayoutCheck(Observer):
             if stride not in (0, read.fractal_stride) and read.end - read.start > read.fractal_stride:
                 if any(_is_own_tile(read, other) and other.end > write.end for other, _ in tiles):
                     return  # the write is a neighbour's, which overlaps the tile
+                self._warnings += 1
                 self._findings.add(
                     Diagnostic(
                         "fractal_stride",

@@ -17,6 +17,7 @@ from ascend_sim.layout.coverage import Blocks, blocks_of
 from ascend_sim.layout.region import Allocation, Region
 
 _UNPLACED = (Space.GM, Space.SPR)
+_MOST_TILES_COPIED = 64
 
 
 class _Tile:
@@ -32,6 +33,11 @@ class _Tile:
         self.writers: dict[Region, Op] = {}
         self.views: set[_Tile] = set()
         self.straddles = straddles
+
+    def state(self) -> object:
+        """A copy of every field that changes."""
+        in_order = [list(entries.items()) for entries in (self.holders, self.lost, self.writers)]
+        return self.held, self.read, in_order, set(self.views), self.straddles.state()
 
     def may_stand_for(self, other: "_Tile") -> bool:
         """Whether it is another name for the other's data. A bare address may be anyone's."""
@@ -72,6 +78,13 @@ class Lifetimes:
         for region in op.writes:
             if tile := tiles.get(region.allocation) or self._new_tile(core, region.allocation):
                 self._write(op, region, tile)
+
+    def state(self, core: CoreId) -> object:
+        """A copy of all that decides what the core's next ops will find, or None if it has many tiles."""
+        tiles = self._tiles[core.number].values()
+        if len(tiles) > _MOST_TILES_COPIED:
+            return None
+        return [found.count for found in self._found.values()], [tile.state() for tile in tiles]
 
     def overlaps(self) -> list[Overlap]:
         """All that were found, once the launch has ended."""

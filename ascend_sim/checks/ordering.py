@@ -7,10 +7,10 @@ import numpy as np
 from ascend_sim.checks.clocks import LANES, CoreClocks
 from ascend_sim.checks.cross_core import CrossCoreCheck
 from ascend_sim.checks.flags import FlagCheck
-from ascend_sim.checks.lifetimes import Lifetimes
 from ascend_sim.checks.polling import Polling
 from ascend_sim.checks.races import RaceCheck
 from ascend_sim.checks.remedies import Evidence
+from ascend_sim.checks.tiles import TileChecks
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer, Signal
 from ascend_sim.engine.stamps import Stamp
@@ -30,7 +30,6 @@ class OrderingChecks(Observer):
     def __init__(self, architecture: Architecture, findings: Findings) -> None:
         self._architecture = architecture
         self._races = RaceCheck(findings, architecture)
-        self._lifetimes = Lifetimes()
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
         self._polling = Polling(architecture.data_cache_line)
@@ -40,6 +39,7 @@ class OrderingChecks(Observer):
         nothing = np.zeros(len(cores) * LANES + 1, np.int64)
         self._cores = [CoreClocks(core, nothing) for core in cores]
         self._flags = FlagCheck(self._architecture, self._findings, cores)
+        self._tiles = TileChecks(self._findings, cores)
         self._cross_core = CrossCoreCheck(self._architecture.cross_core_count_limit, cores)
 
     def issued(self, core: CoreId, op: Op) -> None:
@@ -47,7 +47,7 @@ class OrderingChecks(Observer):
             clocks = self._cores[core.number]
             clocks.at_issue[op.pipe].append(clocks.of_pipe[_SCALAR])
         if not op.is_sync:
-            self._lifetimes.issued(core, op)
+            self._tiles.issued(core, op)
         elif op.action is _SET:
             self._flags.issued_set(core, op)
         elif op.action is _WAIT:
@@ -102,11 +102,10 @@ class OrderingChecks(Observer):
             self._races.forget_before(self._known_to_all())
 
     def launch_finished(self, end: Stamp, completed: bool) -> None:
-        causes, overlaps = self._races.causes, self._lifetimes.overlaps()
+        causes, lifetimes = self._races.causes, self._tiles.lifetimes
+        overlaps = lifetimes.overlaps()
         causes.excuse_polls(self._polling)
-        evidence = Evidence(
-            self._architecture, self._lifetimes, self._cross_core.tally, self._races.read_in_gm
-        )
+        evidence = Evidence(self._architecture, lifetimes, self._cross_core.tally, self._races.read_in_gm)
         for race, variant in causes.reports(evidence, overlaps):
             self._findings.add(race, variant)
         for found in (*(overlap.diagnostic() for overlap in overlaps), *self._cross_core.reports(completed)):
@@ -115,6 +114,7 @@ class OrderingChecks(Observer):
             self._findings.add(found)
         if completed:
             self._flags.check_exit()
+        del self._races  # or the garbage collector would first walk through every access that it keeps
 
     def _known_to_all(self) -> np.ndarray:
         """What no instruction that is still to run can race with."""

@@ -125,12 +125,20 @@ class RaceCheck:
                 self._check_in_gm(access, history)
                 continue
             self.read_in_gm.add(access.region.allocation)
-            # A lane's clock only advances, so a read that was safe stays safe until something writes.
-            repeat = (access.region, access.core.number, access.lane)
-            if history.has_writes and repeat not in history.cleared and not self._check_in_gm(access, history):
-                history.cleared.add(repeat)
+            if history.has_writes:
+                self._check_read_in_gm(access, history)
         for access in accesses:
             self._shared[access.region.allocation].add(access)
+
+    def _check_read_in_gm(self, access: Access, history: SharedHistory) -> None:
+        """A lane's clock only advances, so a read that was safe stays safe until something writes."""
+        reader = (access.core.number, access.lane)
+        if reader in history.informed or (access.region, *reader) in history.cleared:
+            return
+        if history.are_writes_known(access.clock.seen_from(access.core)):
+            history.informed.add(reader)
+        elif not self._check_in_gm(access, history):
+            history.cleared.add((access.region, *reader))
 
     def _check_in_gm(self, access: Access, history: SharedHistory) -> bool:
         """Say whether anything was reported."""

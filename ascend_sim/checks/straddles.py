@@ -76,6 +76,10 @@ class Straddles:
                 may_be_meant = victim.op.site is intruder.op.site and not suspect.is_read_in_slices
                 yield Overlap(victim, intruder, suspect.reader, suspect.shared, may_be_meant)
 
+    def state(self) -> object:
+        """A copy of all that it goes by."""
+        return list(self._whole.items()), [tuple(vars(suspect).values()) for suspect in self.suspects]
+
     def _forget(self, region: Region) -> Write:
         self._covered ^= blocks_of(region)
         return Write(self._whole.pop(region), region)

@@ -93,6 +93,13 @@ def _resized(layout: Layout, extent: tuple[int, ...]) -> Layout:
     return Layout(shape, layout.stride, extent, layout.format)
 
 
+@lru_cache(maxsize=4096)
+def sliced(layout: Layout, extent: tuple[int, ...], axes: tuple[int, ...]) -> Layout:
+    """The same strides over another extent, with only some of the axes left."""
+    shape, stride, origin = (tuple(field[axis] for axis in axes) for field in layout.resized(extent)[:3])
+    return Layout(shape, stride, origin, layout.format if len(axes) > 1 else Format.ROW)
+
+
 @lru_cache(maxsize=1024)
 def packed(*shape: int) -> Layout:
     """Row-major of any rank, without gaps."""

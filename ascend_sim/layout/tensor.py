@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import DType, bits_of, bytes_of, dtype_name, int4, int8, pack_int4, unpack_int4
-from ascend_sim.layout.layout import Format, Layout, as_layout, packed
+from ascend_sim.layout.layout import Layout, as_layout, packed, sliced
 from ascend_sim.layout.region import Allocation, Region, region
 
 _ONE = packed(1)
@@ -95,8 +96,13 @@ class Tensor:
             if coord[axis] < 0 or (type(key) is slice and (key.stop or 0) < 0):
                 message = f"{self!r} is indexed below 0, which is before its start"
                 raise KernelError("out_of_bounds", message, "count from the start, not from the end")
-        part = self._part(tuple(coord), tuple(extent))
-        return part if len(kept) == len(origin) else part._with_axes(kept)
+        if len(kept) == len(origin):
+            return self._part(tuple(coord), tuple(extent))
+        if kept and not self.layout.is_nested:
+            base = self.base + self._bytes_to(sum(map(mul, coord, self.layout.stride)))
+            layout = sliced(self.layout, tuple(extent), tuple(kept))
+            return Tensor(self.allocation, self.dtype, layout, base, (), self.l2_bypass)
+        return self._part(tuple(coord), tuple(extent))._with_axes(tuple(kept))
 
     def __iter__(self) -> Iterator["Tensor"]:
         # Without this Python would iterate by index, for ever.
@@ -137,14 +143,13 @@ class Tensor:
             base, coord = base + self._bytes_to(layout(*coord)), ()
         return Tensor(self.allocation, self.dtype, layout.resized(extent), base, coord, self.l2_bypass)
 
-    def _with_axes(self, axes: list[int]) -> "Tensor":
+    def _with_axes(self, axes: tuple[int, ...]) -> "Tensor":
         if not axes:
             return self.element(0)
         old = self.layout
         if self.coord or (old.is_nested and len(axes) < 2):
             raise IndexError(f"a {old.format} tensor is sliced by ranges, not by single rows or columns")
-        shape, stride, origin = (tuple([field[axis] for axis in axes]) for field in old[:3])
-        return self.with_layout(Layout(shape, stride, origin, old.format if len(axes) > 1 else Format.ROW))
+        return self.with_layout(sliced(old, old.origin, axes))
 
     def footprint(self) -> Region:
         """The bytes of the elements; for a nested layout, of all blocks that hold some."""

@@ -266,13 +266,12 @@ class Device:
 
     def _checks(self) -> list[Observer]:
         """A run without them is spared their imports."""
-        from ascend_sim.checks.layouts import LayoutCheck
         from ascend_sim.checks.ordering import OrderingChecks
         from ascend_sim.checks.queues import QueueCheck
         from ascend_sim.checks.watches import WatchCheck
 
         ordering = OrderingChecks(architecture_of(self.soc), self.findings)
-        return [ordering, LayoutCheck(self.findings), QueueCheck(self.findings), WatchCheck(self.findings)]
+        return [ordering, QueueCheck(self.findings), WatchCheck(self.findings)]
 
     def check_outputs(self, kernel: Kernel, host: Host) -> None:
         """After a kernel's launches, report the parts of its outputs that it left unwritten."""
