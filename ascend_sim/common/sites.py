@@ -1,8 +1,10 @@
 """Where in a kernel's source an instruction was issued."""
 
+import inspect
 import linecache
 import os
 import traceback
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +17,7 @@ _KERNEL_CODE = tuple(
     os.path.normpath(_PACKAGE + folder) + os.sep for folder in ("blocks", "kernels", _CHECKOUTS_KERNELS)
 )
 _NOT_THE_USERS = (_PACKAGE, *_KERNEL_CODE, os.path.dirname(os.__file__) + os.sep, "<frozen", "<string>")
+_RESUMED_FROM_ANYWHERE = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 
 
 @dataclass(frozen=True)
@@ -94,24 +97,35 @@ class SiteTable:
 
     def __init__(self, entry: CodeType | None = None) -> None:
         self._entry = entry
-        self._sites: dict[tuple[int, ...], Site] = {}
+        # By the calls that lead to a function, and then by the place of a call in its bytecode.
+        self._sites: dict[tuple[int, ...], dict[int, Site]] = defaultdict(dict)
         self._codes: list[CodeType] = []  # kept alive, so that no other code takes their addresses
+        self._frame: FrameType | None = None
+        self._in_frame: dict[int, Site] = {}
 
     def at(self, innermost: FrameType) -> Site:
-        calls = []
-        frame: FrameType | None = innermost
-        entry = self._entry
-        while frame is not None and (code := frame.f_code) is not entry:
-            calls.append(id(code) + frame.f_lasti)  # the address of the call's bytecode
-            frame = frame.f_back
-        key = tuple(calls)
-        return self._sites.get(key) or self._add(key, innermost)
+        """The callers of a running function cannot change, so they are looked at once for its calls."""
+        if innermost is not self._frame:
+            code, entry = innermost.f_code, self._entry
+            calls = [id(code)]
+            frame = innermost.f_back
+            while frame is not None and (outer := frame.f_code) is not entry:
+                calls.append(id(outer) + frame.f_lasti)  # the address of the call's bytecode
+                frame = frame.f_back
+            self._in_frame = self._sites[tuple(calls)]
+            self._frame = None if code.co_flags & _RESUMED_FROM_ANYWHERE else innermost
+        return self._in_frame.get(innermost.f_lasti) or self._add(innermost)
 
-    def _add(self, key: tuple[int, ...], frame: FrameType | None) -> Site:
+    def release_frame(self) -> None:
+        """Let the locals of the function that called last be freed."""
+        self._frame = None
+
+    def _add(self, innermost: FrameType) -> Site:
         frames = []
+        frame: FrameType | None = innermost
         while frame is not None and (code := frame.f_code) is not self._entry:
             frames.append(Location(code.co_filename, frame.f_lineno or 0, code.co_name))
             self._codes.append(code)
             frame = frame.f_back
-        site = self._sites[key] = Site(frames)
+        site = self._in_frame[innermost.f_lasti] = Site(frames)
         return site

@@ -58,15 +58,17 @@ def call(*declarations: str, replays: bool = True, streams: bool = False) -> Cal
 
     A call is lowered once for each line, arguments and state of the registers, and then replayed.
     Give `replays=False` if it does more than issue and write registers. Give `streams=True` to a
-    copy `(dst, src, extent, ...)`, as a loop gives it new addresses each time: see `_streamed`.
+    copy `(dst, src, ...)`, as a loop gives it new addresses each time: see `_streamed`.
     """
 
     def decorate(method: Method) -> Method:
+        lower = _streamed(method) if streams else method
+
         @wraps(method)
         def enter(self: Issuer, *args: Any, **options: Any) -> Any:
             if self._calling is not None:
                 self._side_effects += not replays
-                return method(self, *args, **options)
+                return lower(self, *args, **options)
             site, batch = self._site(), self._batch
             key: Any = (site, self._registers, method, args) if replays else None
             if options and replays:
@@ -86,7 +88,7 @@ def call(*declarations: str, replays: bool = True, streams: bool = False) -> Cal
             self._side_effects += not replays
             self._calling = site
             try:
-                result = method(self, *args, **options)
+                result = lower(self, *args, **options)
             finally:
                 self._calling = None
             if result is None and key and particulars == self._side_effects + self._identity_reads:
@@ -96,52 +98,64 @@ def call(*declarations: str, replays: bool = True, streams: bool = False) -> Cal
 
         if declarations:
             TABLE.append(Call(method, declarations))
-        return cast(Method, _streamed(method, enter) if streams else enter)
+        return cast(Method, _unrecorded_if_counted(lower, enter) if streams else enter)
 
     return decorate
 
 
-def _streamed(method: Callable[..., None], replayed: Callable[..., None]) -> Callable[..., None]:
-    """A copy that is told its extent reads no layout, and of a GM address only its place in a line.
+def _streamed(method: Callable[..., None]) -> Callable[..., None]:
+    """Of a GM address, a copy reads only its place in a line. If it is told its extent, it reads no layout.
 
     If that lowering is one instruction, perhaps after register writes, later calls only place its template.
     """
 
-    @wraps(method)
-    def enter(self: Issuer, dst: Any, src: Any, *rest: Any, **options: Any) -> None:
-        if options or not rest or rest[0] is None or self._calling is not None or dst.coord or src.coord:
-            return replayed(self, dst, src, *rest, **options)
-        site, batch = self._site(), self._batch
-        target, source = dst.allocation.space, src.allocation.space
+    def lower(self: Issuer, dst: Any, src: Any, *rest: Any, **options: Any) -> None:
+        if dst.coord or src.coord:
+            return method(self, dst, src, *rest, **options)
+        batch, target, source = self._batch, dst.allocation.space, src.allocation.space
         key: Any = (
-            site, self._registers, method, rest,
+            self._calling, self._registers, method, rest,
             target, dst.dtype, dst.base % LINE if target is _GM else dst.base,
             source, src.dtype, src.base % LINE if source is _GM else src.base,
         )  # fmt: skip
+        if options or not rest or rest[0] is None:
+            key += (dst.layout, src.layout, *options.items())
         try:
             recording = self._calls.get(key)
         except TypeError:  # a list among the arguments
             recording = key = None
-        self._calling = site
-        try:
-            if recording is not None:
-                ops, instructions, self._registers = recording
-                if len(ops) > 1:
-                    batch.ops += ops[:-1]
-                    batch.instructions += instructions
-                self._issue_at(ops[-1].template, (dst, src), ())
-                return None
-            first, side_effects = len(batch.ops), self._side_effects
-            method(self, dst, src, *rest)
-        finally:
-            self._calling = None
+        if recording is not None:
+            ops, instructions, self._registers = recording
+            if len(ops) > 1:
+                batch.ops += ops[:-1]
+                batch.instructions += instructions
+            self._issue_at(ops[-1].template, (dst, src), ())
+            return None
+        first, side_effects = len(batch.ops), self._side_effects
+        method(self, dst, src, *rest, **options)
         ops = batch.ops[first:]
         operands = [[*map(id, op.tensors)] for op in ops]
         is_single = operands[-1:] == [[id(dst), id(src)]] and not any(operands[:-1])
-        if key and is_single and side_effects == self._side_effects:
+        if key and is_single and side_effects == self._side_effects and not ops[-1].immediates:
             writes = sum(op.template.count for op in ops[:-1])
             remember(self._calls, key, Recording(ops, writes, self._registers))
         return None
+
+    return lower
+
+
+def _unrecorded_if_counted(lower: Callable[..., None], replayed: Callable[..., None]) -> Callable[..., None]:
+    """A copy that is told its extent seldom comes back to an address, so its ops are not worth keeping."""
+
+    @wraps(replayed)
+    def enter(self: Issuer, dst: Any, src: Any, *rest: Any, **options: Any) -> None:
+        if options or not rest or rest[0] is None or self._calling is not None:
+            return replayed(self, dst, src, *rest, **options)
+        self._calling = self._site()
+        try:
+            return lower(self, dst, src, *rest)
+        finally:
+            self._calling = None
 
     return enter
 

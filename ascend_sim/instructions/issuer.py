@@ -15,6 +15,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.instructions.base import Instruction
 from ascend_sim.instructions.costs import Charge, Tariff
+from ascend_sim.instructions.moving import Movable, Placements, split_addresses
 from ascend_sim.instructions.registers import Register, Registers, Value, WriteRegister
 from ascend_sim.instructions.rules import WrongCoreError, illegal, misaligned, require_inside
 from ascend_sim.instructions.template import Extent, Op, Template
@@ -23,13 +24,12 @@ from ascend_sim.layout.region import region
 from ascend_sim.layout.tensor import Tensor
 
 _MOST_REMEMBERED = 4_000
-# A routine this short gets more room, such as for the k-tiles of both operands of a large matmul.
-_SHORT_ROUTINE, _MORE_ROOM = 8, 6
+_MOST_OPS_IN_ROUTINES = 4_000_000
 
 
-def remember(cache: dict[Any, Any], key: Hashable, value: Any, room: int = 1) -> None:
-    """Add to a cache that is emptied when full. `room` multiplies the usual size."""
-    if len(cache) >= room * _MOST_REMEMBERED:
+def remember(cache: dict[Any, Any], key: Hashable, value: Any) -> None:
+    """Add to a cache that is emptied when full."""
+    if len(cache) >= _MOST_REMEMBERED:
         cache.clear()
     cache[key] = value
 
@@ -38,6 +38,14 @@ class Recording(NamedTuple):
     """What a call or a routine did, given its arguments and the registers before it."""
 
     ops: list[Op]
+    instructions: int
+    registers: Registers
+
+
+class _Routine(NamedTuple):
+    """As a Recording, for ops that may follow tiles of GM to other addresses."""
+
+    ops: Movable
     instructions: int
     registers: Registers
 
@@ -68,10 +76,20 @@ class IssueContext:
         self.templates: dict[CoreKind, dict[Hashable, Template]] = {kind: {} for kind in CoreKind}
         self.calls: dict[CoreKind, dict[Hashable, Recording]] = {kind: {} for kind in CoreKind}
         self.register_writes: dict[CoreKind, dict[Hashable, Op]] = {kind: {} for kind in CoreKind}
-        self.routines: dict[Hashable, dict[Hashable, Recording]] = {}
+        self.routines: dict[Hashable, dict[Hashable, _Routine]] = {}
+        self.ops_in_routines = 0
+        self.placements = Placements()
         self.cross_core_flags: dict[Hashable, int] = {}  # by the name that the kernel knows each by
         self.calls_left = limits.ISSUES.value
         self.most_buffered = limits.BUFFERED.value
+
+    def make_room_for_routine(self, ops: int) -> None:
+        """Routines can be long, so they are limited by their ops as well as by their number."""
+        self.ops_in_routines += ops
+        if self.ops_in_routines > _MOST_OPS_IN_ROUTINES:
+            self.ops_in_routines = ops
+            for records in self.routines.values():
+                records.clear()
 
 
 @dataclass(slots=True)
@@ -134,33 +152,40 @@ class Issuer:
         """Await this in a long loop, to let the simulator run what was issued. It takes no cycles."""
         return Pending(self, self._site())
 
-    def routine(self, function: Callable[..., None], *fixed: Hashable) -> Callable[..., None]:
+    def routine(
+        self, function: Callable[..., None], *fixed: Hashable, any_address: bool = False
+    ) -> Callable[..., None]:
         """Return a fast form of `lambda *args: function(core, *fixed, *args)`.
 
         What the function issues is recorded once for each set of arguments and issued again from
         the record, on any core. So it must depend only on its arguments and on the core.
+
+        With `any_address`, one record also serves GM tensors that differ only in where they start. The
+        function must then not look at their addresses, nor reach their allocations in another way.
         """
-        shared = self._context.routines.setdefault((function, self._kind, fixed), {})
-        own: dict[Hashable, Recording] = {}
+        context = self._context
+        shared = context.routines.setdefault((function, self._kind, fixed, any_address), {})
+        mine = self._name  # marks the keys of records that depend on which core this is
 
         def call(*args: Hashable) -> None:
-            key = (self._site(), self._registers, args)
-            batch = self._batch
-            recording = shared.get(key)
-            if recording is None and own and (recording := own.get(key)) is not None:
+            rest, tiles = split_addresses(args) if any_address else (args, [])
+            key, batch = (self._site(), self._registers, *rest), self._batch
+            known = shared.get(key)
+            if known is None and (known := shared.get((mine, key))) is not None:
                 self._identity_reads += 1
-            if recording is not None:
-                batch.ops += recording[0]
-                batch.instructions += recording[1]
-                self._registers = recording[2]
+            if known is not None and (moved := known.ops.issue(tiles, batch.ops)) is not None:
+                context.calls_left -= moved
+                batch.instructions += known.instructions
+                self._registers = known.registers
                 return
             first, before = len(batch.ops), batch.instructions
             identity_reads, side_effects = self._identity_reads, self._side_effects
             function(self, *fixed, *args)
             if side_effects == self._side_effects:
-                recording = Recording(batch.ops[first:], batch.instructions - before, self._registers)
-                room = _MORE_ROOM if len(recording.ops) <= _SHORT_ROUTINE else 1
-                remember(shared if identity_reads == self._identity_reads else own, key, recording, room)
+                context.make_room_for_routine(len(batch.ops) - first)
+                ops = Movable(batch.ops[first:], tiles, context.placements)
+                record = _Routine(ops, batch.instructions - before, self._registers)
+                remember(shared, key if identity_reads == self._identity_reads else (mine, key), record)
 
         return call
 

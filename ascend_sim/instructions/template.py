@@ -47,14 +47,13 @@ class Template:
         self.bank_conflict = timing.bank_conflict
         self.operands = tuple(instruction.footprint())
         self.extents = tuple(_extent(operand, architecture) for operand in self.operands)
-        self.written_in_gm = tuple(
-            place for place, each in enumerate(self.operands) if each.written and each.space is Space.GM
-        )
+        self.in_gm = tuple(place for place, each in enumerate(self.operands) if each.space is Space.GM)
+        self.written_in_gm = tuple(place for place in self.in_gm if self.operands[place].written)
         self.transfer = transfer = timing.transfer
         work = self.miss_work = self.l2_work = tariff(timing.work, site)
         if transfer:
             self.miss_work, self.l2_work = tariff(transfer.miss_work, site), tariff(transfer.l2_work, site)
-            self.gm_operand = [operand.space for operand in self.operands].index(Space.GM)
+            self.gm_operand = self.in_gm[0]
             in_gm = self.operands[self.gm_operand]
             self.gm_span = (in_gm.written or in_gm.read)[0]  # L2 follows the main part alone
         self.for_engine = (

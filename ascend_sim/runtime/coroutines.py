@@ -78,6 +78,7 @@ class Coroutines(Programs):
         except Exception as error:
             self._stop(_diagnose(error, core_id))
             more = False
+        self.context.sites.release_frame()
         while self._warnings:
             caught = self._warnings.pop(0)
             if inspect.iscoroutine(caught.source) and caught.source.cr_origin:

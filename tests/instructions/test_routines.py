@@ -1,5 +1,8 @@
 """A routine's replay must do what a call of its function would."""
 
+import random
+from functools import partial
+
 import numpy as np
 import pytest
 from support.adhoc import assert_silent, run_adhoc
@@ -30,3 +33,58 @@ def test_each_core_has_its_own_block_idx(function):
     np.testing.assert_array_equal(
         result.outputs["out"], np.broadcast_to(np.arange(4)[:, None, None], (4, 3, 16))
     )
+
+
+def carry(core, buffer, dst, src):
+    for half in (0, 16):
+        core.data_copy_pad(buffer, src[half : half + 16])
+        core.signal(HardEvent.MTE2_MTE3)
+        core.data_copy_pad(dst[half : half + 16], buffer)
+        core.signal(HardEvent.MTE3_MTE2)
+
+
+def run_carries(moves, is_routine):
+    """Each move is from a place in `values` or in `out`, to one in `out`."""
+
+    async def aiv(core, gm):
+        buffer = core.ub.alloc(16, float32)
+        move = core.routine(carry, buffer, any_address=True) if is_routine else partial(carry, core, buffer)
+        for source, at, to in moves:
+            move(gm.out[to : to + 32], getattr(gm, source)[at : at + 32])
+
+    values = np.arange(1024, dtype=float32)
+    return run_adhoc(aiv=aiv, inputs={"values": values}, outputs={"out": (1024, float32)}, cores=1)
+
+
+def test_a_routine_follows_its_tiles_to_other_addresses():
+    rng = random.Random(0)
+    moves = [("values", (at + 384) % 1024, at) for at in range(0, 1024, 32)]
+    places = [line + within for line in range(0, 896, 128) for within in (0, 33)]
+    moves += [(rng.choice(["values", "out"]), *rng.sample(places, 2)) for _ in range(80)]
+    arrays = {"values": np.arange(1024, dtype=float32), "out": np.zeros(1024, float32)}
+    for source, at, to in moves:
+        arrays["out"][to : to + 32] = arrays[source][at : at + 32]
+
+    replayed, plain = run_carries(moves, True), run_carries(moves, False)
+    assert_silent(replayed)
+    np.testing.assert_array_equal(replayed.outputs["out"], arrays["out"])
+    assert (replayed.cycles, replayed.instructions) == (plain.cycles, plain.instructions)
+
+
+@pytest.mark.parametrize("last", [("values", 1000, 104), ("values", 104, 1000)])
+def test_a_tile_that_moves_past_its_allocation_is_refused(last):
+    result = run_carries([("values", 104, 104), last], True)
+    assert [found.kind for found in result.diagnostics] == ["out_of_bounds"]
+
+
+def test_a_generator_has_a_line_for_each_place_that_resumes_it():
+    def turns(core):
+        while True:
+            yield core._site()
+
+    async def aiv(core, gm):
+        sites = turns(core)
+        first = next(sites)
+        assert next(sites) is not first
+
+    assert_silent(run_adhoc(aiv=aiv, cores=1))

@@ -8,7 +8,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import DType, dtype_name
-from ascend_sim.layout.layout import Format, c0_of
+from ascend_sim.layout.layout import Format, c0_of, ceil_div
 from ascend_sim.runtime.cores import Core
 
 
@@ -54,12 +54,18 @@ class MmadConfig:
 
     def k_tiles(self, k: int, core: Core) -> list[tuple[int, int]]:
         """The first depth and the length of each k-tile, in the order that this core's block takes them."""
+        return self.k_tiles_from(self.first_k_tile(k, core), k)
+
+    def first_k_tile(self, k: int, core: Core) -> int:
+        """Under shuffle-K, cores start at different k-tiles, so as not to ask for the same lines at once."""
+        if not (self.policy.shuffle_k and k):
+            return 0
+        return core.block_idx // core.sub_block_num % ceil_div(k, self.l1_tile.k)
+
+    def k_tiles_from(self, start: int, k: int) -> list[tuple[int, int]]:
+        """As `k_tiles`, going round from the k-tile of this number."""
         k1 = self.l1_tile.k
         tiles = [(first, min(k1, k - first)) for first in range(0, k, k1)]
-        if not (self.policy.shuffle_k and tiles):
-            return tiles
-        # Cores that start at different k-tiles do not all ask for the same lines at once.
-        start = core.block_idx // core.sub_block_num % len(tiles)
         return tiles[start:] + tiles[:start]
 
     def require_fit(self, soc: Soc) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.cube.mmad import accumulator_type
 from ascend_sim.blocks.block.config import MmadConfig
+from ascend_sim.blocks.block.plan import A, Claim, Consume, Fetch, Stretch
 from ascend_sim.blocks.sync.resources import Events, Resources, Slot
 from ascend_sim.blocks.tile import scalar_code
 from ascend_sim.blocks.tile.copy import copy_gm_to_l1
@@ -64,16 +65,37 @@ class Buffers:
         return tuple(slot.free for slot in self.l1a + self.l1b + self.l0a + self.l0b + l0c)
 
 
-def fetch(
-    core: Core, ring: Ring, stage: int, operand: Tensor | None, k_axis: int, first: int, depth: int
-) -> None:
-    """One operand's k-tile into L1. Without an operand the slot already holds it."""
+def run_stretch(core: Core, buffers: Buffers, stretch: Stretch, a: Tensor | None, b: Tensor | None) -> None:
+    """An operand may be None if the stretch does not fetch it."""
+    fetch_a, fetch_b = (core.routine(fetch, ring, any_address=True) for ring in (buffers.l1a, buffers.l1b))
+    consume_k_tile = core.routine(consume, buffers)
+    for phase in stretch.phases:
+        if isinstance(phase, Consume):
+            if phase.claims_l0c:
+                core.wait_flag(*buffers.l0c[phase.stages[-1]].free)
+            consume_k_tile(phase.stages, phase.extent, phase.begins_task, phase.ends_task)
+        elif isinstance(phase, Claim):
+            core.wait_flag(*buffers.l0c[phase.l0c_stage].free)
+        elif phase.operand == A:
+            fetch_a(phase.stage, _k_tile(a, -1, phase))
+        else:
+            fetch_b(phase.stage, _k_tile(b, 0, phase))
+
+
+def _k_tile(operand: Tensor | None, k_axis: int, phase: Fetch) -> Tensor | None:
+    if operand is None or phase.is_resident:
+        return None
+    corner, extent = [0] * len(operand.shape), list(operand.shape)
+    corner[k_axis], extent[k_axis] = phase.first, phase.depth
+    return operand.get_tile(tuple(corner), tuple(extent))
+
+
+def fetch(core: Core, ring: Ring, stage: int, k_tile: Tensor | None) -> None:
+    """One operand's k-tile into L1. Without one, the slot already holds it."""
     slot = ring[stage]
     core.wait_flag(*slot.free)
-    if operand is not None:
-        corner, extent = [0] * len(operand.shape), list(operand.shape)
-        corner[k_axis], extent[k_axis] = first, depth
-        copy_gm_to_l1(core, slot.tensor, operand.get_tile(tuple(corner), tuple(extent)))
+    if k_tile is not None:
+        copy_gm_to_l1(core, slot.tensor, k_tile)
     core.set_flag(*slot.ready)
 
 

@@ -1,5 +1,6 @@
 """The per-token dequant epilogue."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from ascend_sim.arch.a2.vector.forms import Repeat
@@ -55,34 +56,52 @@ class PerTokenDequantEpilogue(VectorBlock):
             ub.alloc((ROWS, 8), float32),
         )
         twins = [None if self._scale_type == float32 else ub.alloc(size, float32) for size in (COLS, ROWS)]
-        self._compute = [
-            core.routine(_compute, stage, _Scratch(f, g, spread, *twins)) for stage in self._stages
-        ]
+        scratch = _Scratch(f, g, spread, *twins)
+        self._dequantise = core.routine(_dequantise, tuple(self._stages), scratch, any_address=True)
         inputs = [slot.free for stage in self._stages for slot in (stage.piece, stage.scale, stage.token)]
         resources.start_free(*inputs, *(stage.result.free for stage in self._stages))
 
     async def __call__(self, d: Tensor, product: Tensor, scale: Tensor, token: Tensor) -> None:
         """This vector core's share of one task: every other piece."""
-        core, (m, n) = self._core, d.shape
-        pieces = [(row, col) for col in range(0, n, COLS) for row in range(0, m, ROWS)]
-        for row, col in pieces[core.sub_block_idx :: core.sub_block_num]:
-            stage, compute = self._stages[self._turn % 2], self._compute[self._turn % 2]
-            self._turn += 1
-            core.scalar_code(scalar_code.DEQUANT_LOADS)
-            loads = (
-                (stage.piece, product.get_tile((row, col), (ROWS, COLS))),
-                (stage.scale, scale.get_tile((col,), (COLS,))),
-                (stage.token, token.get_tile((row,), (ROWS,))),
-            )
-            for slot, src in loads:
-                core.wait_flag(*slot.free)
-                core.data_copy_pad(slot.tensor, src)
-                core.set_flag(*slot.ready)
-            compute()
-            core.data_copy_pad(d.get_tile((row, col), (ROWS, COLS)), stage.result.tensor)
-            core.set_flag(*stage.result.free)
-            core.pipe_barrier(Pipe.V)  # the next piece overwrites F
+        core = self._core
+        pieces = _corners(*d.shape)[core.sub_block_idx :: core.sub_block_num]
+        self._dequantise(pieces, self._turn, d, product, scale, token)
+        self._turn = (self._turn + len(pieces)) % len(self._stages)
         await core.advance()
+
+
+@lru_cache(maxsize=64)
+def _corners(m: int, n: int) -> tuple[tuple[int, int], ...]:
+    return tuple((row, col) for col in range(0, n, COLS) for row in range(0, m, ROWS))
+
+
+def _dequantise(
+    core: Core,
+    stages: tuple[_Stage, ...],
+    scratch: _Scratch,
+    pieces: tuple[tuple[int, int], ...],
+    first_turn: int,
+    d: Tensor,
+    product: Tensor,
+    scale: Tensor,
+    token: Tensor,
+) -> None:
+    for turn, (row, col) in enumerate(pieces, first_turn):
+        stage = stages[turn % len(stages)]
+        core.scalar_code(scalar_code.DEQUANT_LOADS)
+        loads = (
+            (stage.piece, product.get_tile((row, col), (ROWS, COLS))),
+            (stage.scale, scale.get_tile((col,), (COLS,))),
+            (stage.token, token.get_tile((row,), (ROWS,))),
+        )
+        for slot, src in loads:
+            core.wait_flag(*slot.free)
+            core.data_copy_pad(slot.tensor, src)
+            core.set_flag(*slot.ready)
+        core.routine(_compute, stage, scratch)()
+        core.data_copy_pad(d.get_tile((row, col), (ROWS, COLS)), stage.result.tensor)
+        core.set_flag(*stage.result.free)
+        core.pipe_barrier(Pipe.V)  # the next piece overwrites F
 
 
 def _compute(core: Core, stage: _Stage, scratch: _Scratch) -> None:

@@ -55,7 +55,7 @@ class TileCube(AscendCCalls):
             require_space("the bias", bias, Space.BT)
             super().mmad(c, a, b, bias, params)
 
-    @call()
+    @call(streams=True)
     def fixpipe(
         self,
         dst: Tensor,
