@@ -85,6 +85,10 @@ class Instruction:
         @property
         def bypasses_cache(self) -> bool: ...
         @property
+        def only_moves(self) -> bool: ...
+        @property
+        def prepared_operands(self) -> tuple[int, ...]: ...
+        @property
         def detail(self) -> str: ...
     else:
         action = Action.WORK
@@ -93,6 +97,8 @@ class Instruction:
         flag = 0  # which event or cross-core counter
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
         bypasses_cache = False  # a scalar access that goes straight to GM
+        only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait
+        prepared_operands = ()  # the places of the inputs that go through `prepare`
         detail = ""  # for traces and messages; by default they show the operands
 
     def __init_subclass__(cls) -> None:
@@ -127,10 +133,19 @@ class Instruction:
         It may raise KernelError for a fault that only the data shows.
         """
 
+    def prepare(self, place: int, data: Bytes) -> Any:
+        """An input as the array that the effect works on. It is kept, and used again for equal bytes."""
+        raise NotImplementedError
+
+    def execute_prepared(self, *operands: Any) -> None:
+        """As `execute`, with `prepared_operands` prepared."""
+        raise NotImplementedError
+
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
         """Carry the marks on uninitialised bytes from the inputs to the outputs.
 
         `operands` is what `execute` is about to get. The default suits an effect that only moves bytes.
+        It is out of date for an instruction that `only_moves` or has `prepared_operands`.
         """
         self.execute(*marks)
 

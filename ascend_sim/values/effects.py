@@ -17,6 +17,7 @@ from ascend_sim.instructions.scalar import Dump
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.memory import GlobalMemory, Memory
 from ascend_sim.layout.region import Allocation, Region
+from ascend_sim.values.deferral import DeferredMoves, SharedTiles
 
 Dumps = dict[str, dict[str, list[np.ndarray]]]  # by label, then by core
 Writers = dict[Allocation, dict[Region, str]]  # which core last stored each tile of GM
@@ -34,10 +35,11 @@ class Follower(Protocol):
 
 
 class _CoreData:
-    def __init__(self, core: CoreId, memory: Memory) -> None:
+    def __init__(self, core: CoreId, memory: Memory, shared: SharedTiles) -> None:
         self.core = core
         self.name = core.name
         self.memory = memory
+        self.deferred = DeferredMoves(memory, shared)
         self.due: list[tuple[float, int, float, Op]] = []
         self.dumps: list[tuple[float, Op]] = []
 
@@ -71,7 +73,12 @@ class Values(Observer):
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         self._now = now
-        self._cores = {core.number: _CoreData(core, Memory(self._soc, self._gm)) for core in cores}
+        shared = SharedTiles(self._is_constant)
+        self._cores = {core.number: _CoreData(core, Memory(self._soc, self._gm), shared) for core in cores}
+
+    def _is_constant(self, allocation: Allocation) -> bool:
+        """Bytes that a C++ program shares can change unseen, through a plain pointer."""
+        return allocation not in self._stored and self._gm[allocation].flags.owndata
 
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         if op.is_sync or op.action is _ACCESS:
@@ -99,6 +106,7 @@ class Values(Observer):
             return
         self._stored.add(allocation)
         for data in self._cores.values():
+            data.deferred.make_all_moves()
             for time, _, _, op in data.due:
                 if op.template.transfer and any(tensor.allocation is allocation for tensor in op.tensors):
                     heappush(self._shared, (time, next(self._order), data, None))
@@ -144,11 +152,21 @@ class Values(Observer):
             if data.dumps:
                 self._take_dumps(data, op, issued)
             try:
-                for follower in self._followers:
-                    follower.applying(data.core, op, data.memory)
-                op.execute(data.memory)
+                self._apply(data, op)
             except KernelError as fault:
                 self._findings.add(fault.diagnostic(data.name, op.site.location))
+
+    def _apply(self, data: _CoreData, op: Op) -> None:
+        instruction, deferred = op.instruction, data.deferred
+        is_deferred = instruction.only_moves and deferred.defer(op)
+        if not (is_deferred or instruction.prepared_operands):
+            deferred.make_moves_for(op)
+        for follower in self._followers:
+            follower.applying(data.core, op, data.memory)
+        if instruction.prepared_operands:
+            deferred.execute_prepared(op)
+        elif not is_deferred:
+            op.execute(data.memory)
 
     def _retire(self, data: _CoreData, traffic: CacheTraffic) -> None:
         data.memory.write_back(traffic.written_back)
@@ -170,6 +188,7 @@ class Values(Observer):
     def _keep(self, data: _CoreData, dump: Op) -> None:
         assert isinstance(dump.instruction, Dump)
         tensor = dump.tensors[0]
+        data.deferred.make_all_moves()
         taken = self._dumps.setdefault(dump.instruction.label, {}).setdefault(data.name, [])
         taken.append(tensor.read(data.memory[tensor.allocation]))
         for printed in dump.immediates:

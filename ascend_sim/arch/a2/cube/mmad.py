@@ -31,6 +31,7 @@ from ascend_sim.layout.dtypes import (
 from ascend_sim.layout.layout import c0_of, ceil_div, round_up
 
 MOST_EXTENT = 4095
+_A, _B = 1, 2  # their places among the operands
 _FRACTAL = A2.fractal_bytes
 _RESULT_FRACTAL = A2.accumulator_fractal_bytes
 _BLOCK = np.dtype((np.void, BLOCK_BYTES))  # NumPy moves a fractal's row much faster as one item
@@ -95,6 +96,7 @@ class Mmad(Instruction):
 
     name = "MMAD"
     pipe = Pipe.M
+    prepared_operands = (_A, _B)
 
     @property
     def detail(self) -> str:
@@ -173,6 +175,14 @@ class Mmad(Instruction):
         )
 
     def execute(self, *operands: Bytes, **_: Any) -> None:
+        c, a, b, *rest = operands
+        self.execute_prepared(c, self.prepare(_A, a), self.prepare(_B, b), *rest)
+
+    def prepare(self, place: int, data: Bytes) -> np.ndarray:
+        values = self._input(place, data, _widen_int4 if self.dtype == int4 else widen)
+        return _to_hf32(values, self.hf32) if self.hf32 else values
+
+    def execute_prepared(self, *operands: np.ndarray) -> None:
         product = self._product(operands)
         c = self._result(operands[0], accumulator_type(self.dtype))
         if self.start is Start.BIAS:
@@ -194,28 +204,27 @@ class Mmad(Instruction):
         c = self._result(marks[0], uint32)
         c[...] = np.maximum(c, new) if self.start is Start.L0C else new
 
-    def _product(self, operands: Sequence[Bytes]) -> np.ndarray:
+    def _product(self, operands: Sequence[np.ndarray]) -> np.ndarray:
         """A·B in L0C's own order, which one product for each strip of 16 columns gives."""
-        a, b = self._inputs(operands, _widen_int4 if self.dtype == int4 else widen)
-        if self.hf32:
-            a, b = _to_hf32(a, self.hf32), _to_hf32(b, self.hf32)
+        a, b = operands[_A], operands[_B]
         if self.k > _EXACT_INT8_DEPTH and self.dtype not in FLOATS:
             a = a.astype(np.float64)
         return np.matmul(a, b)
 
     def _product_marks(self, marks: Sequence[Bytes]) -> np.ndarray:
-        a, b = self._inputs(marks, _int4_marks if self.dtype == int4 else element_marks)
+        load = _int4_marks if self.dtype == int4 else element_marks
+        a, b = (self._input(place, marks[place], load) for place in (_A, _B))
         rows, columns = a.max(axis=1)[:, None], b.max(axis=1)[:, None]
         return np.maximum(as_elements(rows, uint32), as_elements(columns, uint32))
 
-    def _inputs(
-        self, operands: Sequence[Bytes], load: Callable[[np.ndarray], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A, and B as (strip, depth, column): cut to the exact depth, but with the rest of their padding."""
-        a, b = load(self._a_rows(operands[1])), self._b_fractals(operands[2])
+    def _input(self, place: int, data: Bytes, load: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """A, or B as (strip, depth, column): cut to the exact depth, but with the rest of its padding."""
+        if place == _A:
+            return load(self._a_rows(data))[:, : self.k]
+        b = self._b_fractals(data)
         # Unpacking int4 runs along the last axis, which must be K meanwhile.
         b = load(b.swapaxes(2, 3)).swapaxes(2, 3) if self.dtype == int4 else load(b)
-        return a[:, : self.k], b.reshape(self._strips, -1, 16)[:, : self._b_rows]
+        return b.reshape(self._strips, -1, 16)[:, : self._b_rows]
 
     @property
     def _stored(self) -> DType:

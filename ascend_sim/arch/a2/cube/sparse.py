@@ -10,7 +10,7 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, strided
 from ascend_sim.instructions.marks import as_elements
 from ascend_sim.instructions.rules import illegal
-from ascend_sim.layout.dtypes import uint8, uint32, widen
+from ascend_sim.layout.dtypes import uint8, uint32
 from ascend_sim.layout.layout import ceil_div
 
 _MOST_INDEX = 2
@@ -46,8 +46,8 @@ class SparseMmad(Mmad):
         indices = span(self._b_depth * self._strips * INDEX_FRACTAL)
         return (*super().footprint(), reads(Space.L0B_INDEX, indices))
 
-    def _product(self, operands: Sequence[Bytes]) -> np.ndarray:
-        a, weights = self._inputs(operands, widen)
+    def _product(self, operands: Sequence[np.ndarray]) -> np.ndarray:
+        _, a, weights, *_ = operands
         packed = self._index_bytes(operands[-1])
         places_in_byte = np.arange(self._b_rows)[:, None] % INDICES_IN_A_BYTE
         indices = packed >> 2 * places_in_byte & 3

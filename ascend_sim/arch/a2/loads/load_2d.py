@@ -37,6 +37,8 @@ class FractalLoad(Instruction):
     src_stride: int
     dst_gap: int
 
+    only_moves = True
+
     def check(self, placement: Any) -> None:
         require_field("startIndex", self.start_index, 65535)
         require_field("repeatTimes (the repeat count of load_data)", self.repeats, 255)

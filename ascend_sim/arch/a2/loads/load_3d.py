@@ -99,6 +99,7 @@ class Load3D(Instruction):
 
     name = "LOAD_3D"
     pipe = Pipe.MTE1
+    only_moves = True
 
     @property
     def c0(self) -> int:

@@ -137,6 +137,10 @@ class BlockCopy(_Bursts):
     bursts: DataCopyParams
 
     @cached_property
+    def only_moves(self) -> bool:
+        return not self.combine
+
+    @cached_property
     def taken(self) -> Rows:
         return self._rows(self.bursts.src_gap)
 

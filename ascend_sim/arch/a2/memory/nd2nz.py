@@ -46,6 +46,7 @@ class Nd2Nz(Instruction):
     name = "MOV_OUT_TO_L1_MULTI_ND2NZ"
     pipe = Pipe.MTE2
     action = Action.TRANSFER
+    only_moves = True
 
     def placement(self, addresses: Sequence[int]) -> int:
         return phase_of(addresses, 1)

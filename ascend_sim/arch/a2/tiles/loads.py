@@ -95,6 +95,7 @@ class TransposeTile(Instruction):
     squares: tuple[int, int]  # down and across
 
     pipe = Pipe.MTE1
+    only_moves = True
 
     @property
     def name(self) -> str:
