@@ -61,10 +61,10 @@ class ScalarUnit(Unit):
                 if on_issued:
                     for hook in on_issued:
                         hook(core.id, op)
-                lane, issue = op.lane, op.issue
-                busy += issue.cycles
+                lane, cycles = op.lane, op.issue.cycles
+                busy += cycles
                 if not lane:
-                    now = [now[0] + issue.cycles, now, issue]
+                    now = [now[0] + cycles, now, op.issue]
                     if op.action is not _STATE:
                         now = yield from self._run_own(op, now)
                     continue
@@ -82,7 +82,7 @@ class ScalarUnit(Unit):
                     if since[0] > now[0]:
                         now = since
                 places[lane] = spare
-                now = [now[0] + issue.cycles, now, issue]
+                now = [now[0] + cycles, now, op.issue]
                 queues[lane].append((op, now))
             self.reached = now
             self.busy += busy

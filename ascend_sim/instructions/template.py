@@ -52,6 +52,7 @@ class Template:
         self.transfer = transfer = timing.transfer
         work = self.miss_work = self.l2_work = tariff(timing.work, site)
         if transfer:
+            self.is_store = transfer.is_store
             self.miss_work, self.l2_work = tariff(transfer.miss_work, site), tariff(transfer.l2_work, site)
             self.gm_operand = self.in_gm[0]
             in_gm = self.operands[self.gm_operand]
@@ -98,8 +99,8 @@ class Op:
     """
 
     __slots__ = (
-        "_regions", "action", "flag", "immediates", "instruction", "is_sync", "issue", "lane", "latency",
-        "name", "pipe", "site", "slots", "template", "tensors", "tile", "unit_flag", "work",
+        "_regions", "action", "bypasses_l2", "flag", "immediates", "instruction", "is_sync", "issue", "lane",
+        "latency", "name", "pipe", "site", "slots", "template", "tensors", "tile", "unit_flag", "work",
     )  # fmt: skip
 
     def __init__(self, template: Template, tensors: tuple[Tensor, ...], immediates: tuple[Any, ...]) -> None:
@@ -116,6 +117,7 @@ class Op:
             in_gm = tensors[template.gm_operand]
             address = in_gm.address if in_gm.coord else in_gm.base
             self.tile: Region = template.gm_span.at(in_gm.allocation, address)  # a transfer's GM side
+            self.bypasses_l2 = in_gm.l2_bypass
 
     @property
     def reads(self) -> tuple[Region, ...]:

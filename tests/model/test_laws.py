@@ -120,6 +120,14 @@ def test_l2_agrees_with_an_lru_of_lines(tiles, rng):
         assert (found.missed, found.written_back) == (missed, written_back)
 
 
+def test_l2_sees_that_another_transfer_has_fetched_part_of_an_evicted_tile():
+    l2 = L2Cache(load_soc(None, {"l2.capacity_mib": 8 * 512 / 2**20, "l2.usable_share": 1}))
+    memory = Allocation(Space.GM, 0, 2**20)
+    first_and_lines = [(0, 4), (16, 8), (0, 4), (16, 8), (2, 1), (0, 4), (0, 4)]
+    missed = [l2.access(region(memory, at * 512, lines * 512), 0).missed for at, lines in first_and_lines]
+    assert missed == [4, 8, 4, 8, 1, 3, 0]
+
+
 @given(st.integers(0, 511), st.integers(1, 40), st.integers(1, 1500), st.integers(0, 511))
 def test_a_transfer_moves_the_sectors_that_its_rows_touch(phase, count, length, pitch):
     rows = [range(phase + row * pitch, phase + row * pitch + length) for row in range(count)]

@@ -1,17 +1,19 @@
 """What each round will ask of L2, found without timing it."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from ascend_sim.engine.l2 import L2Cache
+from ascend_sim.common.sites import Site
+from ascend_sim.engine.l2 import L2Cache, Lookup
 from ascend_sim.engine.memory_system import Traffic
 from ascend_sim.engine.steady.pattern import Pattern
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.template import Op
+from ascend_sim.layout.region import Region
 
 # How far a round's demand may lie outside what has been timed. Sharing costs much less than a miss.
 DEMAND_SLACK = np.array([0.002, 0.002, 0.002, 0.025])
@@ -29,31 +31,15 @@ class Round(NamedTuple):
 
     ops: Pattern
     transfers: list[Op]
+    tiles: list[Region]  # of those
     demand: np.ndarray
-    traffic: Traffic
+    traffic: Traffic  # without its tiles
     allocated: int  # bytes that it brings into L2
 
-    def count_in(self, total: Traffic) -> None:
-        """For a round that the memory system will not see."""
-        own = self.traffic
-        total.loaded += own.loaded
-        total.stored += own.stored
-        total.loaded_from_l2 += own.loaded_from_l2
-        total.hbm_read += own.hbm_read
-        total.hbm_written += own.hbm_written
-        for all_tiles, own_tiles in ((total.loads, own.loads), (total.stores, own.stores)):
-            for site, tiles in own_tiles.items():
-                all_tiles[site] |= tiles
 
-
-def _bypasses(op: Op) -> bool:
-    return op.tensors[op.template.gm_operand].l2_bypass
-
-
-def _touch(l2: L2Cache, ops: Iterable[Op], now: float) -> None:
-    for op in ops:
-        if transfer := op.template.transfer:
-            l2.access(op.tile, now, transfer.is_store, _bypasses(op))
+def _look_up(l2: L2Cache, transfers: Iterable[Op], now: float) -> list[Lookup]:
+    access = l2.access
+    return [access(op.tile, now, op.template.is_store, op.bypasses_l2) for op in transfers]
 
 
 class Forecast:
@@ -61,55 +47,71 @@ class Forecast:
 
     def __init__(self, l2: L2Cache, pattern: Pattern, outstanding: Iterable[Op]) -> None:
         self._l2 = l2.copy()
-        _touch(self._l2, outstanding, 0)
+        _look_up(self._l2, (op for op in outstanding if op.template.transfer), 0)
         self._at_once = _STEPS_AT_ONCE * len(pattern)
-        self._order = _interleaved(pattern)
+        by_core = [[op for op in ops if op.template.transfer] for ops in pattern.values()]
+        self._order = _interleaved([len(own) for own in by_core])
+        # Every round moves as many bytes as the pattern, from the same lines.
+        self._bytes = {False: 0, True: 0}
+        self._places: dict[tuple[bool, Site], list[int]] = defaultdict(list)
+        for place, op in enumerate(self._in_order(by_core)):
+            assert op.template.transfer
+            self._bytes[op.template.is_store] += op.template.transfer.size
+            self._places[op.template.is_store, op.site].append(place)
 
-    def of(self, ops: Pattern) -> Round:
+    def of(self, ops: Pattern, transfers_by_core: Iterable[list[Op]]) -> Round:
         """Give it each round once, in order."""
-        in_a_row = list(chain.from_iterable(ops.values()))
-        transfers = [in_a_row[place] for place in self._order]
-        access, line_bytes, traffic = self._l2.access, self._l2.line_bytes, Traffic()
+        transfers, line_bytes = self._in_order(transfers_by_core), self._l2.line_bytes
+        traffic = Traffic(self._bytes[False], self._bytes[True], loaded_from_l2=self._bytes[False])
         touched = loads_missed = stores_missed = allocated = 0
-        evicted = 0.0
-        for op in transfers:
-            transfer, bypass = op.template.transfer, _bypasses(op)
-            assert transfer is not None
-            lines, missed, written_back, _ = access(op.tile, 0, transfer.is_store, bypass)
+        lookups = _look_up(self._l2, transfers, 0)
+        for op, (lines, missed, written_back, _) in zip(transfers, lookups, strict=True):
             touched += lines
-            evicted += written_back
+            if not (missed or op.bypasses_l2):
+                continue
+            transfer, bypass = op.template.transfer, op.bypasses_l2
+            assert transfer is not None
+            traffic.hbm_written += written_back * line_bytes
             allocated += 0 if bypass else missed
             if transfer.is_store:
                 stores_missed += missed
-                traffic.stored += transfer.size
-                traffic.stores[op.site].add(op.tile)
                 traffic.hbm_read += missed * line_bytes if op.template.atomic else 0
                 traffic.hbm_written += bypass * transfer.bus_bytes
             else:
                 loads_missed += missed
-                traffic.loaded += transfer.size
-                traffic.loads[op.site].add(op.tile)
-                traffic.loaded_from_l2 += transfer.size * (1 - missed / lines)
+                traffic.loaded_from_l2 -= transfer.size * missed / lines
                 traffic.hbm_read += transfer.bus_bytes * missed / lines if bypass else missed * line_bytes
-        traffic.hbm_written += evicted * line_bytes
         written = traffic.hbm_written / line_bytes
         shares = [lines / touched for lines in (loads_missed, stores_missed, written)]
-        demand = np.array([*shares, self._share_unshared(transfers)])
-        return Round(ops, transfers, demand, traffic, allocated * line_bytes)
+        tiles = [op.tile for op in transfers]
+        demand = np.array([*shares, self._share_unshared(tiles)])
+        return Round(ops, transfers, tiles, demand, traffic, allocated * line_bytes)
 
-    def _share_unshared(self, transfers: list[Op]) -> float:
-        tiles, step = [op.tile for op in transfers], self._at_once
+    def count_in(self, total: Traffic, left_out: Round) -> None:
+        """For a round that the memory system will not see."""
+        own = left_out.traffic
+        total.loaded += own.loaded
+        total.stored += own.stored
+        total.loaded_from_l2 += own.loaded_from_l2
+        total.hbm_read += own.hbm_read
+        total.hbm_written += own.hbm_written
+        for (is_store, site), places in self._places.items():
+            by_site = total.stores if is_store else total.loads
+            by_site[site].update([left_out.tiles[place] for place in places])
+
+    def _in_order(self, transfers_by_core: Iterable[list[Op]]) -> list[Op]:
+        in_a_row = list(chain.from_iterable(transfers_by_core))
+        return [in_a_row[place] for place in self._order]
+
+    def _share_unshared(self, tiles: list[Region]) -> float:
+        step = self._at_once
         return sum(len(set(tiles[first : first + step])) for first in range(0, len(tiles), step)) / len(tiles)
 
 
-def _interleaved(pattern: Pattern) -> list[int]:
-    """The places of the transfers among all cores' ops, in the order of cores that keep step."""
-    ranked, first = [], 0
-    for ops in pattern.values():
-        own = [place for place, op in enumerate(ops, first) if op.template.transfer]
-        ranked += [(rank / len(own), place) for rank, place in enumerate(own)]
-        first += len(ops)
-    return [place for _, place in sorted(ranked)]
+def _interleaved(counts: list[int]) -> list[int]:
+    """The places of so many transfers of each core in one list, in the order of cores that keep step."""
+    shares_done = [rank / count for count in counts for rank in range(count)]
+    return sorted(range(len(shares_done)), key=shares_done.__getitem__)
 
 
 class CatchUp:
@@ -135,5 +137,5 @@ class CatchUp:
     def apply(self) -> None:
         """Call it before the engine goes on."""
         while self._owed:
-            _touch(self._l2, self._owed.popleft()[0], self._now)
+            _look_up(self._l2, self._owed.popleft()[0], self._now)
         self._allocated = 0

@@ -1,7 +1,7 @@
 """Deals out the rounds of one pattern, times them, and leaves out those that the timing covers."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -16,8 +16,9 @@ from ascend_sim.engine.state import Uncore
 from ascend_sim.engine.steady.evidence import MOST_LAPS, Hbm, Lap, Mark, Pace, paces
 from ascend_sim.engine.steady.feed import Feed
 from ascend_sim.engine.steady.forecast import CatchUp, Forecast, Round
-from ascend_sim.engine.steady.pattern import Pattern, signatures_of
+from ascend_sim.engine.steady.pattern import Pattern, Share
 from ascend_sim.engine.steady.skip import Allowance, Skip
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import on_tick
 from ascend_sim.instructions.template import Op
@@ -51,7 +52,7 @@ class Loop:
         self._uncore = uncore
         self._l2 = l2
         self._feeds = feeds
-        self._signatures = {core: signatures_of(ops) for core, ops in pattern.items()}
+        self._shares = {core: Share(ops) for core, ops in pattern.items()}
         self._instructions = sum(op.template.count for ops in pattern.values() for op in ops)
         self._between_cores = [
             (core, op) for core, ops in pattern.items() for op in ops if op.action in _BETWEEN_CORES
@@ -67,7 +68,7 @@ class Loop:
         self._laps_since_skip = 0
 
     def __contains__(self, core: CoreId) -> bool:
-        return core in self._signatures
+        return core in self._shares
 
     @property
     def is_hopeless(self) -> bool:
@@ -92,14 +93,14 @@ class Loop:
         if core.id == self._leader:
             fold(frontier)
             dealt.path = totals(frontier)
-        if len(dealt.marks) == len(self._signatures):
+        if len(dealt.marks) == len(self._shares):
             self._laps.append(self._lap_of(dealt))
             self._under_way -= 1
             self._laps_since_skip += 1
 
     def _lap_of(self, dealt: Dealt) -> Lap:
         marks, foreseen = dealt.marks, dealt.round.traffic
-        times = np.array([(marks[core].clock, marks[core].frontier) for core in self._signatures])
+        times = np.array([(marks[core].clock, marks[core].frontier) for core in self._shares])
         moved, so_far = foreseen.loaded + foreseen.stored, _through_hbm(self._uncore.memory.traffic)
         hbm = Hbm(_through_hbm(foreseen) / moved, (so_far - self._hbm_skipped) / moved)
         return Lap(dealt.round.demand, marks, times, float(times.mean()), dealt.path, hbm)
@@ -129,7 +130,7 @@ class Loop:
                 break
             left_out = self._take()
             catch_up.add(left_out)
-            left_out.count_in(uncore.memory.traffic)
+            self._forecast.count_in(uncore.memory.traffic, left_out)
             self._tally_flags()
             rounds += 1
             cycles += pace.cycles(left_out.demand)
@@ -152,9 +153,10 @@ class Loop:
     def _look_ahead(self) -> Round | None:
         """The next round, which stays in the feeds until it is taken."""
         if self._upcoming is None:
-            ops = {core: self._feeds[core].peek(len(wanted)) for core, wanted in self._signatures.items()}
-            if all(signatures_of(own) == self._signatures[core] for core, own in ops.items()):
-                self._upcoming = self._forecast.of(ops)
+            ops = {core: self._feeds[core].peek(share.length) for core, share in self._shares.items()}
+            transfers = [share.transfers_of(ops[core]) for core, share in self._shares.items()]
+            if None not in transfers:
+                self._upcoming = self._forecast.of(ops, filter(None, transfers))
         return self._upcoming
 
     def _take(self) -> Round:
@@ -173,8 +175,8 @@ def _lag(pattern: Pattern, queue_depth: int) -> int:
     """How many rounds a scalar unit can be ahead of its pipes: until the busiest one's queue is full."""
     lag = 0.0
     for ops in pattern.values():
-        places = Counter[int]()
+        places = [0] * len(Pipe)
         for op in ops:
-            places[op.lane] += op.slots if op.lane else 0
-        lag = max(lag, queue_depth / max(1, *places.values()))
+            places[op.lane] += op.slots
+        lag = max(lag, queue_depth / max(1, *places[1:]))
     return math.ceil(lag - _OVERLOOKED_LAG)

@@ -3,7 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from operator import attrgetter
+from itertools import compress, count
+from operator import attrgetter, is_not
 
 import numpy as np
 
@@ -26,6 +27,37 @@ _SIGNATURE = attrgetter("template.signature")
 def signatures_of(ops: Iterable[Op]) -> list[int]:
     """What stays the same from one period to the next."""
     return list(map(_SIGNATURE, ops))
+
+
+class Share:
+    """One core's part of a round, against which it holds the core's later ops.
+
+    Most ops are replayed, and so are the very ones of the round before, which is quick to see.
+    """
+
+    def __init__(self, ops: list[Op]) -> None:
+        self.length = len(ops)
+        self._signatures = signatures_of(ops)
+        self._latest = ops.copy()
+        self._transfers = [place for place, op in enumerate(ops) if op.template.transfer]
+        self._varying = self._transfers  # the places at which a round has had an op of its own
+
+    def transfers_of(self, ops: list[Op]) -> list[Op] | None:
+        """None unless the ops have its signatures."""
+        latest, signatures = self._latest, self._signatures
+        if len(ops) != self.length:
+            return None
+        for place in self._varying:
+            op = ops[place]
+            if op.template.signature != signatures[place]:
+                return None
+            latest[place] = op
+        if ops != latest:
+            if signatures_of(ops) != signatures:
+                return None
+            self._varying = [*self._varying, *compress(count(), map(is_not, ops, latest))]
+            self._latest = ops.copy()
+        return [ops[place] for place in self._transfers]
 
 
 def find_pattern(feeds: Mapping[CoreId, Feed], lead_ins: Mapping[CoreId, int]) -> Pattern | None:
@@ -75,12 +107,12 @@ def longest_lasting_period(symbols: np.ndarray) -> int:
 
 
 def _flags(ops: Iterable[Op], action: Action) -> Counter[int]:
-    return Counter(op.flag for op in ops if op.action is action)
+    return Counter([op.flag for op in ops if op.action is action])
 
 
 def _can_be_left_out(period: list[Op]) -> bool:
     """The data cache and polled flags have state that is not followed across a skip."""
-    if any(op.action is Action.ACCESS or type(op.instruction) is PolledSet for op in period):
+    if any(op.action is Action.ACCESS or type(op.instruction) is PolledSet for op in set(period)):
         return False
     return _flags(period, Action.SET) == _flags(period, Action.WAIT)
 
@@ -107,6 +139,6 @@ def _meetings_balance(rounds: Collection[list[Op]]) -> bool:
     waits: dict[int, set[int]] = defaultdict(set)
     for ops in rounds:
         for counts, action in ((sets, Action.CROSS_SET), (waits, Action.CROSS_WAIT)):
-            for flag, count in _flags(ops, action).items():
-                counts[flag].add(count)
+            for flag, times in _flags(ops, action).items():
+                counts[flag].add(times)
     return sets == waits and all(len(counts) == 1 for counts in sets.values())
