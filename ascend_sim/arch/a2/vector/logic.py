@@ -1,28 +1,14 @@
 """Bitwise logic and shifts."""
 
 import operator
+from collections.abc import Sequence
 
 import numpy as np
 
 from ascend_sim.arch.a2.architecture import A2
-from ascend_sim.arch.a2.vector.forms import (
-    BinaryRepeatParams,
-    Extent,
-    UnaryRepeatParams,
-    VectorForms,
-    overloads,
-    require_tensors,
-)
+from ascend_sim.arch.a2.vector.forms import Extent, UnaryRepeatParams, VectorForms, overloads
 from ascend_sim.arch.a2.vector.lanewise import Opcode
-from ascend_sim.arch.a2.vector.makers import (
-    BINARY_PARAMS,
-    UNARY_PARAMS,
-    Method,
-    for_types,
-    opcode_for,
-    published,
-    unary,
-)
+from ascend_sim.arch.a2.vector.makers import UNARY_PARAMS, Opcodes, binary, for_types, opcode_for, unary
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.rules import require_field
 from ascend_sim.layout.dtypes import bits_of, int32, uint16, uint32
@@ -50,32 +36,16 @@ _SHIFT_RIGHT = for_types(A2.types.shiftable, Opcode("VSHR", _shift_right, is_ari
 _SHIFT_OPERANDS = "Local<T> dst, Local<T> src, Scalar<T> bits"
 
 
-def _bitwise(name: str, cpp_name: str, opcode: Opcode, doc: str) -> Method:
-    opcodes = for_types(A2.types.bits, opcode)
+def _as_16_bit(core: VectorForms, name: str, tensors: Sequence[Tensor], count: int) -> Sequence[Tensor]:
+    if {tensor.dtype for tensor in tensors} not in ({int32}, {uint32}):
+        return tensors
+    problem = f"{name} works on 16-bit lanes, so a count of {count} covers half as many {tensors[0].dtype}"
+    core._warn("illegal_instruction", problem, "reinterpret the operands as uint16")
+    return [tensor.reinterpret_cast(uint16) for tensor in tensors]
 
-    def method(
-        self: VectorForms,
-        dst: Tensor,
-        src0: Tensor,
-        src1: Tensor,
-        count: Extent = None,
-        repeat_times: int | None = None,
-        params: BinaryRepeatParams | None = None,
-        *,
-        is_set_mask: bool = True,
-    ) -> None:
-        tensors = [dst, src0, src1]
-        require_tensors(name, *tensors)
-        has_count = isinstance(count, int | np.integer) and repeat_times is None
-        if has_count and {tensor.dtype for tensor in tensors} in ({int32}, {uint32}):
-            problem = f"{name} works on 16-bit lanes, so a count of {count} covers half as many {dst.dtype}"
-            self._warn("illegal_instruction", problem, "reinterpret the operands as uint16")
-            tensors = [tensor.reinterpret_cast(uint16) for tensor in tensors]
-        chosen, strides = opcode_for(name, opcodes, *tensors), params and params.strides()
-        self._lanewise(chosen, tensors, count, repeat_times, strides, is_set_mask)
 
-    operands = "Local<T> dst, Local<T> src0, Local<T> src1"
-    return published(method, name, doc, overloads(cpp_name, operands, BINARY_PARAMS))
+def _on_bits(name: str, compute: np.ufunc) -> Opcodes:
+    return for_types(A2.types.bits, Opcode(name, compute, is_arithmetic=False))
 
 
 def _checked_shift(bits: int, tensor: Tensor) -> int:
@@ -86,11 +56,9 @@ def _checked_shift(bits: int, tensor: Tensor) -> int:
 class LogicCalls(VectorForms):
     """Logic takes 16-bit integers, and shifts take 32-bit ones too."""
 
-    and_ = _bitwise("and_", "And", Opcode("VAND", np.bitwise_and, is_arithmetic=False), "dst = src0 & src1.")
-    or_ = _bitwise("or_", "Or", Opcode("VOR", np.bitwise_or, is_arithmetic=False), "dst = src0 | src1.")
-    not_ = unary(
-        "not_", "Not", for_types(A2.types.bits, Opcode("VNOT", np.invert, is_arithmetic=False)), "dst = ~src."
-    )
+    and_ = binary("and_", "And", _on_bits("VAND", np.bitwise_and), "dst = src0 & src1.", _as_16_bit)
+    or_ = binary("or_", "Or", _on_bits("VOR", np.bitwise_or), "dst = src0 | src1.", _as_16_bit)
+    not_ = unary("not_", "Not", _on_bits("VNOT", np.invert), "dst = ~src.")
 
     @call(*overloads("ShiftLeft", _SHIFT_OPERANDS, UNARY_PARAMS))
     def shift_left(

@@ -1,7 +1,9 @@
 """Makes a call, with its C++ declarations, out of its names and its opcodes."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from ascend_sim.arch.a2.vector.forms import (
     BinaryRepeatParams,
@@ -20,6 +22,7 @@ from ascend_sim.layout.tensor import Tensor
 
 Method = Callable[..., None]
 Opcodes = Mapping[tuple[DType, DType], Opcode]  # by the type of the sources and that of the destination
+Recast = Callable[[VectorForms, str, Sequence[Tensor], int], Sequence[Tensor]]
 
 UNARY_PARAMS = "const UnaryRepeatParams& params"
 BINARY_PARAMS = "const BinaryRepeatParams& params"
@@ -52,8 +55,8 @@ def pair_name(source: DType, to: DType) -> str:
     return f"{dtype_name(source)} to {dtype_name(to)}"
 
 
-def binary(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
-    """A call with two sources."""
+def binary(name: str, cpp_name: str, opcodes: Opcodes, doc: str, recast: Recast | None = None) -> Method:
+    """A call with two sources. In the form with a count, `recast` may give its operands other types."""
 
     def method(
         self: VectorForms,
@@ -66,11 +69,15 @@ def binary(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
         *,
         is_set_mask: bool = True,
     ) -> None:
-        opcode, strides = opcode_for(name, opcodes, dst, src0, src1), params and params.strides()
-        self._lanewise(opcode, (dst, src0, src1), count, repeat_times, strides, is_set_mask)
+        tensors: Sequence[Tensor] = (dst, src0, src1)
+        if recast and isinstance(count, int | np.integer) and repeat_times is None:
+            require_tensors(name, *tensors)
+            tensors = recast(self, name, tensors, count)
+        opcode, strides = opcode_for(name, opcodes, *tensors), params and params.strides()
+        self._lanewise(opcode, tensors, count, repeat_times, strides, is_set_mask)
 
     declarations = _declarations(cpp_name, opcodes, "Local<U> src0, Local<U> src1", BINARY_PARAMS)
-    return published(method, name, doc, declarations)
+    return _published(method, name, doc, declarations)
 
 
 def unary(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
@@ -89,7 +96,7 @@ def unary(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
         opcode, strides = opcode_for(name, opcodes, dst, src), params and params.strides()
         self._lanewise(opcode, (dst, src), count, repeat_times, strides, is_set_mask)
 
-    return published(method, name, doc, _declarations(cpp_name, opcodes, "Local<U> src", UNARY_PARAMS))
+    return _published(method, name, doc, _declarations(cpp_name, opcodes, "Local<U> src", UNARY_PARAMS))
 
 
 def with_scalar(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
@@ -111,7 +118,7 @@ def with_scalar(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
         self._lanewise_with_scalar(form, as_scalar(scalar, src.dtype))
 
     declarations = _declarations(cpp_name, opcodes, "Local<U> src, Scalar<U> scalar", UNARY_PARAMS)
-    return published(method, name, doc, declarations)
+    return _published(method, name, doc, declarations)
 
 
 def _converts(opcodes: Opcodes) -> bool:
@@ -124,7 +131,7 @@ def _declarations(cpp_name: str, opcodes: Opcodes, sources: str, params: str) ->
     return overloads(cpp_name, f"Local<T> dst, {sources.replace('<U>', '<T>')}", params)
 
 
-def published(method: Method, name: str, doc: str, declarations: list[str]) -> Method:
+def _published(method: Method, name: str, doc: str, declarations: list[str]) -> Method:
     """Enter a made method in the table of calls."""
     method.__name__, method.__doc__ = name, doc
     return call(*declarations)(method)
