@@ -49,6 +49,7 @@ class Template:
         self.extents = tuple(_extent(operand, architecture) for operand in self.operands)
         self.in_gm = tuple(place for place, each in enumerate(self.operands) if each.space is Space.GM)
         self.written_in_gm = tuple(place for place in self.in_gm if self.operands[place].written)
+        self.has_writes = any(operand.written for operand in self.operands)
         self.transfer = transfer = timing.transfer
         work = self.miss_work = self.l2_work = tariff(timing.work, site)
         if transfer:
@@ -139,7 +140,7 @@ class Op:
 
     def _bytes_in(self, memory: Memory) -> list[Bytes]:
         if self.lane or self.instruction.bypasses_cache:
-            return [memory[tensor.allocation][tensor.address :] for tensor in self.tensors]
+            return [memory[x.allocation][x.address if x.coord else x.base :] for x in self.tensors]
         return [memory.seen_by_scalar(tensor.allocation)[tensor.address :] for tensor in self.tensors]
 
     def _place(self) -> tuple[tuple[Region, ...], tuple[Region, ...]]:
@@ -147,7 +148,9 @@ class Op:
         read, written = [], []
         for tensor, operand in zip(self.tensors, self.template.operands, strict=True):
             allocation, address = tensor.allocation, tensor.address
-            read += [span.at(allocation, address) for span in operand.read]
-            written += [span.at(allocation, address) for span in operand.written]
+            for span in operand.read:
+                read.append(span.at(allocation, address))
+            for span in operand.written:
+                written.append(span.at(allocation, address))
         self._regions = (tuple(read), tuple(written))
         return self._regions

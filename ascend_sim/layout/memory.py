@@ -82,5 +82,10 @@ class Memory(dict[Allocation, np.ndarray]):
             self._copy_lines(self[allocation], self.seen_by_scalar(allocation), lines)
 
     def _copy_lines(self, dst: np.ndarray, src: np.ndarray, lines: list[int]) -> None:
-        which, line_bytes = lines[0] if len(lines) == 1 else lines, self._gm.line_bytes
-        dst.reshape(-1, line_bytes)[which] = src.reshape(-1, line_bytes)[which]
+        line_bytes = self._gm.line_bytes
+        if len(lines) == 1:
+            line = slice(lines[0] * line_bytes, (lines[0] + 1) * line_bytes)
+            dst[line] = src[line]
+        else:
+            which, whole_line = np.array(lines), np.dtype((np.void, line_bytes))
+            dst.view(whole_line)[which] = src.view(whole_line)[which]

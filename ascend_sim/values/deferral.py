@@ -13,7 +13,7 @@ import numpy as np
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Instruction
 from ascend_sim.instructions.footprint import Bytes
-from ascend_sim.instructions.template import Op, Template
+from ascend_sim.instructions.template import Extent, Op, Template
 from ascend_sim.layout.memory import Memory
 from ascend_sim.layout.region import Allocation
 
@@ -89,20 +89,21 @@ class DeferredMoves:
 
     def defer(self, op: Op) -> bool:
         """Put a move off if it fills one run of bytes from constant GM or from a tile. Say whether it did."""
-        dst, src = op.tensors
-        written = op.template.operands[0].written
-        if dst.space not in _DEFERRED_INTO or len(written) != 1 or written[0].dims or written[0].start:
+        target, origin = op.template.operands
+        written = target.written
+        if target.space not in _DEFERRED_INTO or len(written) != 1 or written[0].dims or written[0].start:
             return False
+        dst, src = op.tensors
         number, taken_at = self._shared.number_of(op), src.address
         source: _Tile | Bytes | None
         content: Hashable
-        if src.space is _GM and self._shared.is_constant(src.allocation):
+        if origin.space is _GM and self._shared.is_constant(src.allocation):
             source, content = self._memory[src.allocation], (number, src.allocation, taken_at)
-        elif source := self._tile_around(op, 1):
+        elif source := self._tile_around(op.template.extents[1], taken_at):
             content = (number, source.content, taken_at - source.start)
         else:
             return False
-        tile, tiles = _Tile(op, dst.address, written[0].run, source, content), self._tiles[dst.space]
+        tile, tiles = _Tile(op, dst.address, written[0].run, source, content), self._tiles[target.space]
         for old in [old for old in tiles if old.start < tile.end and tile.start < old.end]:
             tiles.remove(old)
             if old.start < tile.start or old.end > tile.end:
@@ -117,20 +118,21 @@ class DeferredMoves:
         instruction = op.instruction
         operands: list[Any] = []
         for place, tensor in enumerate(op.tensors):
+            extent, address = op.template.extents[place], tensor.address
             is_prepared = place in instruction.prepared_operands
-            if is_prepared and (tile := self._tile_around(op, place)):
-                operands.append(self._shared.prepared(op, place, tile, tensor.address))
+            if is_prepared and (tile := self._tile_around(extent, address)):
+                operands.append(self._shared.prepared(op, place, tile, address))
                 continue
-            self._make_moves_under(op, place)
-            data = self._memory[tensor.allocation][tensor.address :]
+            self._make_moves_under(extent, address)
+            data = self._memory[tensor.allocation][address:]
             operands.append(instruction.prepare(place, data) if is_prepared else data)
         instruction.execute_prepared(*operands, *op.immediates)
 
     def make_moves_for(self, op: Op) -> None:
         """Bring `memory` up to date wherever the op reads or writes."""
         if self._tiles:
-            for place in range(len(op.tensors)):
-                self._make_moves_under(op, place)
+            for extent, tensor in zip(op.template.extents, op.tensors, strict=True):
+                self._make_moves_under(extent, tensor.address)
 
     def make_all_moves(self) -> None:
         for tiles in self._tiles.values():
@@ -138,18 +140,15 @@ class DeferredMoves:
                 tile.write_to(self._memory)
         self._tiles.clear()
 
-    def _tile_around(self, op: Op, place: int) -> _Tile | None:
+    def _tile_around(self, extent: Extent, address: int) -> _Tile | None:
         """The one that holds an operand's address, and all that the op touches from there."""
-        extent, address = op.template.extents[place], op.tensors[place].address
         for tile in self._tiles.get(extent.space, ()):
             if tile.start <= address and address + extent.end <= tile.end and extent.start >= 0:
                 return tile
         return None
 
-    def _make_moves_under(self, op: Op, place: int) -> None:
-        extent = op.template.extents[place]
+    def _make_moves_under(self, extent: Extent, address: int) -> None:
         if tiles := self._tiles.get(extent.space):
-            address = op.tensors[place].address
             start, end = address + extent.start, address + extent.end
             for tile in [tile for tile in tiles if tile.start < end and start < tile.end]:
                 tiles.remove(tile)

@@ -15,6 +15,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.scalar import Dump
 from ascend_sim.instructions.template import Op
+from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.memory import GlobalMemory, Memory
 from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.values.deferral import DeferredMoves, SharedTiles
@@ -83,25 +84,25 @@ class Values(Observer):
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         if op.is_sync or op.action is _ACCESS:
             return
-        data = self._cores[core.number]
-        if op.writes:
+        data, template = self._cores[core.number], op.template
+        if template.has_writes:
             heappush(data.due, (end[0], next(self._order), issued, op))
         elif isinstance(op.instruction, Dump):
             data.dumps.append((issued, op))
-        if transfer := op.template.transfer:
-            tile = op.tile
+        if transfer := template.transfer:
+            allocation = op.tile.allocation
             if transfer.is_store:
-                self._writers.setdefault(tile.allocation, {})[tile] = data.name
-                self._gm.stored_types[tile.allocation].add(op.tensors[op.template.gm_operand].dtype)
-                self._note_store(tile.allocation)
+                self._writers.setdefault(allocation, {})[op.tile] = data.name
+                self._note_store(allocation, op.tensors[template.gm_operand].dtype)
             # The last operand may be a second source in GM, as an image's UV plane is.
-            if tile.allocation in self._stored or op.tensors[-1].allocation in self._stored:
+            if allocation in self._stored or op.tensors[-1].allocation in self._stored:
                 heappush(self._shared, (end[0], next(self._order), data, None))
         if len(data.due) > _MOST_DUE or len(self._shared) > _MOST_DUE:
             self._settle(self._now())
             self._catch_up(data, self._now())
 
-    def _note_store(self, allocation: Allocation) -> None:
+    def _note_store(self, allocation: Allocation, dtype: DType) -> None:
+        self._gm.stored_types[allocation].add(dtype)
         if allocation in self._stored:
             return
         self._stored.add(allocation)
@@ -113,9 +114,8 @@ class Values(Observer):
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         data = self._cores[core.number]
-        for written in op.writes:
-            self._gm.stored_types[written.allocation].add(op.tensors[0].dtype)
-            self._note_store(written.allocation)
+        if op.template.has_writes:
+            self._note_store(op.tensors[0].allocation, op.tensors[0].dtype)
         now = self._now()
         self._settle(now)
         self._catch_up(data, now)
@@ -124,7 +124,8 @@ class Values(Observer):
         if traffic.filled:
             data.memory.fill_lines(op.tensors[0].allocation, traffic.filled)
         op.execute(data.memory)
-        data.memory.write_back(traffic.written_back)
+        if traffic.written_back:
+            data.memory.write_back(traffic.written_back)
         for follower in self._followers:
             follower.accessed(core, op, traffic)
 

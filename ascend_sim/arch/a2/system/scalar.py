@@ -1,6 +1,7 @@
 """The scalar unit's reads and writes, and its own arithmetic."""
 
 from collections.abc import Callable
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,20 @@ import numpy as np
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.calls import call
-from ascend_sim.instructions.issuer import Issuer, Pending
+from ascend_sim.instructions.issuer import Issuer, Pending, remember
 from ascend_sim.instructions.rules import illegal, require_field, require_space
 from ascend_sim.instructions.scalar import ScalarCode, ScalarRead, ScalarWork, ScalarWrite
 from ascend_sim.layout.tensor import Tensor
 
 
 class ScalarCalls(Issuer):
-    @call()
+    @call(replays=False)
     def get_value(self, tensor: Tensor, index: int | tuple[int, ...] = 0) -> Pending:
         """Read one element of GM or UB. Await it."""
         read = self._read(_element(tensor, index))
         return self._pending(lambda: read()[0])
 
-    @call()
+    @call(replays=False)
     def get_values(self, tensor: Tensor) -> Pending:
         """Read every element, at the cost of a loop of `get_value`. Await it for an array."""
         if not tensor.size:
@@ -37,12 +38,10 @@ class ScalarCalls(Issuer):
     def set_values(self, tensor: Tensor, values: Any) -> None:
         """Write every element, at the cost of a loop of `set_value`."""
         if tensor.size:
-            self._require_scalar_access(tensor)
             values = np.array(values, tensor.dtype)
             if values.ndim:
                 values = np.broadcast_to(values, tensor.shape)
-            write = ScalarWrite(tensor.space, tensor.dtype, tensor.shape, tensor.layout.stride)
-            self._issue(write, tensor, immediates=(values,))
+            self._access(ScalarWrite, tensor, values)
 
     @call()
     def scalar_work(self, operations: int) -> None:
@@ -63,10 +62,8 @@ class ScalarCalls(Issuer):
 
     def _read(self, tensor: Tensor) -> Callable[[], np.ndarray]:
         """Issue a read, and return what gives its array once it has run."""
-        self._require_scalar_access(tensor)
         found: list[np.ndarray] = []
-        read = ScalarRead(tensor.space, tensor.dtype, tensor.shape, tensor.layout.stride)
-        self._issue(read, tensor, immediates=(found,))
+        self._access(ScalarRead, tensor, found)
 
         def result() -> np.ndarray:
             if not found and (hosts_bytes := self._context.host_data.get(tensor.allocation)):
@@ -76,17 +73,25 @@ class ScalarCalls(Issuer):
 
         return result
 
-    def _require_scalar_access(self, tensor: Tensor) -> None:
+    def _access(self, kind: type[ScalarRead | ScalarWrite], tensor: Tensor, immediate: Any) -> None:
+        """A loop goes from address to address with one template, so only the bounds are checked again."""
+        key: Any = (kind, self._site(), tensor.allocation.space, tensor.dtype, tensor.layout)
+        if template := self._templates.get(key):
+            self._issue_at(template, (tensor,), (immediate,))
+            return
         require_space("a scalar access", tensor, Space.GM, Space.UB)
         self._require_reachable(tensor)
         if tensor.layout.is_nested:
             raise illegal(f"a scalar loop takes a plain tensor, not a {tensor.layout.format} one")
+        access = kind(tensor.space, tensor.dtype, tensor.shape, tensor.layout.stride)
+        remember(self._templates, key, self._issue(access, tensor, immediates=(immediate,)).template)
 
 
 def _element(tensor: Tensor, index: int | tuple[int, ...]) -> Tensor:
     """A single index counts elements in memory order, as in Ascend C."""
     if not isinstance(index, tuple):
         return tensor.element(int(index))
-    if len(index) != len(tensor.shape) or tensor.layout.is_nested:
+    layout = tensor.layout
+    if len(index) != len(layout.origin) or layout.is_nested:
         raise KernelError("out_of_bounds", f"index {index} does not suit {tensor!r}")
-    return tensor.element(int(tensor.layout(*index)))
+    return tensor.element(int(sum(map(mul, index, layout.stride))))

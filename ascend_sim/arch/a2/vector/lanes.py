@@ -57,12 +57,14 @@ class Elements(NamedTuple):
     """One operand's active elements, in the order of repeats and lanes."""
 
     dtype: DType
-    which: slice | np.ndarray
+    which: slice | np.ndarray  # a slice takes all up to `end`
     end: int  # in bytes: one past the last element
     spans: tuple[Span, ...]
 
     def get(self, data: Bytes) -> np.ndarray:
-        return data[: self.end].view(self.dtype)[self.which]
+        dtype, which, end, _ = self
+        elements = data[:end].view(dtype)
+        return elements if type(which) is slice else elements[which]
 
     def put(self, data: Bytes, values: np.ndarray) -> None:
         data[: self.end].view(self.dtype)[self.which] = values

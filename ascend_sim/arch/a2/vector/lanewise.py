@@ -146,9 +146,9 @@ class Lanewise(Instruction):
         return vector_timing(self.opcode.rate, self.repeats, target, sources)
 
     def execute(self, *operands: Any) -> None:
-        immediates = operands[len(self.dtypes) :]
+        compute, immediates = self.opcode.compute, operands[len(self.dtypes) :]
         for step in self._steps(operands):
-            step[0].put(operands[0], self.opcode.compute(*self._inputs(step, operands), *immediates))
+            step[0].put(operands[0], compute(*self._inputs(step, operands), *immediates))
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
         for step in self._steps(marks):
@@ -184,16 +184,20 @@ class Lanewise(Instruction):
         return is_src1 and 0 in (self.strides[0].repeat, self.strides[2].repeat)
 
     def _inputs(self, step: list[Elements], data: Sequence[Bytes]) -> list[np.ndarray]:
-        sources = [step[position].get(data[position]) for position in range(1, len(step))]
+        sources = list(map(Elements.get, step[1:], data[1:]))
         return [*sources, step[0].get(data[0])] if self.opcode.reads_dst else sources
 
     def _steps(self, data: Sequence[Bytes]) -> list[list[Elements]]:
         """Repeats that build on each other's results must run one after another."""
-        chained = self.strides[0].repeat == 0 or (
-            self._accumulates_through(len(self.dtypes) - 1)
+        is_chained = self.strides[0].repeat == 0 or (
+            self._may_accumulate
             and np.may_share_memory(data[0][: self.operands[0].end], data[2][: self.operands[2].end])
         )
-        return self._turns if chained else [self.operands]
+        return self._turns if is_chained else [self.operands]
+
+    @cached_property
+    def _may_accumulate(self) -> bool:
+        return self._accumulates_through(len(self.dtypes) - 1)
 
     @cached_property
     def _turns(self) -> list[list[Elements]]:
