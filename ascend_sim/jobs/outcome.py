@@ -1,7 +1,9 @@
 """What one run leaves behind."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.jobs.recording import Recording
 from ascend_sim.layout.coverage import distinct_bytes
 from ascend_sim.layout.dtypes import bytes_of
+from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Kernel
 from ascend_sim.runtime.launch import Launch
@@ -47,10 +50,13 @@ class Outcome:
     @property
     def least_bytes(self) -> int:
         """Each output, and each byte of the inputs that the kernel read, counted once."""
-        loaded = {tile for x in self.launches for tiles in x.traffic.loads.values() for tile in tiles}
+        loaded: dict[Allocation, list[Region]] = defaultdict(list)
+        for launch in self.launches:
+            for tile in chain.from_iterable(launch.traffic.loads.values()):
+                loaded[tile.allocation].append(tile)
         least = sum(map(_size, self.output_parts))
         for parts in filter(None, self.input_parts):
-            read = distinct_bytes(tile for tile in loaded if tile.allocation is parts[0].allocation)
+            read = distinct_bytes(loaded[parts[0].allocation])
             least += min(read, _size(parts))  # padding is no input
         return least
 

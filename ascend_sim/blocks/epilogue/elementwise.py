@@ -81,16 +81,17 @@ class ElementwisePipeline:
             resources.start_free(*(slot.free for pair in zip(ins, outs, strict=True) for slot in pair))
             for turn, first in enumerate(range(core.block_idx * share, end, self.tile)):
                 stage, count = turn % self.stages, min(self.tile, end - first)
+                part = slice(first, first + count)
                 *inputs, result = sets[stage]
                 core.wait_flag(*ins[stage].free)
                 for buffer, gm in zip(inputs, sources, strict=True):
-                    core.data_copy_pad(buffer, gm[first:], count)
+                    core.data_copy_pad(buffer, gm[part], count)
                 core.signal(*ins[stage].ready)
                 core.wait_flag(*outs[stage].free)
                 compute_in_any_type(core, operation, result, *inputs, count=count)
                 core.set_flag(*ins[stage].free)
                 core.signal(*outs[stage].ready)
-                core.data_copy_pad(dst[first:], result, count)
+                core.data_copy_pad(dst[part], result, count)
                 core.set_flag(*outs[stage].free)
                 await core.advance()
         await core.pipe_barrier(Pipe.ALL)
