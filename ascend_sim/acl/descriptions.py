@@ -1,6 +1,5 @@
 """Single-operator descriptions, as `atc --singleop` reads them."""
 
-import json
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -14,7 +13,6 @@ from pydantic import (
 )
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.common.files import PathLike, read_text
 from ascend_sim.layout.dtypes import parse_dtype
 from ascend_sim.layout.tensor import Tensor
 
@@ -72,13 +70,6 @@ class OpDescription(_Entry):
         inputs, outputs = (", ".join(map(str, side)) for side in (self.input_desc, self.output_desc))
         attributes = ", ".join(f"{name}={value}" for name, value in sorted(self.attributes.items()))
         return f"{self.op}({inputs}) -> {outputs} with {attributes}"
-
-
-def read_json(path: PathLike) -> Any:
-    try:
-        return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path} is not valid JSON: {error}") from None
 
 
 def parse_descriptions(data: Any, source: str) -> list[OpDescription]:

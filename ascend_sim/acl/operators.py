@@ -1,20 +1,25 @@
 """The aclop route: compile descriptions for a SoC, load them, and match one at execution."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ascend_sim.acl.descriptions import Attribute, OpDescription, TensorDesc, parse_descriptions, read_json
 from ascend_sim.common.errors import UsageError
-from ascend_sim.common.files import PathLike, replacing
+from ascend_sim.common.files import PathLike, read_json, replacing
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.kernels.acl_operators import Gemm
 from ascend_sim.layout.dtypes import parse_dtype
 from ascend_sim.layout.layout import Format
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.stream import Stream
+
+# Descriptions need pydantic, which is slow to load, so functions import them when they run.
+if TYPE_CHECKING:
+    from ascend_sim.acl.descriptions import OpDescription
 
 _SUFFIX = ".om.json"
 _FORMAT_VERSION = 1
@@ -28,6 +33,8 @@ def compile_ops(
     descriptions: PathLike | list[dict[str, Any]], model_dir: PathLike, soc: SocLike = None
 ) -> list[Path]:
     """As `atc --singleop`: check a JSON file of descriptions, and write one model file for each."""
+    from ascend_sim.acl.descriptions import parse_descriptions
+
     chip = load_soc(soc)
     is_data = isinstance(descriptions, list)
     data = descriptions if isinstance(descriptions, list) else read_json(descriptions)
@@ -49,6 +56,8 @@ class OpModels:
     """The compiled operators in a directory, as after aclopSetModelDir."""
 
     def __init__(self, model_dir: PathLike) -> None:
+        from ascend_sim.acl.descriptions import parse_descriptions
+
         self._compiled: set[tuple[str, str]] = set()
         for path in Path(model_dir).glob("*" + _SUFFIX):
             model = read_json(path)
@@ -82,6 +91,8 @@ def describe(
 ) -> OpDescription:
     for tensor in (*inputs, *outputs):
         require_packed(tensor)
+    from ascend_sim.acl.descriptions import Attribute, OpDescription, TensorDesc
+
     return OpDescription(
         op=op,
         input_desc=tuple(map(TensorDesc.of, inputs)),

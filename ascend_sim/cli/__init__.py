@@ -42,8 +42,8 @@ def main() -> None:
     # Idle BLAS threads would spin beside the simulator.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    # Collections during imports and at exit find nothing, and would add a fifth to a short run.
-    gc.set_threshold(100_000)
+    # Collections in imports, after a launch and at exit find nothing, and would add a fifth to a short run.
+    gc.set_threshold(1_000_000)
     try:
         cli(prog_name="ascend-sim")
     finally:

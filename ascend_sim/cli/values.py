@@ -40,9 +40,9 @@ class ValueRequests:
 
     def check(self, job: Job) -> None:
         """Refuse names that the kernel does not declare. A C++ program's are known only after it has run."""
-        host = job.declare()
         if not job.kernel.declares_tensors:
             return
+        host = job.declare()
         for name in self._saved:
             tensor_named(name, host.results, "output")
         if self._explain:

@@ -1,9 +1,11 @@
 """Reading users' text files, and writing files so that a failure never leaves half of one."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ascend_sim.common.errors import UsageError
 
@@ -66,3 +68,10 @@ def picture_format(path: PathLike) -> str:
 def as_cell(text: str) -> str:
     """Keep a spreadsheet from running a user's text as a formula."""
     return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def read_json(path: PathLike) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path} is not valid JSON: {error}") from None

@@ -1,13 +1,16 @@
 """C++ kernels launched from Python."""
 
+import random
 import struct
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from support.tampering import IssueLog, observing
 
 import ascend_sim as sim
+from ascend_sim.cpp.running.process import Process
 from ascend_sim.lang import Kernel, TPipe, TPosition, TQue, UnaryRepeatParams, float16
 
 KERNELS = Path(__file__).parent / "programs" / "kernels.cpp"
@@ -101,3 +104,38 @@ def test_wrong_arguments_are_refused(scale, args, said):
 def test_a_file_of_several_kernels_needs_a_name():
     with pytest.raises(sim.UsageError, match="scale, roll_call"):
         sim.compile(KERNELS)
+
+
+def wandering(rng, count):
+    """Steps for `wander`, and the address that each gets by a plain model of a queue of three buffers."""
+    steps, addresses, held, enqueued, cursor, size = [], [], [], [], 0, 0
+    while len(steps) < count:
+        in_use, step, choice = held + enqueued, rng.randint(1, 4), rng.randrange(len(held) or 1)
+        if not size or (not in_use and rng.random() < 0.2):
+            step, choice, cursor = 0, rng.randrange(2), 0
+            size = 32 * (1 + choice)
+        elif step == 1 and len(in_use) < 3:
+            held.append(next(x % 3 for x in range(cursor, cursor + 3) if x % 3 not in in_use))
+            cursor = held[-1] + 1
+        elif step == 3 and enqueued:
+            held.append(enqueued.pop(0))
+        elif step in (2, 4) and held:
+            enqueued += [held[choice]] * (step == 2)
+            held[choice] = held[-1]
+            held.pop()
+        else:
+            continue
+        steps.append(step + 8 * choice)
+        addresses.append(held[-1] * size if step % 2 else -1)
+    return steps, addresses
+
+
+def test_a_queue_gives_the_right_buffers_though_the_runner_repeats_most_answers():
+    rng, count = random.Random(0), 4000
+    steps, addresses = np.array([wandering(rng, count) for _ in range(2)], np.int32).transpose(1, 0, 2)
+    with patch.object(Process, "reply", autospec=True, side_effect=Process.reply) as reply:
+        result = sim.compile(KERNELS, "wander").run(
+            steps.copy(), sim.Output(steps.shape, np.int32), count, cores=2, checks=False
+        )
+    np.testing.assert_array_equal(result.outputs["addresses"], addresses)
+    assert reply.call_count < (addresses >= 0).sum() / 2

@@ -86,17 +86,16 @@ class Built(NamedTuple):
 @cache
 def own_digest() -> str:
     """Of all that the simulator puts into a build."""
-    own_files = [*INCLUDE.rglob("*.h"), RUNNER, *Path(__file__).parent.glob("*.py")]
+    own_files = [*INCLUDE.rglob("*.h"), *RUNNER.parent.iterdir(), *Path(__file__).parent.glob("*.py")]
     return digest(table_contents(), [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
 
 
 def build(sources: Sources) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
     compiler = Compiler()
-    runner_inputs = [file_digest(INCLUDE / "ascend_sim" / name) for name in _RUNNERS_HEADERS]
-    runner = cached(
-        digest(compiler.identity, file_digest(RUNNER), runner_inputs), partial(_make_runner, compiler)
-    )
+    runner_files = [*sorted(RUNNER.parent.iterdir()), *(INCLUDE / "ascend_sim" / x for x in _RUNNERS_HEADERS)]
+    runner_digest = digest(compiler.identity, [file_digest(path) for path in runner_files])
+    runner = cached(runner_digest, partial(_make_runner, compiler))
     folder = cached(digest(compiler.identity, own_digest(), sources), _Build(compiler, sources).make)
     return read_build(folder, runner / "runner")
 

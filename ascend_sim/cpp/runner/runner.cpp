@@ -25,6 +25,7 @@
 #include "ascend_sim/wire.h"
 #include "ascend_sim/host.h"
 #include "ascend_sim/launch.h"
+#include "foresight.h"
 
 thread_local int64_t block_idx;
 thread_local int64_t block_num;
@@ -53,6 +54,7 @@ struct BatchHeader {
 struct ReplyHeader {
     uint32_t thread;
     uint32_t forgets;  // the numbers given to calls so far
+    Outlook outlook;
     uint32_t values;
     uint32_t textBytes;
 };
@@ -82,6 +84,7 @@ struct State {
     std::string newCalls;
     std::vector<Value> replied;
     std::string repliedText;
+    Foresight foresight;
 
     std::unordered_map<std::string, Entry> entries[2];  // of the vector and of the cube build
     Probe* probe = nullptr;
@@ -134,7 +137,8 @@ void Exchange(Reason reason)
     Read(state.replied.data(), reply.values * sizeof(Value));
     state.repliedText.resize(reply.textBytes);
     Read(state.repliedText.data(), reply.textBytes);
-    if (reply.forgets) state.numbers.clear();
+    if (reply.forgets) state.numbers.clear(), state.foresight.Forget();
+    state.foresight.Hear(reply.thread, reply.outlook, state.replied);
     if (reply.thread == self) return;
 
     sem_t* own = reason == Reason::ENDED ? nullptr : &state.threads[self].turn;
@@ -209,6 +213,7 @@ void AddToBatch(bool unwinds)
     const auto [known, isNew] = state.numbers.try_emplace(state.call, state.numbers.size());
     if (isNew) state.newCalls += state.call;
     state.batch.push_back(known->second);
+    state.foresight.Note(self, state.call, known->second);
 }
 
 // It is a call of its own, so that the call that follows keeps its number whatever led up to it.
@@ -302,7 +307,8 @@ const Value* SendAndWait()
 {
     if (!IsOnCore()) fflush(nullptr);
     AddToBatch(!IsOnCore());
-    Exchange(Reason::WAITS);
+    const bool isForeseen = state.batch.size() < CALLS_IN_BATCH && state.foresight.Answer(self, state.replied);
+    if (!isForeseen) Exchange(Reason::WAITS);
     return state.replied.data();
 }
 

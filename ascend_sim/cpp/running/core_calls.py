@@ -11,6 +11,7 @@ from ascend_sim.arch.a2.groups.barrier import GroupBarrier
 from ascend_sim.arch.a2.queues import calls as queues
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.common.errors import KernelError
+from ascend_sim.cpp.running.foresight import Foresight, Outlook, is_followed
 from ascend_sim.cpp.running.link import crash, failed_assertion
 from ascend_sim.cpp.running.operands import Operands
 from ascend_sim.cpp.running.wire import Call, Handle, Local
@@ -46,9 +47,11 @@ class CoreCalls:
         self._objects: dict[int, Any] = {}
         self._tags: dict[Allocation, int] = {}
         self._placing: dict[int, tuple[int, int]] = {}  # the buffers of the queue that is being placed
+        self._last_target: Any = None  # the object of the latest call, if it had one
+        self._kept_to_queues = False  # since the last outlook, all calls on objects were on followed ones
 
     def make(self, call: Call) -> Any:
-        core = self._core
+        core, self._last_target = self._core, None
         arguments = [
             self._object(value) if type(value) is Handle else self._operands.resolve(value, core)
             for value in call.arguments
@@ -64,7 +67,15 @@ class CoreCalls:
             raise illegal(f"{call.name} is for the host, and a kernel cannot call it")
         return result
 
+    def outlook(self, foresight: Foresight) -> Outlook:
+        """For the answer to the latest call."""
+        if not is_followed(self._last_target):
+            return Outlook()
+        may_be_repeated, self._kept_to_queues = self._kept_to_queues, True
+        return Outlook(foresight.state_of(self._core._kind, self._objects.values()), may_be_repeated)
+
     def on_construct(self, number: int, class_name: str, *arguments: Any) -> None:
+        self._kept_to_queues = False
         self._core._side_effects += 1
         made: Any = GroupBarrier if class_name == "GroupBarrier" else getattr(queues, class_name)
         takes_core = made in (queues.TPipe, queues.TQueSync, GroupBarrier)
@@ -72,6 +83,8 @@ class CoreCalls:
 
     def on_method(self, target: Any, name: str, *arguments: Any) -> Any:
         self._core._side_effects += 1
+        self._last_target = target
+        self._kept_to_queues &= is_followed(target)
         return getattr(target, name)(*arguments)
 
     def on_place_buffer(
@@ -79,6 +92,7 @@ class CoreCalls:
     ) -> None:
         """A pool of the user's own places one of a queue's `count` buffers."""
         self._core._side_effects += 1
+        self._kept_to_queues = False
         require_field("the buffer's index", index, count - 1, remedy="call InitStartBufHandle first")
         self._placing[index] = (address, size)
         if len(self._placing) == count:

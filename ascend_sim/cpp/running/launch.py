@@ -10,6 +10,7 @@ from ascend_sim.common import limits
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Site
 from ascend_sim.cpp.running.core_calls import CoreCalls
+from ascend_sim.cpp.running.foresight import Foresight, Outlook
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.operands import Operands
 from ascend_sim.cpp.running.process import Batch, ExitedError, Reason
@@ -57,6 +58,7 @@ class ThreadPrograms(Programs):
         self._launched_at = launched_at
         self._operands = Operands(device.soc, link.memory)
         self._recordings: dict[Registers, dict[int, Recording]] = defaultdict(dict)
+        self._foresight = Foresight()
         self._most_repeated = limits.REPEATED.value
 
     @contextmanager
@@ -89,8 +91,9 @@ class ThreadPrograms(Programs):
     def _run(self, thread: _Thread) -> Iterator[bool]:
         """It pauses for the engine. A result that the clock has no say in, such as a queue's, does not."""
         result: Any = thread.identity()
+        outlook = Outlook()
         while True:
-            batch = self._exchange(thread, result)
+            batch = self._exchange(thread, result, outlook)
             self._count(thread, batch)
             # Another core may start the numbering again while this one pauses.
             calls, recordings = self._link.calls, self._recordings
@@ -100,21 +103,24 @@ class ThreadPrograms(Programs):
                 self._finish(thread, unfinished)
             if batch.reason is Reason.ENDED:
                 return
-            result = self._lower(thread, calls[batch.calls[-1]]) if batch.reason is Reason.WAITS else None
+            result, outlook = None, Outlook()
+            if batch.reason is Reason.WAITS:
+                result = self._lower(thread, calls[batch.calls[-1]])
+                outlook = thread.calls.outlook(self._foresight)
             if isinstance(result, Pending):
                 yield True
                 result = self._finish(thread, result)
             elif len(thread.core._batch.ops) >= _OPS_BETWEEN_PAUSES:
                 yield True
 
-    def _exchange(self, thread: _Thread, result: Any) -> Batch:
+    def _exchange(self, thread: _Thread, result: Any, outlook: Outlook) -> Batch:
         link = self._link
         forgets = len(link.calls) > _MOST_NUMBERED
         if forgets:
             link.calls, self._recordings = [], defaultdict(dict)
         numbers = self._operands.numbers_of(result)
         numbers += [0] * (_LEAST_RESULTS - len(numbers))
-        link.process.reply(thread.id.number + 1, numbers, forgets=forgets)
+        link.process.reply(thread.id.number + 1, numbers, forgets=forgets, outlook=outlook)
         return link.receive()
 
     def _issue(

@@ -11,12 +11,13 @@ from enum import IntEnum
 from typing import IO, Any, NamedTuple
 
 from ascend_sim.cpp.building.builder import Built
+from ascend_sim.cpp.running.foresight import Outlook
 from ascend_sim.cpp.running.memory import SharedMemory
 
 HOST = 0  # the number of its thread; a core's is its own number and one
 
 _BATCH_HEADER = struct.Struct("III")
-_REPLY_HEADER = struct.Struct("IIII")
+_REPLY_HEADER = struct.Struct("IIIIII")
 _VALUE = struct.Struct("Qd")
 _WORD = 2**64 - 1
 _GRACE_SECONDS = 10  # for a stopped kernel to say where it was
@@ -85,10 +86,17 @@ class Process:
         """A thread that sends nothing for so long is interrupted, and then reports that as a crash."""
         self._socket.settimeout(seconds)
 
-    def reply(self, thread: int, values: Sequence[Any] = (), text: str = "", forgets: bool = False) -> None:
+    def reply(
+        self,
+        thread: int,
+        values: Sequence[Any] = (),
+        text: str = "",
+        forgets: bool = False,
+        outlook: Outlook = Outlook(),  # noqa: B008
+    ) -> None:
         """Let a thread go on, or start it. With `forgets`, calls are numbered from 0 again."""
         encoded = text.encode(errors="surrogateescape")
-        header = _REPLY_HEADER.pack(thread, forgets, len(values), len(encoded))
+        header = _REPLY_HEADER.pack(thread, forgets, *outlook, len(values), len(encoded))
         try:
             self._socket.sendall(b"".join([header, *map(_packed, values), encoded]))
         except ConnectionError:

@@ -47,3 +47,22 @@ __global__ __aicore__ void roll_call(__gm__ int32_t* limit, __gm__ int32_t* seen
     for (int32_t i = 0; i < limitGm.GetValue(0); ++i) line(i) = 100 * g_coreType + 10 * GetBlockIdx() + GetTaskRation();
     DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(line);
 }
+
+// Takes a queue's buffers as `steps` say, and writes down their addresses.
+__global__ __vector__ void wander(__gm__ int32_t* steps, __gm__ int32_t* addresses, int32_t count)
+{
+    TPipe pipe;
+    TQue<TPosition::VECIN, 3> queue;
+    LocalTensor<float> held[3];
+    int32_t holding = 0;
+    for (int32_t i = GetBlockIdx() * count; i < (GetBlockIdx() + 1) * count; ++i) {
+        const int32_t step = steps[i] % 8, choice = steps[i] / 8;
+        if (step == 0) pipe.Reset(), pipe.InitBuffer(queue, 3, 32 * (1 + choice)), holding = 0;
+        if (step == 1) held[holding++] = queue.AllocTensor<float>();
+        if (step == 2) queue.EnQue(held[choice]);
+        if (step == 3) held[holding++] = queue.DeQue<float>();
+        if (step == 4) queue.FreeTensor(held[choice]);
+        if (step == 2 || step == 4) held[choice] = held[--holding];
+        addresses[i] = step % 2 ? static_cast<int32_t>(held[holding - 1].GetPhyAddr()) : -1;
+    }
+}

@@ -1,5 +1,7 @@
 """TBuf: scratch memory that no events guard."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from ascend_sim.arch.a2.queues.events import EventCalls, on_core
@@ -45,6 +47,10 @@ class TBuf:
         if self._is_in_pool:  # whose bytes a queue of another pool may have freed
             self._core._issue(LeaseChange(Lease.ENDED, allocation))
         return Tensor(allocation, dtype, packed(length), allocation.start + offset)
+
+    def _state(self) -> Hashable:
+        """All that its answers depend on."""
+        return None if self._core is None else self._slot.allocation
 
     def _attach(self, core: EventCalls, slot: Slot, is_in_pool: bool) -> None:
         self._core, self._slot, self._is_in_pool = core, slot, is_in_pool

@@ -1,6 +1,7 @@
 """TQueBind and TQue, which pass buffers from one pipe to the next, and TQueSync."""
 
 from collections import deque
+from collections.abc import Hashable
 from typing import Annotated, NamedTuple
 
 from ascend_sim.arch.a2.queues.events import EventCalls, on_core
@@ -167,6 +168,12 @@ class TQueBind:
             for slot in slots:
                 slot.filled = flags.take(self._route.filled)
                 slot.freed = flags.set(flags.take(self._route.freed))
+
+    def _state(self) -> Hashable:
+        """All that its answers depend on."""
+        slots = tuple((slot.allocation, slot.state) for slot in self._slots)
+        enqueued = tuple((self._slots.index(slot), dtype) for slot, dtype in self._enqueued)
+        return self.depth, self._cursor, slots, enqueued
 
     def _next_idle(self) -> Slot:
         for _ in self._slots:

@@ -1,7 +1,7 @@
 """Starting and ending: ACL itself, the one device, and its contexts."""
 
-from ascend_sim.acl.descriptions import read_json
 from ascend_sim.common.errors import UsageError
+from ascend_sim.common.files import read_json
 from ascend_sim.cpp.running.acl.session import AclError, Handles, Session, Status
 
 _RUNS_ON_HOST = 1
