@@ -1,9 +1,10 @@
 """A hardware instruction: a plain record of the chip's fields, without addresses."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cache
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
 
 from ascend_sim.hardware.units import Pipe
@@ -87,7 +88,7 @@ class Instruction:
         @property
         def only_moves(self) -> bool: ...
         @property
-        def prepared_operands(self) -> tuple[int, ...]: ...
+        def prepared_operands(self) -> Mapping[int, Hashable]: ...
         @property
         def detail(self) -> str: ...
     else:
@@ -98,7 +99,8 @@ class Instruction:
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
         bypasses_cache = False  # a scalar access that goes straight to GM
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait
-        prepared_operands = ()  # the places of the inputs that go through `prepare`
+        # By the place of each input that goes through `prepare`, the fields that this looks at.
+        prepared_operands = MappingProxyType({})
         detail = ""  # for traces and messages; by default they show the operands
 
     def __init_subclass__(cls) -> None:

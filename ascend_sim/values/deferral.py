@@ -67,7 +67,7 @@ class SharedTiles:
 
     def prepared(self, op: Op, place: int, tile: _Tile, address: int) -> np.ndarray:
         """The op's operand at `place`, which lies in the tile."""
-        key = (self.number_of(op), place, tile.content, address - tile.start)
+        key = (op.instruction.prepared_operands[place], place, tile.content, address - tile.start)
         operand = self._prepared.get(key)
         if operand is not None:
             self._prepared.move_to_end(key)

@@ -36,8 +36,8 @@ def random_traffic(seed):
             core.load_data(tile(buffer, layout(32, 32, float16)), source[:32, left : left + 32])
 
         def multiply():
-            k = rng.choice([16, 32])
-            core.mmad(c, tile(core.l0a, zZ(32, k, float16)), tile(core.l0b, nZ(k, 32, float16)), init=True)
+            m, n, k = rng.choices([16, 32], k=3)
+            core.mmad(c, tile(core.l0a, zZ(m, k, float16)), tile(core.l0b, nZ(k, n, float16)), init=True)
 
         fetch()
         for step in range(STEPS):

@@ -1,7 +1,8 @@
 """The cube's matrix multiply-add instruction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -96,23 +97,30 @@ class Mmad(Instruction):
 
     name = "MMAD"
     pipe = Pipe.M
-    prepared_operands = (_A, _B)
 
     @property
     def detail(self) -> str:
         modes = f"{self.start.value}{' hf32' * bool(self.hf32)}{' row-major' * self.is_row_major}"
         return f"m={self.m} n={self.n} k={self.k} {modes.strip()}".strip()
 
-    @property
+    @cached_property
+    def prepared_operands(self) -> Mapping[int, Hashable]:
+        both = (self.dtype, self.k, self.hf32)
+        return {
+            _A: (*both, self.m, self.pads_k_to_16),
+            _B: (*both, self._strips, self._b_depth, self._b_rows),
+        }
+
+    @cached_property
     def keeps_order(self) -> bool:
         return self._bands * self._strips >= A2.ordered_mmad_fractals
 
-    @property
+    @cached_property
     def _bands(self) -> int:
         """Fractals along M."""
         return (self.m + 15) // 16
 
-    @property
+    @cached_property
     def _strips(self) -> int:
         """Fractals along N."""
         return (self.n + 15) // 16
