@@ -100,6 +100,24 @@ def sliced(layout: Layout, extent: tuple[int, ...], axes: tuple[int, ...]) -> La
     return Layout(shape, stride, origin, layout.format if len(axes) > 1 else Format.ROW)
 
 
+@lru_cache(maxsize=4096)
+def clipped(origin: tuple[int, ...], coord: tuple[int, ...], extent: tuple[int, ...]) -> tuple[int, ...]:
+    """As much of an extent from `coord` on as lies inside the origin shape."""
+    return tuple([max(0, min(want, have - at)) for want, have, at in zip(extent, origin, coord, strict=True)])
+
+
+@lru_cache(maxsize=4096)
+def part_of(
+    layout: Layout, coord: tuple[int, ...], extent: tuple[int, ...]
+) -> tuple[Layout, int, tuple[int, ...]]:
+    """A part's layout, and its offset; or, if it begins inside a block, an offset of 0 and its `coord`."""
+    is_inside_block = any(
+        type(size) is tuple and at % size[0] for at, size in zip(coord, layout.shape, strict=True)
+    )
+    part = layout.resized(extent)
+    return (part, 0, coord) if is_inside_block else (part, layout(*coord), ())
+
+
 @lru_cache(maxsize=1024)
 def packed(*shape: int) -> Layout:
     """Row-major of any rank, without gaps."""

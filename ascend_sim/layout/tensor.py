@@ -11,7 +11,7 @@ import numpy as np
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import DType, bits_of, bytes_of, dtype_name, int4, int8, pack_int4, unpack_int4
-from ascend_sim.layout.layout import Layout, as_layout, packed, sliced
+from ascend_sim.layout.layout import Layout, as_layout, clipped, packed, part_of, sliced
 from ascend_sim.layout.region import Allocation, Region, region
 
 _ONE = packed(1)
@@ -58,8 +58,7 @@ class Tensor:
 
     def get_tile(self, coord: tuple[int, ...], extent: tuple[int, ...]) -> "Tensor":
         """The part at an element coordinate, clipped to this tensor."""
-        sizes = zip(extent, self.layout.origin, coord, strict=True)
-        return self._part(coord, tuple([max(0, min(want, have - at)) for want, have, at in sizes]))
+        return self._part(tuple(coord), clipped(self.layout.origin, tuple(coord), tuple(extent)))
 
     def tile_view(self, index: tuple[int, ...], extent: tuple[int, ...]) -> "Tensor":
         """As `get_tile`, with the coordinate counted in tiles."""
@@ -133,15 +132,11 @@ class Tensor:
         return offset // 2
 
     def _part(self, coord: tuple[int, ...], extent: tuple[int, ...]) -> "Tensor":
-        layout, base = self.layout, self.base
         if self.coord:
             coord = tuple([own + more for own, more in zip(self.coord, coord, strict=True)])
-        on_block_corner = not layout.is_nested or not any(
-            type(size) is tuple and at % size[0] for at, size in zip(coord, layout.shape, strict=True)
-        )
-        if on_block_corner:
-            base, coord = base + self._bytes_to(layout(*coord)), ()
-        return Tensor(self.allocation, self.dtype, layout.resized(extent), base, coord, self.l2_bypass)
+        layout, offset, inside_block = part_of(self.layout, coord, extent)
+        base = self.base + self._bytes_to(offset)
+        return Tensor(self.allocation, self.dtype, layout, base, inside_block, self.l2_bypass)
 
     def _with_axes(self, axes: tuple[int, ...]) -> "Tensor":
         if not axes:
