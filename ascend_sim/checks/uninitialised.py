@@ -166,7 +166,7 @@ class UninitialisedCheck:
         for read in op.reads:
             defined = self._defined_in(core, read.allocation)
             if read not in defined:
-                if read.view(memory[read.allocation]).any():
+                if np.count_nonzero(read.view(memory[read.allocation])):
                     suspect.append(read)
                     if read.allocation.space is _GM:
                         self._marks.notice_plain_stores(read)

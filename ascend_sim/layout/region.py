@@ -61,8 +61,9 @@ class Region(NamedTuple):
 
     def view(self, memory: np.ndarray) -> np.ndarray:
         """These bytes of a memory."""
-        shape = (*(count for count, _ in reversed(self.dims)), self.run)
-        strides = (*(stride for _, stride in reversed(self.dims)), 1)
+        if not self.dims:
+            return memory[self.start : self.end]
+        shape, strides = zip(*reversed(self.dims), (self.run, 1), strict=True)
         return np.ndarray(shape, np.uint8, memory, self.start, strides)
 
     def lines(self, line_bytes: int) -> np.ndarray:
