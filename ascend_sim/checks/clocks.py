@@ -81,9 +81,8 @@ class CoreClocks:
 
     def issued_to_pipes(self) -> int:
         """How many instructions the scalar unit has given to the other pipes."""
-        return sum(
-            self.counts[pipe] + len(self.at_issue[pipe]) for pipe in Pipe if pipe not in (_SCALAR, Pipe.ALL)
-        )
+        pipes = (pipe for pipe in Pipe if pipe not in (_SCALAR, Pipe.ALL))
+        return sum(self.counts[pipe] + len(self.at_issue[pipe]) for pipe in pipes)
 
     def learn(self, pipe: Pipe, clock: Clock) -> None:
         self.of_pipe[pipe] = self.of_pipe[pipe].join(clock)

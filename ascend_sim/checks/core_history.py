@@ -24,11 +24,13 @@ class Slot:
 
     run: Run
 
-    def __init__(self, memory: "CoreHistory", region: Region, is_write: bool, lane: int) -> None:
+    def __init__(
+        self, memory: "CoreHistory", by_age: dict["Slot", None], region: Region, is_write: bool, lane: int
+    ) -> None:
         self.region, self.is_write, self.lane = region, is_write, lane
         self.count = 0  # which every clock knows of, so an unused slot conflicts with nothing
         self._memory = memory
-        self._by_age = memory.lane_history(is_write, lane).by_age
+        self._by_age = by_age  # its lane's slots of the same kind
         self._searched_at = 0  # how many slots its memory had then
         self._rivals: list[Slot] | None = None
         self._is_crowded = False
@@ -73,11 +75,11 @@ class _LaneHistory:
 
     def after(self, known: int, start: int, end: int) -> list[Slot]:
         """Those that reach into a range of bytes and came after the count `known`, the newest first."""
-        found = []
         older = next(islice(reversed(self.by_age), _FEW, None), None)
         if older and older.count > known:
-            found = [slot for slot in self.index.near(start, end) if slot.count > known]
-            return sorted(found, key=lambda slot: -slot.count) if found else found
+            nearby = [slot for slot in self.index.near(start, end) if slot.count > known]
+            return sorted(nearby, key=lambda slot: -slot.count)
+        found = []
         for slot in reversed(self.by_age):
             if slot.count <= known:
                 break
@@ -94,15 +96,12 @@ class CoreHistory:
         self._reads: dict[int, _LaneHistory] = defaultdict(_LaneHistory)
         self._writes: dict[int, _LaneHistory] = defaultdict(_LaneHistory)
 
-    def lane_history(self, is_write: bool, lane: int) -> _LaneHistory:
-        return (self._writes if is_write else self._reads)[lane]
-
     def slot(self, region: Region, is_write: bool, lane: int) -> Slot:
         """Where such accesses are kept."""
-        history = self.lane_history(is_write, lane)
+        history = (self._writes if is_write else self._reads)[lane]
         slot = history.slots.get(region)
         if slot is None:
-            slot = history.slots[region] = Slot(self, region, is_write, lane)
+            slot = history.slots[region] = Slot(self, history.by_age, region, is_write, lane)
             history.index.add(region.start, region.end, slot)
             self.slot_count += 1
         return slot
@@ -125,4 +124,5 @@ class CoreHistory:
         return [other for other in nearby if other.region.start < end and start < other.region.end]
 
     def _opposed_to(self, slot: Slot) -> list[tuple[int, _LaneHistory]]:
-        return [*self._writes.items(), *self._reads.items()] if slot.is_write else [*self._writes.items()]
+        writes = list(self._writes.items())
+        return [*writes, *self._reads.items()] if slot.is_write else writes

@@ -104,9 +104,8 @@ class CrossCoreCheck:
             return self._about("state_at_exit", signal, problem, "", "give each set a wait")
         assert isinstance(op.instruction, CrossCoreSet)
         is_chip_wide = op.instruction.mode == 0
-        group = [
-            c for c in self._cores if c.kind is setter.kind and (is_chip_wide or c.block == setter.block)
-        ]
+        of_its_kind = (core for core in self._cores if core.kind is setter.kind)
+        group = [core for core in of_its_kind if is_chip_wide or core.block == setter.block]
         problem = f"{op.detail} is set by only part of its group, so it reaches no receiver{_AT_EXIT}"
         tallies = filter(None, [self.tally.of_setters(op.flag, group), self.tally.of_receivers(op.flag)])
         remedy = "every core of the group must set it equally often, even one that has no work"

@@ -78,9 +78,9 @@ class RaceCheck:
         # All are checked before any is recorded, so that the instruction does not race with itself.
         for slot in operands.on_core:
             for earlier in slot.unordered(clock.own):
-                if not _pipe_keeps_order(earlier, slot, op) and (
-                    shared := slot.region.shared_with(earlier.region)
-                ):
+                if _pipe_keeps_order(earlier, slot, op):
+                    continue
+                if shared := slot.region.shared_with(earlier.region):
                     later = Access.of(run, slot.region, slot.is_write, slot.lane)
                     self.causes.add_on_core(earlier.access(), later, shared)
         for slot in operands.on_core:
@@ -234,7 +234,8 @@ def _age(fill: Clock) -> int:
 
 
 def _pipe_keeps_order(earlier: Slot, later: Slot, later_op: Op) -> bool:
-    earlier_op, pipe = earlier.run[1], later_op.pipe
+    _, earlier_op, _, _, _ = earlier.run
+    pipe = later_op.pipe
     if earlier_op.pipe is not pipe:
         return False
     if later.is_write and later.region.allocation.space is _SPR:

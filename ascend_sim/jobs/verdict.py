@@ -61,7 +61,8 @@ class Standard:
     ) -> list[Comparison]:
         """`expected` is from `load`. `verify` gives the kernel's own verdict on the other outputs."""
         comparisons = [compare(name, got[name], want, self.tolerance) for name, want in expected.items()]
-        for own in verify() if not expected or got.keys() - expected.keys() else ():
+        user_covers_all = bool(expected) and got.keys() <= expected.keys()
+        for own in [] if user_covers_all else verify():
             if own.name in expected:
                 continue
             if self.tolerance and own.wanted is not None and own.name in got:

@@ -45,7 +45,8 @@ def bytes_of(count: int, dtype: DType) -> int:
 def unpack_int4(packed: np.ndarray) -> np.ndarray:
     """Bytes as twice as many int8 values along the last axis. The low half of a byte comes first."""
     signed = packed.view(int8)
-    return np.stack([signed << 4 >> 4, signed >> 4], axis=-1).reshape(*packed.shape[:-1], -1)
+    low, high = signed << 4 >> 4, signed >> 4
+    return np.stack([low, high], axis=-1).reshape(*packed.shape[:-1], -1)
 
 
 def pack_int4(values: np.ndarray) -> np.ndarray:

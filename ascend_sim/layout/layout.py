@@ -55,7 +55,8 @@ class Layout(NamedTuple):
         offset = 0
         for x, size, step in zip(coord, self.shape, self.stride, strict=True):
             if type(size) is tuple:
-                offset = offset + x % size[0] * step[0] + x // size[0] * step[1]
+                block, within = divmod(x, size[0])
+                offset = offset + within * step[0] + block * step[1]
             else:
                 offset = offset + x * step
         return offset
@@ -81,7 +82,8 @@ class Layout(NamedTuple):
 @lru_cache(maxsize=4096)
 def _span(layout: Layout) -> int:
     sizes = [size[0] * size[1] if type(size) is tuple else size for size in layout.shape]
-    return layout(*(size - 1 for size in sizes)) + 1 if all(sizes) else 0
+    last = [size - 1 for size in sizes]
+    return layout(*last) + 1 if all(sizes) else 0
 
 
 @lru_cache(maxsize=4096)
@@ -96,7 +98,9 @@ def _resized(layout: Layout, extent: tuple[int, ...]) -> Layout:
 @lru_cache(maxsize=4096)
 def sliced(layout: Layout, extent: tuple[int, ...], axes: tuple[int, ...]) -> Layout:
     """The same strides over another extent, with only some of the axes left."""
-    shape, stride, origin = (tuple(field[axis] for axis in axes) for field in layout.resized(extent)[:3])
+    whole = layout.resized(extent)
+    kept = [(whole.shape[axis], whole.stride[axis], whole.origin[axis]) for axis in axes]
+    shape, stride, origin = zip(*kept, strict=True)
     return Layout(shape, stride, origin, layout.format if len(axes) > 1 else Format.ROW)
 
 

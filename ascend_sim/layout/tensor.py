@@ -77,22 +77,22 @@ class Tensor:
                 dtype = self.dtype
                 base = self.base + (self._bytes_to(first) if dtype.num == _INT4 else first * dtype.itemsize)
                 return Tensor(self.allocation, dtype, packed(end - first), base, (), self.l2_bypass)
-        keys = index if type(index) is tuple else (index if len(origin) > 1 else _from(index),)
+        if len(origin) == 1 and type(index) not in (tuple, slice):
+            index = slice(index, None)
+        keys = index if type(index) is tuple else (index,)
         if len(keys) > len(origin):
             raise IndexError(f"{len(keys)} indices for a tensor of shape {origin}")
         coord, extent, kept = [0] * len(origin), list(origin), list(range(len(origin)))
         for axis, key in enumerate(keys):
-            if type(key) is slice:
-                if key.step not in (None, 1):
-                    raise IndexError(
-                        "a tensor slice takes no step; give with_layout a layout with that stride"
-                    )
-                coord[axis] = int(key.start or 0)
-                extent[axis] = max(0, int(origin[axis] if key.stop is None else key.stop) - coord[axis])
-            else:
-                coord[axis], extent[axis] = int(key), 1
+            if type(key) is not slice:
+                first, end = int(key), int(key) + 1
                 kept.remove(axis)
-            if coord[axis] < 0 or (type(key) is slice and (key.stop or 0) < 0):
+            elif key.step in (None, 1):
+                first, end = int(key.start or 0), int(origin[axis] if key.stop is None else key.stop)
+            else:
+                raise IndexError("a tensor slice takes no step; give with_layout a layout with that stride")
+            coord[axis], extent[axis] = first, end - first if end > first else 0
+            if first < 0 or end < 0:
                 message = f"{self!r} is indexed below 0, which is before its start"
                 raise KernelError("out_of_bounds", message, "count from the start, not from the end")
         if len(kept) == len(origin):
@@ -204,7 +204,3 @@ class Tensor:
         for row in range(0, self.shape[0], 256):
             rows = slice(row, row + 256)
             yield rows, self.layout(first[rows], *others)
-
-
-def _from(index: Any) -> slice:
-    return index if type(index) is slice else slice(index, None)

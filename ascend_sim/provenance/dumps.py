@@ -45,13 +45,12 @@ def dump_line(history: History, line: Line) -> Dumps:
     A label is the line, the instruction and the operand, as in "add.py:12 VADD src0".
     """
     effects = {at: event for at, event in enumerate(history.events) if isinstance(event, Effect)}
-    lines = {
-        site: {at.line for at in (site.location, *site.location.stack) if line.is_file_of(at)}
-        for site in {effect.op.site for effect in effects.values()}
-    }
+    sites = {effect.op.site for effect in effects.values()}
+    lines = {site: _lines_in_file(site.location, line) for site in sites}
     chosen = {at for at, effect in effects.items() if line.line in lines[effect.op.site]}
     if not chosen:
-        nearest = sorted(set().union(*lines.values()), key=lambda other: abs(other - line.line))[:3]
+        with_instructions = set().union(*lines.values())
+        nearest = sorted(with_instructions, key=lambda other: abs(other - line.line))[:3]
         others = f"the nearest that do are {', '.join(map(str, sorted(nearest)))}"
         raise UsageError(
             f"{line} runs no instruction with operands; {others if nearest else 'nor does that file'}"
@@ -72,10 +71,14 @@ def dump_line(history: History, line: Line) -> Dumps:
             f"dst{n or ''}": _array(effect, operand, replay.values) for n, operand in enumerate(targets)
         }
         for role, values in taken.items():
-            dumps.setdefault(f"{line} {effect.op.name} {role}", {}).setdefault(effect.core.name, []).append(
-                values
-            )
+            by_core = dumps.setdefault(f"{line} {effect.op.name} {role}", {})
+            by_core.setdefault(effect.core.name, []).append(values)
     return dumps
+
+
+def _lines_in_file(location: Location, wanted: Line) -> set[int]:
+    """Those of a call stack that lie in the wanted line's file."""
+    return {at.line for at in (location, *location.stack) if wanted.is_file_of(at)}
 
 
 def _array(effect: Effect, operand: int, values: Places) -> np.ndarray:
@@ -83,7 +86,8 @@ def _array(effect: Effect, operand: int, values: Places) -> np.ndarray:
     tensor, regions = effect.op.tensors[operand], effect.written_at(operand) or effect.read_at(operand)
     memory, touched = values[effect.place(tensor.allocation)], addresses_of(regions)
     whole = tensor.footprint()
-    if len(tensor.shape) > 1 and whole.size <= len(touched) and inside(addresses_of([whole]), *regions).all():
+    may_be_whole_matrix = len(tensor.shape) > 1 and whole.size <= len(touched)
+    if may_be_whole_matrix and inside(addresses_of([whole]), *regions).all():
         return tensor.read(memory)
     data = memory[whole_elements(touched, tensor.address, tensor.dtype.itemsize)].ravel()
     return unpack_int4(data).astype(int4) if tensor.dtype == int4 else data.view(tensor.dtype)

@@ -31,9 +31,8 @@ class Element(NamedTuple):
                 f"there is no tensor {name!r} to explain; there are {', '.join(tensors) or 'none'}"
             )
         shape = tensors[name].shape
-        if len(position) != len(shape) or not all(
-            -n <= at < n for at, n in zip(position, shape, strict=True)
-        ):
+        is_inside = (-size <= at < size for at, size in zip(position, shape, strict=True))
+        if len(position) != len(shape) or not all(is_inside):
             raise UsageError(f"there is no {text}: '{name}' has shape {shape}")
         return cls(name, tensors[name], tuple(at % n for at, n in zip(position, shape, strict=True)))
 

@@ -83,6 +83,7 @@ def origin(
 
 def overflow(effect: Effect, results: Sequence[Numbers], inputs: Sequence[Numbers]) -> Suspicion | None:
     """Whether this step left its type's range, in a chain whose end is finite."""
-    if any(np.isinf(result.values).any() for result in results) and all(x.is_finite for x in inputs):
+    has_infinity = any(np.isinf(result.values).any() for result in results)
+    if has_infinity and all(numbers.is_finite for numbers in inputs):
         return Suspicion(Mark.OVERFLOWED, f"overflowed to infinity, from {describe_inputs(effect, inputs)}")
     return None

@@ -49,12 +49,13 @@ def events_behind(
     needed, chosen = Places(history.soc), set(effects)
     for allocation, addresses in gm:
         needed[allocation][addresses] = 1
+
+    def is_needed(event: Effect | HostCopy, write: Region) -> bool:
+        return event.place(write.allocation) in needed and bool(needed.view(event, write).any())
+
     for at in reversed(range(len(history.events))):
         event = history.events[at]
-        if at in chosen or any(
-            event.place(write.allocation) in needed and needed.view(event, write).any()
-            for write in event.writes
-        ):
+        if at in chosen or any(is_needed(event, write) for write in event.writes):
             chosen.add(at)
             for write in event.writes:
                 needed.view(event, write)[...] = 0

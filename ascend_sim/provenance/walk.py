@@ -136,7 +136,10 @@ class _Walk:
         """An allocation that is indexed by byte takes its type from the store that wrote there."""
         addresses, writes = element.addresses, self._accesses.writes(element.tensor.allocation)
         write, _ = next(writes.latest(addresses, self._accesses.end))
-        if len(addresses) > 1 or not write or not isinstance(store := self._history.events[write.at], Effect):
+        if len(addresses) > 1 or not write:
+            return addresses
+        store = self._history.events[write.at]
+        if not isinstance(store, Effect):
             return addresses
         tensor = store.op.tensors[store.operand_of(write.region)]
         return whole_elements(addresses, tensor.address, tensor.dtype.itemsize).ravel()

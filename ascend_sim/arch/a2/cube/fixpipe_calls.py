@@ -212,7 +212,8 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
             matrices = Matrices()
         if matrices and not matrices.count:
             self._warn("no_effect", "ndNum is 0, so the fixpipe moves nothing", "give 1 for one matrix")
-        if not fields.nz2nd_en and fields.n_size % (step := 8 if fields.channel_split else 16):
+        step = 8 if fields.channel_split else 16
+        if not fields.nz2nd_en and fields.n_size % step:
             message = f"for fractals the manual needs nSize to be a multiple of {step}, not {fields.n_size}"
             self._warn("unexpected_result", message, "round it up")
         words = table_at(self.soc, Space.FB, self._read_register(_WORDS_ADDRESS), fields.n_size, uint64)

@@ -205,7 +205,8 @@ class _Plan:
         x = window_x * load.across.stride + tap_x * load.across.dilation - image.left
 
         in_matrix = row_is_wanted[:, None] & column_is_wanted & (tap < taps)
-        self.is_padding = ~(in_matrix & (y >= 0) & (y < image.height) & (x >= 0) & (x < image.width))
+        in_image = (y >= 0) & (y < image.height) & (x >= 0) & (x < image.width)
+        self.is_padding = ~(in_matrix & in_image)
         self.has_padding = bool(self.is_padding.any())
         elements = plane * image.height * image.width * load.c0 + (y * image.width + x) * channels + channel
         offsets = elements * load.bits // 8

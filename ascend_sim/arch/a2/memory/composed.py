@@ -91,7 +91,8 @@ class ComposedCopies(DataCopyPadCalls):
         into, taken, width = into[:axes], taken[:axes], src.dtype.itemsize
         targets, sources = _row_starts(dst, into), _row_starts(src, taken)
         count, blocks = _bursts_in(taken[0], width), taken[0].burst_len
-        if into[0].burst_len != blocks or _bursts_in(into[0], width) != count or len(targets) != len(sources):
+        rows_are_alike = into[0].burst_len == blocks and _bursts_in(into[0], width) == count
+        if not rows_are_alike or len(targets) != len(sources):
             raise illegal("the two sides' slices must have the same burstLen, bursts in a row, and rows")
         is_load = src.space is Space.GM
         src_gap, dst_gap = taken[0].stride * width, into[0].stride * width
@@ -124,7 +125,8 @@ class ComposedCopies(DataCopyPadCalls):
         whole_gap = params.dst_nz_n_stride - 2 if is_fp32 else params.dst_nz_n_stride // BLOCK_BYTES - 1
         for strip, first in [*enumerate(range(0, params.d_value, per_strip))] * params.nd_num:
             columns = min(per_strip, params.d_value - first)
-            gap = (per_strip - columns) // per_block if is_fp32 and columns < per_strip else max(0, whole_gap)
+            is_narrow = is_fp32 and columns < per_strip
+            gap = (per_strip - columns) // per_block if is_narrow else max(0, whole_gap)
             for row in range(0, params.n_value, _ROWS_AT_A_TIME):
                 rows = min(_ROWS_AT_A_TIME, params.n_value - row)
                 skipped = (params.src_d_value - columns) * width if rows > 1 else 0

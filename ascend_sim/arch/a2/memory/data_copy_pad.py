@@ -153,7 +153,9 @@ class DataCopyPadCalls(AtomicCalls):
             self.set_pad_value(padding.padding_value, np.dtype(np.uint64) if is_bits else dtype)
         if not (bursts.block_count and bursts.block_len):
             return
-        bits = self._read_register(PAD_VALUE).as_bits_of(dtype) % 256**width if left or right else None
+        bits = None
+        if left or right:
+            bits = self._read_register(PAD_VALUE).as_bits_of(dtype) % 256**width
         if padding.is_pad and bits is None and bursts.block_len % BLOCK_BYTES:
             self._warn(
                 "ignored_parameter",

@@ -61,7 +61,9 @@ class Compare(Instruction):
 
     @property
     def name(self) -> str:
-        return "VCMP" if self.space is Space.SPR else "VCMPV" if len(self.strides) == 2 else "VCMPVS"
+        if self.space is Space.SPR:
+            return "VCMP"
+        return "VCMPV" if len(self.strides) == 2 else "VCMPVS"
 
     @cached_property
     def _sources(self) -> list[Elements]:

@@ -91,7 +91,8 @@ class Broadcast(_Fill):
         super().check(placement)
         dst, src = placement
         # One repeat reads its eight elements before it writes, so only more can destroy their source.
-        if self._repeats > 1 and any(each.meets(span(self._size), src - dst) for each in self._target.spans):
+        source = span(self._size)
+        if self._repeats > 1 and any(written.meets(source, src - dst) for written in self._target.spans):
             raise illegal("brcb's destination overlaps its source", "keep them apart")
 
     def footprint(self) -> Sequence[Operand]:

@@ -55,7 +55,8 @@ class TraceIndex(Instruction):
     def execute(self, dst: Bytes, work: Bytes) -> None:
         words, pair = work.view(index_type(self.dtype)), 0
         for each in reversed(self.passes[1:]):
-            pair = (pair * lanes_of(self.dtype) + int(words[each.start + 2 * pair + 1])) // 2
+            winning_lane = int(words[each.start + 2 * pair + 1])
+            pair = (pair * lanes_of(self.dtype) + winning_lane) // 2
         index = pair * self.repeat_elements + int(words[2 * pair + 1])
         dst.view(words.dtype)[:2] = np.array([words[self.passes[-1].start], index]).astype(words.dtype)
 

@@ -290,7 +290,8 @@ class TransposeCalls(SelectionForms):
             shape, squares = (images, channels, pixels), channels + 2
         else:
             shape, squares = (images, pixels, channels), 2 * channels + 1
-        work_bytes = 0 if channels == 1 else squares * _SQUARE_BYTES * (2 if width == 1 else 1)
+        square_bytes = 2 * _SQUARE_BYTES if width == 1 else _SQUARE_BYTES
+        work_bytes = 0 if channels == 1 else squares * square_bytes
         if all(shape):
             self._issue(TransposeImages(width, shape, work_bytes), dst, src, work)
         if all(shape) and work_bytes:

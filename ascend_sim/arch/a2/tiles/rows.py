@@ -19,9 +19,8 @@ def rows_of(tensor: Tensor) -> Rows:
     shape, stride = layout.origin, layout.stride
     if layout.format in (Format.PADDING_ROW, Format.PADDING_COL):
         corner = tensor.coord or (0, 0)
-        if any(
-            at % block[0] + n > block[0] for at, n, block in zip(corner, shape, layout.shape, strict=True)
-        ):
+        blocks = [block for block, _ in layout.shape]
+        if any(at % block + size > block for at, size, block in zip(corner, shape, blocks, strict=True)):
             raise illegal(f"one copy cannot span several blocks of a {layout.format} tensor")
         stride = tuple(step[0] for step in stride)
     elif layout.is_nested or len(shape) > 2:

@@ -59,7 +59,8 @@ def culprits(dst: Walk | None, sources: tuple[Walk, ...], repeats: int) -> tuple
 
     def passes(*places: int) -> float:
         chosen = [walks[place] for place in places]
-        return extra_passes(dst if 0 in places else None, tuple(s for s in sources if s in chosen), repeats)
+        read = tuple(source for source in sources if source in chosen)
+        return extra_passes(dst if 0 in places else None, read, repeats)
 
     found = {place for place in distinct if passes(place)}
     for pair in combinations(distinct, 2):

@@ -52,9 +52,9 @@ def convert(values: np.ndarray, to: DType, mode: RoundMode = RoundMode.CAST_RINT
     # A finite value overflows to infinity only if the mode rounds it away from zero.
     may_rise = mode in (RoundMode.CAST_ROUND, RoundMode.CAST_CEIL)
     may_fall = mode in (RoundMode.CAST_ROUND, RoundMode.CAST_FLOOR)
-    rounded = rounded.clip(
-        -np.inf if may_fall else float(target.min), np.inf if may_rise else float(target.max)
-    )
+    lowest = -np.inf if may_fall else float(target.min)
+    highest = np.inf if may_rise else float(target.max)
+    rounded = rounded.clip(lowest, highest)
     return np.where(np.isfinite(exact), rounded, exact).astype(float32).astype(to)
 
 
