@@ -4,7 +4,7 @@ Every core of a matmul loads the same tiles of GM, moves them the same way, and 
 So a tile is known by the moves that made it, and its prepared form is made once for all cores.
 """
 
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Instruction
 from ascend_sim.instructions.footprint import Bytes
+from ascend_sim.instructions.issuer import remember
 from ascend_sim.instructions.template import Extent, Op, Template
 from ascend_sim.layout.memory import Memory
 from ascend_sim.layout.region import Allocation
@@ -21,6 +22,7 @@ _DEFERRED_INTO = (Space.L1, Space.L0A, Space.L0B)
 _MOST_TILES = 16  # in one memory, so that a search of them stays short
 _MOST_PREPARED_BYTES = 128 * 2**20
 _MOST_PREPARED = 2**14
+_MOST_BYTES_ON_TRUST = 16 * 2**20
 _GM = Space.GM
 
 
@@ -56,6 +58,8 @@ class SharedTiles:
         self._of_template: dict[Template, int] = {}
         self._prepared: OrderedDict[Hashable, np.ndarray] = OrderedDict()  # the least recently used first
         self._prepared_bytes = 0
+        self._bytes_since_reuse: Counter[int] = Counter()  # by the operand's place
+        self._not_kept: dict[Hashable, None] = {}
 
     def number_of(self, op: Op) -> int:
         """The same for equal instructions, and quicker to hash than they are."""
@@ -71,12 +75,23 @@ class SharedTiles:
         operand = self._prepared.get(key)
         if operand is not None:
             self._prepared.move_to_end(key)
+            self._bytes_since_reuse[place] = 0
             return operand
-        operand = self._prepared[key] = op.instruction.prepare(place, tile.bytes_from(address))
+        operand = op.instruction.prepare(place, tile.bytes_from(address))
+        self._bytes_since_reuse[place] += operand.nbytes
+        if self._bytes_since_reuse[place] <= _MOST_BYTES_ON_TRUST or key in self._not_kept:
+            self._keep(key, operand)
+        else:
+            # A skinny matmul reads each of its weights once, and keeping them would only slow it.
+            remember(self._not_kept, key, None)
+        return operand
+
+    def _keep(self, key: Hashable, operand: np.ndarray) -> None:
+        self._prepared[key] = operand
         self._prepared_bytes += operand.nbytes
         while self._prepared_bytes > _MOST_PREPARED_BYTES or len(self._prepared) > _MOST_PREPARED:
-            self._prepared_bytes -= self._prepared.popitem(last=False)[1].nbytes
-        return operand
+            _, oldest = self._prepared.popitem(last=False)
+            self._prepared_bytes -= oldest.nbytes
 
 
 class DeferredMoves:

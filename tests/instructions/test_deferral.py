@@ -69,9 +69,11 @@ def test_random_traffic_against_moves_made_at_once(monkeypatch, seed):
     assert random_traffic(seed) == deferred
 
 
-def test_a_tile_is_widened_once_for_all_cores(monkeypatch):
+@pytest.mark.parametrize(("bytes_on_trust", "times"), [(2**20, 1), (0, 2)])
+def test_a_tile_is_widened_once_for_all_cores_or_until_it_is_seen_again(monkeypatch, bytes_on_trust, times):
     prepared, prepare = [], Mmad.prepare
     monkeypatch.setattr(Mmad, "prepare", lambda *args: prepared.append(args[1]) or prepare(*args))
+    monkeypatch.setattr(deferral, "_MOST_BYTES_ON_TRUST", bytes_on_trust)
     result = ascend_sim.run("basic_matmul", 128, 128, 128, l1_tile="32x32x64", l0_tile="32x32x32")
     assert result.verified
-    assert len(prepared) == 2 * (128 // 32) ** 2
+    assert len(prepared) == times * 2 * (128 // 32) ** 2
