@@ -18,6 +18,7 @@ from ascend_sim.engine.stamps import Stamp, later
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.layout.region import Allocation, Region
 
+_NUMBER_BYTES = 4  # of an owner in the table of lines
 _MOST_EVICTED = 16_000  # that are remembered
 
 
@@ -76,10 +77,11 @@ class L2Cache:
         if table is None:
             table = self._new_table(allocation)
         lines = region.lines(size) if dims else slice(start // size, -(-end // size))
-        numbers = table[lines].tolist()
+        numbers = table[lines]
         missed = total = len(numbers)
-        is_uniform = numbers.count(numbers[0]) == total
-        previous = ((numbers[0], total),) if is_uniform else Counter(numbers).items()
+        as_bytes = numbers.tobytes()
+        is_uniform = as_bytes[_NUMBER_BYTES:] == as_bytes[:-_NUMBER_BYTES]
+        previous = ((numbers.item(0), total),) if is_uniform else Counter(numbers.tolist()).items()
         if bypass:
             held = sum(taken for number, taken in previous if number in self._by_age)
             return Lookup(total, total - held, 0, None)
@@ -119,7 +121,7 @@ class L2Cache:
 
     def _new_table(self, allocation: Allocation) -> np.ndarray:
         lines = (allocation.size + allocation.padding) // self.line_bytes + 1
-        table = self._owner_of_line[allocation] = np.zeros(lines, np.uint32)
+        table = self._owner_of_line[allocation] = np.zeros(lines, f"u{_NUMBER_BYTES}")
         return table
 
     def _take(self, new: Owner, old: Owner, lines: int, now: float) -> None:

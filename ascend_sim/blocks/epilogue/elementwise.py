@@ -16,6 +16,7 @@ from ascend_sim.runtime.cores import Core
 
 _RANGE_ALIGNMENT = 512
 _WIDENED_AT_A_TIME = 8192
+_TILES_IN_A_BATCH = 16  # handing a batch to the simulator costs a fifth as much as issuing a tile
 
 # Issues the vector work for one tile: operation(result, *inputs, count).
 Operation = Callable[..., None]
@@ -93,5 +94,6 @@ class ElementwisePipeline:
                 core.signal(*outs[stage].ready)
                 core.data_copy_pad(dst[part], result, count)
                 core.set_flag(*outs[stage].free)
-                await core.advance()
+                if (turn + 1) % _TILES_IN_A_BATCH == 0:
+                    await core.advance()
         await core.pipe_barrier(Pipe.ALL)

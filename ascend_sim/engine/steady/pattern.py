@@ -19,7 +19,7 @@ Pattern = dict[CoreId, list[Op]]
 
 _LOOKAHEAD = 16_384
 _HEAD = 16  # ops that must match before a period is tried in full
-_LEAST_IN_ROUND = 2_000  # ops of all cores, so that a round is worth its bookkeeping
+_LEAST_IN_ROUND = 1_000  # ops of all cores, so that a round is worth its bookkeeping
 _LONGEST_ROUND = 4 * _LOOKAHEAD  # ops of one core
 _SIGNATURE = attrgetter("template.signature")
 
