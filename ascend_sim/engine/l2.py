@@ -46,6 +46,8 @@ _lookup = partial(tuple.__new__, Lookup)  # a third of the time of Lookup(...)
 
 
 class L2Cache:
+    __slots__ = ("_by_age", "_evicted", "_numbers", "_owner_of_line", "_room", "_whole", "line_bytes")
+
     def __init__(self, soc: Soc) -> None:
         self.line_bytes = soc.l2.line_bytes
         self._room = int(soc.l2.capacity_mib * 2**20 * soc.l2.usable_share) // self.line_bytes

@@ -132,6 +132,9 @@ class ValuesNeededError(UsageError):
 class Issuer:
     """The base of the families of calls, which together make a core's interface."""
 
+    # Every call reads these, and slots are quicker than the large dict that the families give a core.
+    __slots__ = ("__dict__", "_batch", "_calling", "_calls", "_context", "_registers", "_unawaited")
+
     def __init__(self, context: IssueContext, kind: CoreKind, name: str) -> None:
         self.soc = context.soc
         self._context = context

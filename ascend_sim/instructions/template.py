@@ -1,7 +1,6 @@
 """Templates, which hold what equal instructions share, and ops, which add the addresses."""
 
 from collections.abc import Hashable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from ascend_sim.common.sites import Site
@@ -73,9 +72,9 @@ class Template:
             work,
             tariff(timing.latency, site),
         )
+        self.signature = self._signature()
 
-    @cached_property
-    def signature(self) -> int:
+    def _signature(self) -> int:
         """Equal for templates that the engine cannot tell apart, though their fields may differ."""
         _, *plain, issue, work, latency = self.for_engine
         cycles = [charge.cycles for charge in (issue, work, latency, self.miss_work, self.l2_work)]
