@@ -22,6 +22,7 @@ from ascend_sim.common.files import cache_folder
 
 LARGE = "run optimized_matmul 4096 4096 4096"
 PADDED_ROWS = str(Path(__file__).resolve().with_name("padded_rows.py"))
+WITHOUT_ROUTINES = str(Path(__file__).resolve().with_name("without_routines.py"))
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 TILESIM_INPUT = {
     "op_name": "MatMul",
@@ -97,6 +98,8 @@ def against_peers(tilesim: str | None) -> Iterator[Figure]:
     for peer in theirs:
         yield Figure("  TileSim's command line", peer.seconds)
         yield Figure("  ours against TileSim's", timing.seconds / peer.seconds, 0.35, "×")
+    (plain,) = best_of(3, [*ours("run"), WITHOUT_ROUTINES, *LARGE.split()[2:], "--timing-only"])
+    yield Figure("  without routines, against with them", plain.seconds / timing.seconds, unit="×")
     (full,) = best_of(3, ours(LARGE))
     product = float(subprocess.check_output([sys.executable, "-c", NUMPY_PRODUCT]))
     yield Figure("4096³, with values, checks and verification", full.seconds)

@@ -48,6 +48,7 @@ class _Routine(NamedTuple):
     ops: Movable
     instructions: int
     registers: Registers
+    inner_calls: int  # what a replay counts against the limit on calls, beside its own
 
 
 class IssueContext:
@@ -150,6 +151,7 @@ class Issuer:
         # These count what keeps a recording from serving every core, and from serving at all.
         self._identity_reads = 0
         self._side_effects = 0
+        self._routine_calls = 0  # without those inside routines that have returned
 
     def advance(self) -> Pending:
         """Await this in a long loop, to let the simulator run what was issued. It takes no cycles."""
@@ -173,22 +175,30 @@ class Issuer:
         def call(*args: Hashable) -> None:
             rest, tiles = split_addresses(args) if any_address else (args, [])
             key, batch = (self._site(), self._registers, *rest), self._batch
+            self._routine_calls += 1
             known = shared.get(key)
             if known is None and (known := shared.get((mine, key))) is not None:
                 self._identity_reads += 1
-            if known is not None and (moved := known.ops.issue(tiles, batch.ops)) is not None:
-                context.calls_left -= moved
-                batch.instructions += known.instructions
-                self._registers = known.registers
+            if known is None or not known.ops.issue(tiles, batch.ops):
+                record(key, args, tiles)
                 return
-            first, before = len(batch.ops), batch.instructions
+            context.calls_left -= known.inner_calls
+            batch.instructions += known.instructions
+            self._registers = known.registers
+
+        def record(key: Hashable, args: tuple[Hashable, ...], tiles: list[Tensor]) -> None:
+            batch = self._batch
+            first, instructions, calls = len(batch.ops), batch.instructions, self._routine_calls
             identity_reads, side_effects = self._identity_reads, self._side_effects
             function(self, *fixed, *args)
+            # A replay at any address can stand for a long loop, so it counts as the routines inside it.
+            inner_calls = self._routine_calls - calls if any_address else 0
+            self._routine_calls = calls
             if side_effects == self._side_effects:
                 context.make_room_for_routine(len(batch.ops) - first)
                 ops = Movable(batch.ops[first:], tiles, context.placements)
-                record = _Routine(ops, batch.instructions - before, self._registers)
-                remember(shared, key if identity_reads == self._identity_reads else (mine, key), record)
+                routine = _Routine(ops, batch.instructions - instructions, self._registers, inner_calls)
+                remember(shared, key if identity_reads == self._identity_reads else (mine, key), routine)
 
         return call
 

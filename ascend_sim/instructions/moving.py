@@ -99,19 +99,18 @@ class Movable:
             followers, bases = _following(tile, in_gm if leader == number else [], placements)
             self._tiles.append(_Tile(followers, bases, leader, tile.base - tiles[leader].base))
 
-    def issue(self, tiles: Sequence[Tensor], into: list[Op]) -> int | None:
-        """Add the ops for these tiles, and say how many have moved. If they cannot, add none."""
+    def issue(self, tiles: Sequence[Tensor], into: list[Op]) -> bool:
+        """Add the ops for these tiles, if the ops can move there."""
         for tile, (_, bases, leader, distance) in zip(tiles, self._tiles, strict=True):
             if tile.base not in bases or tile.base - tiles[leader].base != distance:
-                return None
-        first, moved = len(into), 0
+                return False
+        first = len(into)
         into += self._ops
         for tile, recorded in zip(tiles, self._tiles, strict=True):
             base = tile.base
-            moved += len(recorded.followers)
             for place, offset, placed in recorded.followers:
                 into[first + place] = placed[base + offset]
-        return moved
+        return True
 
 
 def _following(

@@ -87,7 +87,7 @@ class BlockMmad:
         plan = plan_task(config, self._cursors, extent, start, not isinstance(b, Tensor), in_l1)
         if self._policy.l1_resident:
             self._resident |= {slot: (operands[slot[0]], first) for slot, first in plan.in_l1.items()}
-        if k:
+        if k:  # else there is no k-tile to end the task
             self._unstored.append(_Output(c, before_store, after_store))
         self._core.scalar_code(scalar_code.MMAD_TASK)
         await self._follow(plan, a, b)
