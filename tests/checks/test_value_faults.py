@@ -8,6 +8,7 @@ from support.adhoc import assert_reported, assert_silent, run_adhoc, stage_opera
 
 import ascend_sim
 from ascend_sim.lang import CmpMode, HardEvent, Pipe, float32, uint8
+from ascend_sim.layout.coverage import blocks_of
 from ascend_sim.runtime.verification import compare
 
 
@@ -159,6 +160,7 @@ def test_memory_does_not_grow_with_the_length_of_the_run(monkeypatch):
                 core.data_copy(gm.y[turn % 64], x)
                 await core.pipe_barrier(Pipe.ALL)
 
+        blocks_of.cache_clear()  # a table that earlier tests have filled would be made anew at some point
         tracemalloc.start()
         assert_silent(run_adhoc(aiv=aiv))
         try:
