@@ -14,7 +14,7 @@ from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.template import Op
+from ascend_sim.instructions.template import Op, Template
 from ascend_sim.layout.region import Allocation, Region
 
 Line = tuple[Allocation, int]
@@ -61,6 +61,7 @@ class RaceCheck:
         self._findings = findings
         self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
         self._operands: dict[int, dict[Op, _Operands]] = defaultdict(dict)
+        self._first_ops: dict[Template, Op] = {}
         self._shared: dict[Allocation, SharedHistory] = defaultdict(SharedHistory)
         self._caches: dict[CoreId, _Cache] = defaultdict(_Cache)
 
@@ -86,6 +87,9 @@ class RaceCheck:
         for slot in operands.on_core:
             slot.record(run, count)
         if operands.in_gm:
+            if op.template.transfer and not op.template.atomic:
+                # GM's history grows with the tiles, and of a plain copy it needs only the template.
+                run = (core, self._first_ops.setdefault(op.template, op), issued, count, clock)
             self._access_gm([Access.of(run, *touch) for touch in operands.in_gm])
 
     def scalar_access(
