@@ -166,7 +166,7 @@ class Issuer:
         the record, on any core. So it must depend only on its arguments and on the core.
 
         With `any_address`, one record also serves GM tensors that differ only in where they start. The
-        function must then not look at their addresses, nor reach their allocations in another way.
+        function must then not look at their addresses, nor reach their allocations but by its arguments.
         """
         context = self._context
         shared = context.routines.setdefault((function, self._kind, fixed, any_address), {})
@@ -180,13 +180,13 @@ class Issuer:
             if known is None and (known := shared.get((mine, key))) is not None:
                 self._identity_reads += 1
             if known is None or not known.ops.issue(tiles, batch.ops):
-                record(key, args, tiles)
+                record(key, args, tiles, rest)
                 return
             context.calls_left -= known.inner_calls
             batch.instructions += known.instructions
             self._registers = known.registers
 
-        def record(key: Hashable, args: tuple[Hashable, ...], tiles: list[Tensor]) -> None:
+        def record(key: Hashable, args: tuple[Hashable, ...], tiles: list[Tensor], rest: Any) -> None:
             batch = self._batch
             first, instructions, calls = len(batch.ops), batch.instructions, self._routine_calls
             identity_reads, side_effects = self._identity_reads, self._side_effects
@@ -196,7 +196,7 @@ class Issuer:
             self._routine_calls = calls
             if side_effects == self._side_effects:
                 context.make_room_for_routine(len(batch.ops) - first)
-                ops = Movable(batch.ops[first:], tiles, context.placements)
+                ops = Movable(batch.ops[first:], tiles, (*fixed, *rest), context.placements)
                 routine = _Routine(ops, batch.instructions - instructions, self._registers, inner_calls)
                 remember(shared, key if identity_reads == self._identity_reads else (mine, key), routine)
 

@@ -4,12 +4,13 @@ Of a GM address, an instruction's limits and cost depend only on its place in a 
 has moved by whole lines gives the same templates, and only its bounds need another look.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.requests import LINE
 from ascend_sim.instructions.template import Op
+from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
 
 _GM = Space.GM
@@ -87,16 +88,21 @@ class _Tile(NamedTuple):
 
 
 class Movable:
-    """The ops that a function issued for some tiles of GM."""
+    """The ops that a function issued for some tiles of GM. `others` are the rest of its arguments."""
 
-    def __init__(self, ops: list[Op], tiles: Sequence[Tensor], placements: Placements) -> None:
+    def __init__(
+        self, ops: list[Op], tiles: Sequence[Tensor], others: tuple[Hashable, ...], placements: Placements
+    ) -> None:
         self._ops = ops
         self._tiles: list[_Tile] = []
         in_gm = [(place, op) for place, op in enumerate(ops) if op.template.in_gm] if tiles else []
         allocations = [tile.allocation for tile in tiles]
+        staying = set(_allocations_in(others)) if tiles else ()
         for number, tile in enumerate(tiles):
             leader = allocations.index(tile.allocation)
             followers, bases = _following(tile, in_gm if leader == number else [], placements)
+            if tile.allocation in staying:  # the tile's ops cannot be told from the other tensor's
+                followers, bases = [], range(tile.base, tile.base + 1)
             self._tiles.append(_Tile(followers, bases, leader, tile.base - tiles[leader].base))
 
     def issue(self, tiles: Sequence[Tensor], into: list[Op]) -> bool:
@@ -111,6 +117,14 @@ class Movable:
             for place, offset, placed in recorded.followers:
                 into[first + place] = placed[base + offset]
         return True
+
+
+def _allocations_in(values: tuple[Any, ...]) -> Iterator[Allocation]:
+    for value in values:
+        if isinstance(value, Tensor):
+            yield value.allocation
+        elif isinstance(value, tuple):
+            yield from _allocations_in(value)
 
 
 def _following(

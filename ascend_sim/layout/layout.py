@@ -107,7 +107,8 @@ def sliced(layout: Layout, extent: tuple[int, ...], axes: tuple[int, ...]) -> La
 @lru_cache(maxsize=4096)
 def clipped(origin: tuple[int, ...], coord: tuple[int, ...], extent: tuple[int, ...]) -> tuple[int, ...]:
     """As much of an extent from `coord` on as lies inside the origin shape."""
-    return tuple([max(0, min(want, have - at)) for want, have, at in zip(extent, origin, coord, strict=True)])
+    axes = zip(extent, origin, coord, strict=True)
+    return tuple([max(0, min(int(want), int(have) - int(at))) for want, have, at in axes])
 
 
 @lru_cache(maxsize=4096)
@@ -115,6 +116,7 @@ def part_of(
     layout: Layout, coord: tuple[int, ...], extent: tuple[int, ...]
 ) -> tuple[Layout, int, tuple[int, ...]]:
     """A part's layout, and its offset; or, if it begins inside a block, an offset of 0 and its `coord`."""
+    coord = tuple(map(int, coord))  # NumPy's integers wrap round, and the cache would hand them to all
     is_inside_block = any(
         type(size) is tuple and at % size[0] for at, size in zip(coord, layout.shape, strict=True)
     )

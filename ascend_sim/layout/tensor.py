@@ -125,6 +125,7 @@ class Tensor:
         return Tensor(self.allocation, self.dtype, self.layout, self.base, self.coord, True)
 
     def _bytes_to(self, offset: int) -> int:
+        offset = int(offset)  # it may be one of NumPy's, which no address must be
         if self.dtype.num != _INT4:
             return offset * self.dtype.itemsize
         if offset % 2:

@@ -158,7 +158,7 @@ class DeferredMoves:
     def _tile_around(self, extent: Extent, address: int) -> _Tile | None:
         """The one that holds an operand's address, and all that the op touches from there."""
         for tile in self._tiles.get(extent.space, ()):
-            if tile.start <= address and address + extent.end <= tile.end and extent.start >= 0:
+            if tile.start <= address < tile.end and address + extent.end <= tile.end and extent.start >= 0:
                 return tile
         return None
 

@@ -8,7 +8,7 @@ from support.adhoc import run_adhoc
 
 import ascend_sim
 from ascend_sim.arch.a2.cube.mmad import Mmad
-from ascend_sim.lang import Pipe, float16, float32, l0c_layout, nZ, zN, zZ
+from ascend_sim.lang import LoadData3DParamsV2, Pipe, float16, float32, l0c_layout, nZ, zN, zZ
 from ascend_sim.values import deferral
 
 STEPS = 60
@@ -77,3 +77,19 @@ def test_a_tile_is_widened_once_for_all_cores_or_until_it_is_seen_again(monkeypa
     result = ascend_sim.run("basic_matmul", 128, 128, 128, l1_tile="32x32x64", l0_tile="32x32x32")
     assert result.verified
     assert len(prepared) == times * 2 * (128 // 32) ** 2
+
+
+def test_a_window_of_nothing_but_padding_just_after_a_tile():
+    all_padding = LoadData3DParamsV2((0, 0, 2, 0), 2, 16, 16, k_extension=16, m_extension=16, pad_value=3)
+
+    async def aic(core, gm):
+        images = [core.l1.alloc(2 * 16 * 16, float16) for _ in range(2)]
+        a = core.l0a.alloc(zZ(16, 16, float16), float16)
+        for image in images:
+            core.data_copy(image, gm.h[0], image.size)
+        await core.pipe_barrier(Pipe.ALL)
+        core.load_data(a, images[1], all_padding)
+        await core.pipe_barrier(Pipe.ALL)
+        core.dump(a, "a")
+
+    np.testing.assert_array_equal(run_adhoc(aic).dumps["a"]["aic0"], np.full((1, 16, 16), 3))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.adhoc import assert_silent, run_adhoc
 
-from ascend_sim.lang import HardEvent, float32
+from ascend_sim.lang import HardEvent, Layout, float32
 
 
 def fill_with_index(core, tile):
@@ -75,6 +75,38 @@ def test_a_routine_follows_its_tiles_to_other_addresses():
 def test_a_tile_that_moves_past_its_allocation_is_refused(last):
     result = run_carries([("values", 104, 104), last], True)
     assert [found.kind for found in result.diagnostics] == ["out_of_bounds"]
+
+
+@pytest.mark.parametrize("integer", [np.int64, np.uint32, np.uint16])
+def test_coordinates_that_were_read_from_gm_give_plain_addresses(integer):
+    """An unsigned address would wrap round in the engine, and a range is searched for any other."""
+
+    async def aiv(core, gm):
+        at, size = integer(255 - integer().itemsize), integer(64)
+        strided = gm.h.with_layout(Layout((4, 4), (integer(1024), 1), (4, 4), gm.h.layout.format))
+        for tile in (gm.h.get_tile((at, at), (size, size)), gm.h.element(at), strided[1], strided[1:]):
+            assert {type(number) for number in (tile.address, *tile.shape)} == {int}
+        assert gm.h.get_tile((at, at), (size, size)).address == 2 * 513 * int(at)
+
+    assert_silent(run_adhoc(aiv=aiv, cores=1))
+
+
+@pytest.mark.parametrize("is_fixed", [True, False])
+def test_a_tensor_that_is_no_tile_stays_though_a_tile_of_its_allocation_moves(is_fixed):
+    def carry_both(core, buffer, others, dst, src):
+        carry(core, buffer, dst, src)
+        carry(core, buffer, dst[32:], others[0])
+
+    async def aiv(core, gm):
+        buffer, others = core.ub.alloc(16, float32), (gm.values[:32],)
+        move = core.routine(carry_both, buffer, *[others] * is_fixed, any_address=True)
+        for turn in range(3):
+            move(*[others] * (not is_fixed), gm.out[turn, :64], gm.values[128 * turn :][:32])
+
+    values = np.arange(384, dtype=float32)
+    result = run_adhoc(aiv=aiv, inputs={"values": values}, outputs={"out": ((3, 128), float32)}, checks=False)
+    np.testing.assert_array_equal(result.outputs["out"][:, :32], values.reshape(3, 128)[:, :32])
+    np.testing.assert_array_equal(result.outputs["out"][:, 32:64], [values[:32]] * 3)
 
 
 def test_a_generator_has_a_line_for_each_place_that_resumes_it():
