@@ -12,7 +12,7 @@ from ascend_sim.checks.races import RaceCheck
 from ascend_sim.checks.remedies import Evidence
 from ascend_sim.checks.tiles import TileChecks
 from ascend_sim.common.diagnostics import Findings
-from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer, Signal
+from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic, CoreId, Observer, Signal
 from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe
@@ -33,7 +33,7 @@ class OrderingChecks(Observer):
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
         self._polling = Polling(architecture.data_cache_line)
-        self._traffic = CacheTraffic()
+        self._traffic = NO_TRAFFIC
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         nothing = np.zeros(len(cores) * LANES + 1, np.int64)

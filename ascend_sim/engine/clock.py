@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import simpy
-from simpy.events import NORMAL, EventPriority
+from simpy.events import EventPriority
 
 from ascend_sim.hardware.units import Pipe
 
@@ -18,12 +18,29 @@ class Clock(simpy.Environment):
 
     def call_at(self, time: float, rank: int, callback: Callable[[Any], None]) -> None:
         """The callback gets SimPy's event."""
-        simpy.Timeout(self, time - self.now, rank).callbacks.append(callback)
+        Alarm(self, rank).set(time, callback)
 
-    def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0) -> None:
-        """A timeout cannot be given a priority, so it carries its rank as its value."""
-        rank = event.value if type(event) is simpy.Timeout else None
-        super().schedule(event, priority if rank is None else rank, delay)
+    def go_to(self, time: float) -> bool:
+        """Only if no event comes first; say whether it did. The caller must be all that is running."""
+        if time < self.peek():
+            self._now = time
+            return True
+        return False
+
+
+class Alarm(simpy.Event):
+    """A timeout that has a rank, and can be set again once it has gone off."""
+
+    def __init__(self, clock: Clock, rank: int) -> None:
+        super().__init__(clock)
+        self._ok, self._value = True, None  # as a timeout, it is triggered from the start
+        self._rank = EventPriority(rank)
+
+    def set(self, time: float, callback: Callable[[Any], None]) -> None:
+        delay = time - self.env.now
+        assert delay >= 0
+        self.callbacks = [callback]
+        self.env.schedule(self, self._rank, delay)
 
 
 def rank_of(core_number: int, pipe: Pipe) -> int:

@@ -1,47 +1,57 @@
 """Which GM lines a scalar unit's data cache holds. It is write-back, and not coherent."""
 
 from collections import OrderedDict
+from itertools import compress, islice
 
-from ascend_sim.engine.observer import CacheTraffic
+from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic
 from ascend_sim.layout.region import Allocation, Region
 
-Line = tuple[Allocation, int]
+_LINES_APART = 2**40  # more than any allocation has
 
 
 class DataCache:
+    """A line's key counts from its allocation's first, as a number is quicker to look up than a pair."""
+
     def __init__(self, capacity_bytes: int, line_bytes: int) -> None:
         self._line_bytes = line_bytes
         self._capacity = capacity_bytes // line_bytes
-        self._is_dirty: OrderedDict[Line, bool] = OrderedDict()
+        self._is_dirty: OrderedDict[int, bool] = OrderedDict()  # the least recently used first
+        self._allocations: list[Allocation] = []
+        self._first_keys: dict[Allocation, int] = {}
 
     def access(self, region: Region, is_store: bool) -> CacheTraffic:
-        held, traffic, allocation = self._is_dirty, CacheTraffic(), region.allocation
-        for number in region.line_list(self._line_bytes):
-            line = (allocation, number)
-            if line in held:
-                held.move_to_end(line)
+        held, filled, first_key = self._is_dirty, [], self._first_key(region.allocation)
+        for line in region.line_list(self._line_bytes):
+            key = first_key + line
+            if key in held:
+                held.move_to_end(key)
                 if is_store:
-                    held[line] = True
+                    held[key] = True
             else:
-                traffic.filled.append(number)
-                held[line] = is_store
-        while len(held) > self._capacity:
-            self._drop(next(iter(held)), traffic)
-        return traffic
+                filled.append(line)
+                held[key] = is_store
+        if not filled:
+            return NO_TRAFFIC
+        excess = len(held) - self._capacity
+        return self._drop(list(islice(held, excess)), filled) if excess > 0 else CacheTraffic(filled, {}, [])
 
     def flush(self, region: Region | None = None) -> CacheTraffic:
-        traffic = CacheTraffic()
         if region is None:
-            lines = list(self._is_dirty)
-        else:
-            lines = [(region.allocation, number) for number in region.line_list(self._line_bytes)]
-        for line in lines:
-            self._drop(line, traffic)
-        return traffic
+            return self._drop(list(self._is_dirty), [])
+        first_key = self._first_key(region.allocation)
+        keys = [first_key + line for line in region.line_list(self._line_bytes)]
+        return self._drop([key for key in keys if key in self._is_dirty], [])
 
-    def _drop(self, line: Line, traffic: CacheTraffic) -> None:
-        if line not in self._is_dirty:
-            return
-        traffic.dropped.append(line)
-        if self._is_dirty.pop(line):
-            traffic.written_back.setdefault(line[0], []).append(line[1])
+    def _first_key(self, allocation: Allocation) -> int:
+        key = self._first_keys.get(allocation)
+        if key is None:
+            key = self._first_keys[allocation] = len(self._allocations) * _LINES_APART
+            self._allocations.append(allocation)
+        return key
+
+    def _drop(self, keys: list[int], filled: list[int]) -> CacheTraffic:
+        dropped = [(self._allocations[key // _LINES_APART], key % _LINES_APART) for key in keys]
+        written_back: dict[Allocation, list[int]] = {}
+        for allocation, line in compress(dropped, map(self._is_dirty.pop, keys)):
+            written_back.setdefault(allocation, []).append(line)
+        return CacheTraffic(filled, written_back, dropped)

@@ -1,7 +1,7 @@
 """How checks, values and timelines follow a launch. The engine knows nothing else of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ascend_sim.engine.stamps import Stamp
@@ -33,13 +33,16 @@ class Signal:
     stamp: Stamp
 
 
-@dataclass
+@dataclass(slots=True)
 class CacheTraffic:
     """What one scalar access did to the data cache, in line numbers."""
 
-    filled: list[int] = field(default_factory=list)
-    written_back: dict[Allocation, list[int]] = field(default_factory=dict)
-    dropped: list[tuple[Allocation, int]] = field(default_factory=list)
+    filled: list[int]
+    written_back: dict[Allocation, list[int]]
+    dropped: list[tuple[Allocation, int]]
+
+
+NO_TRAFFIC = CacheTraffic([], {}, [])
 
 
 class Observer:

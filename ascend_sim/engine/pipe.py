@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-from ascend_sim.engine.clock import rank_of
+from ascend_sim.engine.clock import Alarm, rank_of
 from ascend_sim.engine.stamps import Stamp, after, later
 from ascend_sim.engine.state import CoreState, Steps
 from ascend_sim.hardware.units import Pipe
@@ -19,12 +19,12 @@ class Unit:
         self.busy = 0.0
         self.blocked_at: Op | None = None
         self.asleep = False
-        self._rank = rank_of(core.id.number, pipe)
+        self._alarm = Alarm(core.uncore.clock, rank_of(core.id.number, pipe))
 
     def sleep_until(self, time: float) -> None:
         """Set `asleep` until global time gets there."""
         self.asleep = True
-        self.core.uncore.clock.call_at(time, self._rank, self._wake)
+        self._alarm.set(time, self._wake)
 
     def _wake(self, _: Any) -> None:
         self.asleep = False

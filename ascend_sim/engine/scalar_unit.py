@@ -5,12 +5,12 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.data_cache import DataCache
-from ascend_sim.engine.observer import CacheTraffic
+from ascend_sim.engine.observer import NO_TRAFFIC
 from ascend_sim.engine.pipe import PipeModel, Unit
 from ascend_sim.engine.stamps import Stamp, after, fold, later
 from ascend_sim.engine.state import CoreState, Steps
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.scalar import CacheFlush, CachePreload, ReadClock
@@ -39,6 +39,8 @@ class ScalarUnit(Unit):
         self._pipes = pipes
         capacity = core.uncore.tariff.soc.buffers.data_cache_kib * 1024
         self.cache = DataCache(capacity, core.uncore.architecture.data_cache_line)
+        self._queues = [pipe.queue for pipe in pipes.values()]
+        self._runs_alone = False  # the clock woke it, and since then it has not synchronised with a pipe
         self.waited_for_others = 0.0
         self.reached = start  # up to date between batches, and in a wait
 
@@ -100,7 +102,18 @@ class ScalarUnit(Unit):
     def _run_own(self, op: Op, start: Stamp) -> Generator[bool, None, Stamp]:
         core, action = self.core, op.action
         self.blocked_at = op
-        if action in _WAITS:
+        self._runs_alone &= not op.is_sync
+        if action is _ACCESS:
+            # While the pipes have nothing new to do, only an event of the clock's can come before it.
+            if not (self._runs_alone and not any(self._queues) and core.uncore.clock.go_to(start[0])):
+                self.sleep_until(start[0])
+                yield True
+                while self.asleep:
+                    yield False
+                self._runs_alone = True
+            now = end = self._access(op, after(start, op.work))
+            self.busy += now[0] - start[0]
+        elif action in _WAITS:
             raised = core.flags[op.flag] if action is Action.WAIT else core.counters[op.flag]
             if action is Action.CROSS_WAIT:
                 core.uncore.ffts.tally.note_wait(core.id, op.flag, op.site)
@@ -117,13 +130,7 @@ class ScalarUnit(Unit):
             now = end = after((yield from self._drained(start)), op.work)
         else:
             now = after(start, op.work)
-            if action is _ACCESS:
-                self.sleep_until(start[0])
-                yield True
-                while self.asleep:
-                    yield False
-                now = self._access(op, now)
-            elif type(op.instruction) is ReadClock:
+            if type(op.instruction) is ReadClock:
                 op.immediates[0].append(start[0] + core.uncore.clock.skipped)
             self.busy += now[0] - start[0]
             end = now
@@ -141,29 +148,26 @@ class ScalarUnit(Unit):
         return now
 
     def _access(self, op: Op, now: Stamp) -> Stamp:
-        uncore = self.core.uncore
-        touched = op.reads + op.writes
-        if isinstance(op.instruction, CacheFlush):
+        uncore, instruction = self.core.uncore, op.instruction
+        traffic = NO_TRAFFIC
+        if type(instruction) is CacheFlush:
             traffic = self.cache.flush(*(tensor.footprint() for tensor in op.tensors))
-        elif isinstance(op.instruction, CachePreload):
+        elif type(instruction) is CachePreload:
             line = op.tensors[0].footprint()
             traffic = self.cache.access(line, is_store=False)
             uncore.memory.fill_scalar_lines(now, op.site, line, len(traffic.filled))
-        elif op.instruction.bypasses_cache:
-            traffic = CacheTraffic()
-            now = uncore.memory.fill_scalar_lines(now, op.site, touched[0], 1)
-        elif touched[0].allocation.space is Space.GM:
-            traffic = self.cache.access(touched[0], bool(op.writes))
-        else:
-            traffic = CacheTraffic()
-        if op.reads and op.reads[0].allocation.space is Space.GM:
-            uncore.memory.traffic.loads[op.site].update(op.reads)
-        if traffic.filled and touched:
-            now = uncore.memory.fill_scalar_lines(now, op.site, touched[0], len(traffic.filled))
+        elif op.template.in_gm:
+            is_store, tensor = op.template.has_writes, op.tensors[0]
+            touched = op.template.gm_span.at(tensor.allocation, tensor.address)
+            if not is_store:
+                uncore.memory.traffic.loads[op.site].add(touched)
+            if instruction.bypasses_cache:
+                now = uncore.memory.fill_scalar_lines(now, op.site, touched, 1)
+            elif (traffic := self.cache.access(touched, is_store)).filled:
+                now = uncore.memory.fill_scalar_lines(now, op.site, touched, len(traffic.filled))
         if traffic.written_back:
-            now = after(
-                now, uncore.tariff(_WRITE_BACK, op.site), sum(map(len, traffic.written_back.values()))
-            )
+            lines = sum(map(len, traffic.written_back.values()))
+            now = after(now, uncore.tariff(_WRITE_BACK, op.site), lines)
         for observer in uncore.hooks.all:
             observer.accessed(self.core.id, op, traffic)
         return now

@@ -1,6 +1,7 @@
 """What the scalar unit does itself: element access, cache flushes and arithmetic."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -40,8 +41,11 @@ class _ScalarAccess(Instruction):
         return span(width, *[(count, stride * width) for stride, count in by_stride])
 
     def _elements(self, data: Bytes) -> np.ndarray:
-        width = self.dtype.itemsize
-        return np.ndarray(self.shape, self.dtype, data, 0, [stride * width for stride in self.strides])
+        return np.ndarray(self.shape, self.dtype, data, 0, self._byte_strides)
+
+    @cached_property
+    def _byte_strides(self) -> tuple[int, ...]:
+        return tuple(stride * self.dtype.itemsize for stride in self.strides)
 
 
 class ScalarRead(_ScalarAccess):

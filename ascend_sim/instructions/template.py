@@ -54,9 +54,11 @@ class Template:
         if transfer:
             self.is_store = transfer.is_store
             self.miss_work, self.l2_work = tariff(transfer.miss_work, site), tariff(transfer.l2_work, site)
+        if self.in_gm:
             self.gm_operand = self.in_gm[0]
             in_gm = self.operands[self.gm_operand]
-            self.gm_span = (in_gm.written or in_gm.read)[0]  # L2 follows the main part alone
+            if spans := in_gm.written or in_gm.read:
+                self.gm_span = spans[0]  # the caches follow the main part alone
         self.for_engine = (
             instruction,
             site,
@@ -140,7 +142,7 @@ class Op:
     def _bytes_in(self, memory: Memory) -> list[Bytes]:
         if self.lane or self.instruction.bypasses_cache:
             return [memory[x.allocation][x.address if x.coord else x.base :] for x in self.tensors]
-        return [memory.seen_by_scalar(tensor.allocation)[tensor.address :] for tensor in self.tensors]
+        return [memory.seen_by_scalar(x.allocation)[x.address if x.coord else x.base :] for x in self.tensors]
 
     def _place(self) -> tuple[tuple[Region, ...], tuple[Region, ...]]:
         """A timing-only run never asks for regions, so they are made on demand."""

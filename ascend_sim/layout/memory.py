@@ -13,6 +13,7 @@ from ascend_sim.layout.region import Allocation
 
 # NaN in every floating type and -1 in the integers, so that a stray read shows in the result.
 POISON = 0xFF
+_GM = Space.GM  # looking it up on the enum for every scalar access is slow
 # For a run without values: the GM that still holds what the host put there, with a way to get its bytes.
 # The scalar unit can read that, such as a tiling or a group list. A kernel's write takes an entry out.
 HostData = dict[Allocation, Callable[[], np.ndarray]]
@@ -68,7 +69,7 @@ class Memory(dict[Allocation, np.ndarray]):
 
     def seen_by_scalar(self, allocation: Allocation) -> np.ndarray:
         """For GM this is the data cache's copy, which is valid only in the lines it has filled."""
-        if allocation.space is not Space.GM:
+        if allocation.space is not _GM:
             return self[allocation]
         if allocation not in self._cached:
             self._cached[allocation] = np.empty_like(self[allocation])

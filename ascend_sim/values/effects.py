@@ -9,7 +9,7 @@ import numpy as np
 
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.common.errors import KernelError
-from ascend_sim.engine.observer import CacheTraffic, CoreId, Observer
+from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic, CoreId, Observer
 from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.base import Action
@@ -114,11 +114,13 @@ class Values(Observer):
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         data = self._cores[core.number]
-        if op.template.has_writes:
+        if op.template.written_in_gm:
             self._note_store(op.tensors[0].allocation, op.tensors[0].dtype)
         now = self._now()
-        self._settle(now)
-        self._catch_up(data, now)
+        if self._shared:
+            self._settle(now)
+        if data.due:
+            self._catch_up(data, now)
         if data.dumps:
             self._take_dumps(data, op, np.inf)
         if traffic.filled:
@@ -136,7 +138,7 @@ class Values(Observer):
         self._settle(np.inf)
         for data in list(self._cores.values()):
             self._catch_up(data, np.inf)
-            self._retire(data, CacheTraffic())
+            self._retire(data, NO_TRAFFIC)
 
     def _settle(self, now: float) -> None:
         shared = self._shared

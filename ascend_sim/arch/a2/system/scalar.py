@@ -32,16 +32,13 @@ class ScalarCalls(Issuer):
     @call(replays=False)
     def set_value(self, tensor: Tensor, index: int | tuple[int, ...], value: Any) -> None:
         """Write one element. In GM it stays in this core's data cache until a flush."""
-        self.set_values(_element(tensor, index), value)
+        self._write(_element(tensor, index), value)
 
     @call(replays=False)
     def set_values(self, tensor: Tensor, values: Any) -> None:
         """Write every element, at the cost of a loop of `set_value`."""
         if tensor.size:
-            values = np.array(values, tensor.dtype)
-            if values.ndim:
-                values = np.broadcast_to(values, tensor.shape)
-            self._access(ScalarWrite, tensor, values)
+            self._write(tensor, values)
 
     @call()
     def scalar_work(self, operations: int) -> None:
@@ -73,6 +70,12 @@ class ScalarCalls(Issuer):
 
         return result
 
+    def _write(self, tensor: Tensor, values: Any) -> None:
+        values = np.array(values, tensor.dtype)
+        if values.ndim and values.shape != tensor.shape:
+            values = np.broadcast_to(values, tensor.shape)
+        self._access(ScalarWrite, tensor, values)
+
     def _access(self, kind: type[ScalarRead | ScalarWrite], tensor: Tensor, immediate: Any) -> None:
         """A loop goes from address to address with one template, so only the bounds are checked again."""
         key: Any = (kind, self._site(), tensor.allocation.space, tensor.dtype, tensor.layout)
@@ -90,8 +93,8 @@ class ScalarCalls(Issuer):
 def _element(tensor: Tensor, index: int | tuple[int, ...]) -> Tensor:
     """A single index counts elements in memory order, as in Ascend C."""
     if not isinstance(index, tuple):
-        return tensor.element(int(index))
+        return tensor.element(index)
     layout = tensor.layout
     if len(index) != len(layout.origin) or layout.is_nested:
         raise KernelError("out_of_bounds", f"index {index} does not suit {tensor!r}")
-    return tensor.element(int(sum(map(mul, index, layout.stride))))
+    return tensor.element(sum(map(mul, map(int, index), layout.stride)))

@@ -81,6 +81,7 @@ class Repeat:
 # A count of elements or a Repeat; or a mask, if a number of repeats follows. None is a whole tensor.
 Extent = Mask | Repeat | None
 RepeatParams = UnaryRepeatParams | BinaryRepeatParams
+_FLOAT_SCALARS = (np.inexact, bfloat16.type)
 # The arguments of `_lanewise` before its immediates.
 _Form = tuple[Opcode, Sequence[Tensor], Extent, int | None, Sequence[Strides] | None, bool]
 
@@ -110,7 +111,7 @@ def as_scalar(value: Any, dtype: DType) -> Any:
 
 
 def _is_float_zero(value: Any) -> bool:
-    return isinstance(value, np.inexact | bfloat16.type) and bool(value == 0)
+    return isinstance(value, _FLOAT_SCALARS) and not value
 
 
 def whole(tensor: Tensor) -> int:
@@ -177,8 +178,8 @@ class VectorForms(MaskCalls, SaturationCalls):
 
     def _lanewise_with_scalar(self, form: _Form, value: Any) -> None:
         """A loop that changes only the scalar is lowered once."""
-        _, _, count, *_ = form
-        if _is_float_zero(value) or not isinstance(count, int | Repeat | None):
+        _, _, count, _, _, _ = form
+        if _is_float_zero(value) or not (count is None or isinstance(count, int | Repeat)):
             self._lanewise(*form, (value,))
             return
         key, batch = (self._site(), self._registers, form), self._batch
