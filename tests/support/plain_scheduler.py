@@ -10,7 +10,7 @@ import simpy
 from ascend_sim import Device
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.engine.chip import launch_cycles, lay_out_blocks
-from ascend_sim.engine.clock import Clock, rank_of
+from ascend_sim.engine.clock import rank_of
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.scalar_unit import code_fetch_cycles
@@ -25,7 +25,7 @@ def plain_cycles(job):
     """When each core ends, by name. For kernels without scalar accesses, on at most one round of blocks."""
     kernel, host = Device(job.soc, timing_only=True).set_up(job.build(), job.cores, {})
     kinds, programs = core_kinds(kernel), Coroutines(kernel, job.soc, host.block_num, False, None)
-    env = Clock(on_tick(launch_cycles(job.soc, kinds, True)))
+    env = _RankedTimeouts(on_tick(launch_cycles(job.soc, kinds, True)))
     memory = MemorySystem(L2Cache(job.soc), programs.context.tariff, A2)
     cores = []
     for block in lay_out_blocks(job.soc, kinds, host.block_num, programs.context.vectors_per_block):
@@ -35,6 +35,14 @@ def plain_cycles(job):
             )
     env.run()
     return {core.id.name: core.end for core in cores}
+
+
+class _RankedTimeouts(simpy.Environment):
+    """A timeout cannot be given a priority, so it carries its rank as its value."""
+
+    def schedule(self, event, priority=simpy.events.NORMAL, delay=0):
+        rank = event.value if type(event) is simpy.Timeout else None
+        super().schedule(event, priority if rank is None else rank, delay)
 
 
 class _Core:
