@@ -6,6 +6,7 @@ owner that was evicted whole is remembered, so that fetching it again is one loo
 """
 
 from collections import Counter, OrderedDict
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -78,12 +79,18 @@ class L2Cache:
         size, table = self.line_bytes, self._owner_of_line.get(allocation)
         if table is None:
             table = self._new_table(allocation)
-        lines = region.lines(size) if dims else slice(start // size, -(-end // size))
-        numbers = table[lines]
-        missed = total = len(numbers)
-        as_bytes = numbers.tobytes()
-        is_uniform = as_bytes[_NUMBER_BYTES:] == as_bytes[:-_NUMBER_BYTES]
-        previous = ((numbers.item(0), total),) if is_uniform else Counter(numbers.tolist()).items()
+        first = start // size
+        lines: int | slice | np.ndarray
+        previous: Iterable[tuple[int, int]]
+        if end <= (first + 1) * size:  # as most scalar accesses and short rows are
+            lines, total, previous = first, 1, ((table.item(first), 1),)
+        else:
+            lines = region.lines(size) if dims else slice(first, -(-end // size))
+            numbers = table[lines]
+            total, as_bytes = len(numbers), numbers.tobytes()
+            is_uniform = as_bytes[_NUMBER_BYTES:] == as_bytes[:-_NUMBER_BYTES]
+            previous = ((numbers.item(0), total),) if is_uniform else Counter(numbers.tolist()).items()
+        missed = total
         if bypass:
             held = sum(taken for number, taken in previous if number in self._by_age)
             return Lookup(total, total - held, 0, None)

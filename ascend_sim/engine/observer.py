@@ -48,6 +48,8 @@ NO_TRAFFIC = CacheTraffic([], {}, [])
 class Observer:
     """Calls come in an order that respects synchronisation, but not in time order. Times are in cycles."""
 
+    follows_sync = True  # whether `ran` is also called for the ops that touch no memory
+
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         """Nothing that is still to be reported starts before `now()`."""
 
@@ -77,11 +79,12 @@ class Hooks:
     """For each call, the observers that want it. With none, an observer costs an empty loop."""
 
     def __init__(self, observers: Sequence[Observer]) -> None:
-        def wanting(name: str) -> tuple[Callable[..., None], ...]:
+        def wanting(name: str, among: Sequence[Observer]) -> tuple[Callable[..., None], ...]:
             return tuple(
-                getattr(o, name) for o in observers if getattr(type(o), name) is not getattr(Observer, name)
+                getattr(o, name) for o in among if getattr(type(o), name) is not getattr(Observer, name)
             )
 
-        self.issued = wanting("issued")
-        self.ran = wanting("ran")
+        self.issued = wanting("issued", observers)
+        self.ran = wanting("ran", observers)
+        self.ran_sync = wanting("ran", [observer for observer in observers if observer.follows_sync])
         self.all = observers

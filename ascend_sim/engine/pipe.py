@@ -46,7 +46,7 @@ class PipeModel(Unit):
     def run(self) -> Steps:
         """The inner loop of the simulator: it keeps to local names and builds its stamps in place."""
         core, queue, room = self.core, self.queue, self.room
-        flags, on_ran = core.flags, core.uncore.hooks.ran
+        flags, on_ran, on_ran_sync = core.flags, core.uncore.hooks.ran, core.uncore.hooks.ran_sync
         set_flag, wait_flag, work, transfer = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER
         cross_set = Action.CROSS_SET
         free = done = self.free
@@ -113,7 +113,7 @@ class PipeModel(Unit):
                 free, end = start, later(start, done)
 
             if on_ran:
-                for hook in on_ran:
+                for hook in on_ran_sync if op.is_sync else on_ran:
                     hook(core.id, op, issued[0], begin, end)
             if action is cross_set:
                 core.uncore.ffts.send(core.id, op, end)

@@ -134,7 +134,8 @@ class ScalarUnit(Unit):
                 op.immediates[0].append(start[0] + core.uncore.clock.skipped)
             self.busy += now[0] - start[0]
             end = now
-        for hook in core.uncore.hooks.ran:
+        hooks = core.uncore.hooks
+        for hook in hooks.ran_sync if op.is_sync else hooks.ran:
             hook(core.id, op, start[0], start[0], end)
         return now
 

@@ -107,6 +107,9 @@ class Movable:
 
     def issue(self, tiles: Sequence[Tensor], into: list[Op]) -> bool:
         """Add the ops for these tiles, if the ops can move there."""
+        if not tiles:
+            into += self._ops
+            return True
         for tile, (_, bases, leader, distance) in zip(tiles, self._tiles, strict=True):
             if tile.base not in bases or tile.base - tiles[leader].base != distance:
                 return False

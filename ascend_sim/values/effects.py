@@ -51,6 +51,8 @@ class Values(Observer):
     Loads need a place in the chip-wide order only once something stores to their allocation.
     """
 
+    follows_sync = False
+
     def __init__(
         self,
         soc: Soc,
@@ -82,7 +84,7 @@ class Values(Observer):
         return allocation not in self._stored and self._gm[allocation].flags.owndata
 
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
-        if op.is_sync or op.action is _ACCESS:
+        if op.action is _ACCESS:
             return
         data, template = self._cores[core.number], op.template
         if template.has_writes:

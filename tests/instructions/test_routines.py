@@ -120,3 +120,11 @@ def test_a_generator_has_a_line_for_each_place_that_resumes_it():
         assert next(sites) is not first
 
     assert_silent(run_adhoc(aiv=aiv, cores=1))
+
+
+def test_the_locals_of_a_function_that_has_returned_are_not_kept():
+    async def forgetful(core, gm):
+        never_awaited = forgetful(core, gm)  # noqa: F841
+        await core.get_value(gm.x)
+
+    assert [found.kind for found in run_adhoc(aiv=forgetful).diagnostics] == ["missing_await"]

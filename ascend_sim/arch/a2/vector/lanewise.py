@@ -147,6 +147,10 @@ class Lanewise(Instruction):
 
     def execute(self, *operands: Any) -> None:
         compute, immediates = self.opcode.compute, operands[len(self.dtypes) :]
+        if self._is_one_plain_step:
+            target, *sources = map(Elements.get, self.operands, operands)
+            target[...] = compute(*sources, *immediates)
+            return
         for step in self._steps(operands):
             step[0].put(operands[0], compute(*self._inputs(step, operands), *immediates))
 
@@ -194,6 +198,12 @@ class Lanewise(Instruction):
             and np.may_share_memory(data[0][: self.operands[0].end], data[2][: self.operands[2].end])
         )
         return self._turns if is_chained else [self.operands]
+
+    @cached_property
+    def _is_one_plain_step(self) -> bool:
+        """The usual case: no repeat builds on another, and consecutive elements are overwritten."""
+        may_chain = self.strides[0].repeat == 0 or self._may_accumulate
+        return not (may_chain or self.opcode.reads_dst) and type(self.operands[0].which) is slice
 
     @cached_property
     def _may_accumulate(self) -> bool:
