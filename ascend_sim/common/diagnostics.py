@@ -70,10 +70,10 @@ class Findings:
         self._by_cause: dict[Hashable, Diagnostic] = {}
 
     def add(self, found: Diagnostic, variant: Hashable = None) -> None:
-        """Record `found`. The same kind and variant on the same lines is the same cause."""
+        """Record `found`. The same kind, severity and variant on the same lines is the same cause."""
         # The line shown and the line that issued; the calls between them do not matter.
         lines = frozenset((str(at), *map(str, at.stack[:1])) for at in found.locations)
-        cause = (found.kind, variant, lines)
+        cause = (found.kind, found.severity, variant, lines)
         first = self._by_cause.setdefault(cause, found)
         if first is not found:
             first.count += found.count

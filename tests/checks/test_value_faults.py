@@ -7,6 +7,8 @@ from ascend_sim.kernels.basic_matmul import BasicMatmul
 from support.adhoc import assert_reported, assert_silent, run_adhoc, stage_operands
 
 import ascend_sim
+from ascend_sim.common.diagnostics import Diagnostic, Findings
+from ascend_sim.common.sites import Location
 from ascend_sim.lang import CmpMode, HardEvent, Pipe, float32, uint8
 from ascend_sim.layout.coverage import blocks_of
 from ascend_sim.runtime.verification import compare
@@ -170,3 +172,10 @@ def test_memory_does_not_grow_with_the_length_of_the_run(monkeypatch):
 
     peak(64)  # the first run also imports modules
     assert peak(1600) < 1.2 * peak(400)
+
+
+def test_a_warning_does_not_hide_a_later_error_of_its_kind_on_its_line():
+    findings, where = Findings(), (Location("kernel.py", 1),)
+    for severity in ("warning", "warning", "error"):
+        findings.add(Diagnostic("uninitialised", "", where, severity=severity))
+    assert [(found.severity, found.count) for found in findings] == [("error", 1), ("warning", 2)]
