@@ -1,11 +1,12 @@
 """Frozen tables of checked values, which a SoC is made of.
 
-They are not pydantic's models, as loading that takes a fifth of a short run's time.
+They are not pydantic's models, as loading that takes a fifth of a short run's time. They have two of
+its methods, which programs for release 0.1.0 may call.
 """
 
 import operator
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, NamedTuple, NoReturn, Self, dataclass_transform, get_args, get_origin
 
 _RELATIONS = {
@@ -45,8 +46,13 @@ class Section:
         shown = (f"{name}={value!r}" for name, value in vars(self).items() if not isinstance(value, dict))
         return f"{type(self).__name__}({', '.join(shown)})"
 
-    def _as_tree(self) -> dict[str, Any]:
-        return {name: x._as_tree() if isinstance(x, Section) else x for name, x in vars(self).items()}
+    def model_dump(self, *, exclude: Collection[str] = ()) -> dict[str, Any]:
+        """Its fields as nested dicts."""
+        return {name: _as_plain(value) for name, value in vars(self).items() if name not in exclude}
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy with other fields, unchecked. Nothing in it can change, so every copy is as good as deep."""
+        return self._replaced(update or {})
 
     def _replaced(self, values: Mapping[str, Any]) -> Self:
         """`values` has dotted names."""
@@ -59,6 +65,12 @@ class Section:
             else:
                 fields[name] = value
         return type(self)(**fields | {head: fields[head]._replaced(own) for head, own in inner.items()})
+
+
+def _as_plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _as_plain(entry) for name, entry in value.items()}
+    return value.model_dump() if isinstance(value, Section) else value
 
 
 def is_section(annotation: Any) -> bool:

@@ -97,3 +97,13 @@ def test_every_json_key_is_there(command):
 @pytest.mark.parametrize("kernel", release.KERNELS)
 def test_outputs_are_the_same_to_the_bit(kernel):
     assert release.output_digest(kernel) == stored("digests")[kernel]
+
+
+def test_a_soc_is_dumped_and_copied_as_pydantics_models_are():
+    from ascend_sim import load_soc, run
+
+    soc = load_soc()
+    assert json.loads(json.dumps(soc.model_dump()))["buffers"]["l1_kib"] == 512
+    slower = soc.model_copy(update={"hbm": soc.hbm.model_copy(update={"tb_per_s": 0.1})})
+    times = [run("vector_add", 2**20, soc=chip, timing_only=True).time_us for chip in (soc, slower)]
+    assert times[1] > 2 * times[0]
