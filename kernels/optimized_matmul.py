@@ -14,6 +14,9 @@ class OptimizedMatmul(MatmulKernel):
     def setup(self, host: Host) -> None:
         super().setup(host)
         self.padded = PaddedOperands(host, self.gm_a, self.gm_b, self.config.l1_tile)
+        # catlass has a kernel for each case, and the one that pads nothing compiles for cube cores alone.
+        only_pads = type(self).aiv is OptimizedMatmul.aiv
+        self.starts_vector_cores = self.padded.pads or not only_pads
 
     async def aiv(self, core: VectorCore) -> None:
         await self.padded.pad(core)

@@ -45,6 +45,9 @@ class Kernel:
     name: ClassVar[str] = "kernel"
     usage: ClassVar[str] = ""  # of the positional arguments, if their names do not say enough
     declares_tensors: ClassVar[bool] = True  # a C++ program allocates GM as it runs
+    starts_vector_cores = (
+        True  # `setup` clears it if it leaves `aiv` no work, for a launch of cube cores alone
+    )
     ending: Ending | None = None  # of a C++ program that has run
 
     def __init_subclass__(cls) -> None:
@@ -93,7 +96,8 @@ class Kernel:
 
 
 def core_kinds(kernel: Kernel) -> list[CoreKind]:
-    return [kind for kind in CoreKind if hasattr(kernel, kind)]
+    started = CoreKind if kernel.starts_vector_cores else [CoreKind.AIC]
+    return [kind for kind in started if hasattr(kernel, kind)]
 
 
 @dataclass
