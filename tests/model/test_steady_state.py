@@ -13,6 +13,9 @@ from ascend_sim.cli import cli
 from ascend_sim.engine.steady import pattern, skipper
 from ascend_sim.lang import HardEvent, Kernel, Pipe, float16
 
+# L2 hardly holds a round; misses in every other round, and then in none; a miss just before the skip.
+AWKWARD_SEEDS = (85, 113, 141)
+
 
 @pytest.fixture(autouse=True)
 def short_launches_skip(monkeypatch):
@@ -26,7 +29,7 @@ def both_ways(*args, **options):
 
 def test_random_launches_stay_within_a_percent_of_exact():
     skipped = 0
-    for seed in range(16):
+    for seed in (*range(16), *AWKWARD_SEEDS):
         args, options = random_launch(seed)
         quick = ascend_sim.run(*args, timing_only=True, **options)
         if not quick.skipped:

@@ -1,15 +1,17 @@
 """Whether the rounds that were timed have settled into a pace, and for which rounds that holds."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.engine.stamps import Totals
 from ascend_sim.engine.steady.forecast import DEMAND_SLACK, UNSHARED
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe
 
 MOST_LAPS = 64
 _SPANS = (MOST_LAPS, 48, 32, 24, 16, 12, 10, 8, 7, 6, 5, 4, 3)  # how many of the latest laps are tried
@@ -18,6 +20,7 @@ _MOST_DOUBT = 0.015
 _MOST_SHIFT = 0.003  # of the latest laps against the others, beyond their noise
 _MOST_RANGE = 0.25  # between the quickest lap and the slowest
 _MOST_GAP = 0.01  # between a round that is left out and the lap that is most like it
+_MOST_PIPE_SHIFT = 0.02  # of a pipe's busy time, between the earlier laps and the later
 _MOST_UNFORESEEN = 0.03  # of the bytes moved
 _NOISE_WIDTHS = 2.5
 # Laps whose doubt is d stand for _REACH / d rounds each, as their doubt may be a trend.
@@ -59,7 +62,7 @@ class Pace(NamedTuple):
     rounds: int
     since: Lap
     until: Lap
-    pressures: np.ndarray
+    pressures: np.ndarray  # of each lap's predecessor, and its own
     least_demand: np.ndarray
     most_demand: np.ndarray
     doubt: float  # the share by which it may be off
@@ -74,12 +77,16 @@ class Pace(NamedTuple):
         """Of a round that it covers."""
         return self.base + self.slope * float(_pressure(demand))
 
-    def covers(self, demand: np.ndarray) -> bool:
-        """Whether a round asks of L2 much what those did that were timed."""
-        if (demand < self.least_demand).any() or (demand > self.most_demand).any():
+    def covers(self, before: np.ndarray, demand: np.ndarray) -> bool:
+        """Whether a round, and the one before it, ask of L2 much what two did that were timed.
+
+        The round before counts because its misses hold up the start of the next.
+        """
+        both = np.array([before, demand])
+        if (both < self.least_demand).any() or (both > self.most_demand).any():
             return False
-        gap = abs(self.slope) * np.abs(self.pressures - _pressure(demand)).min()
-        return bool(gap <= _MOST_GAP * self.cycles(demand))
+        nearest = np.abs(self.pressures - _pressure(both)).max(axis=1).min()
+        return bool(self.slope * nearest <= _MOST_GAP * self.cycles(demand))
 
 
 def _pressure(demands: np.ndarray) -> np.ndarray:
@@ -107,12 +114,13 @@ def paces(laps: Sequence[Lap], lag: int) -> Iterator[Pace]:
         if doubt > _MOST_DOUBT:
             continue
         doubt = max(doubt, _drift(span))
-        if doubt > _MOST_DOUBT or not _as_foreseen(span, lag):
+        if doubt > _MOST_DOUBT or not _as_foreseen(span, lag) or not _pipes_settled(span):
             continue
         timed = demands[-rounds:][: rounds - lag]
         least, most = timed.min(axis=0) - DEMAND_SLACK, timed.max(axis=0) + DEMAND_SLACK
         reach = int(rounds * _REACH / max(doubt, _LEAST_DOUBT))
-        yield Pace(base, slope, rounds, span[0], span[-1], pressures, least, most, doubt, reach)
+        pairs = sliding_window_view(_pressure(demands[-1 - rounds :]), 2)
+        yield Pace(base, slope, rounds, span[0], span[-1], pairs, least, most, doubt, reach)
 
 
 def _fit(pressures: np.ndarray, durations: np.ndarray) -> tuple[float, float]:
@@ -144,6 +152,24 @@ def _as_foreseen(laps: Sequence[Lap], lag: int) -> bool:
     # A lap's end is not the moment at which its last transfer runs.
     allowed = _MOST_UNFORESEEN * len(laps) + (lag + 1) * np.ptp(foreseen)
     return bool(abs(seen - foreseen[1:].sum()) <= allowed)
+
+
+def _pipes_settled(laps: Sequence[Lap]) -> bool:
+    """A pipe off the critical path can wander while the pace holds, as stores do behind a full HBM."""
+    first, middle, last = laps[0], laps[len(laps) // 2], laps[-1]
+    earlier, later = _busy_shares(first, middle), _busy_shares(middle, last)
+    return all(abs(later[pipe] - earlier[pipe]) <= _MOST_PIPE_SHIFT for pipe in earlier)
+
+
+def _busy_shares(since: Lap, until: Lap) -> dict[tuple[CoreKind, Pipe], float]:
+    """The share of the time between two laps for which each pipe worked, as the mean over its cores."""
+    cores = Counter(core.kind for core in since.marks)
+    shares: dict[tuple[CoreKind, Pipe], float] = defaultdict(float)
+    for core, mark in since.marks.items():
+        for pipe, before in mark.busy.items():
+            worked = until.marks[core].busy[pipe] - before
+            shares[core.kind, pipe] += worked / (until.mean_time - since.mean_time) / cores[core.kind]
+    return shares
 
 
 def _drift(laps: Sequence[Lap]) -> float:

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice, pairwise, starmap
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ascend_sim.engine.stamps import Totals, fold, totals
 from ascend_sim.engine.state import Uncore
 from ascend_sim.engine.steady.evidence import MOST_LAPS, Hbm, Lap, Mark, Pace, paces
 from ascend_sim.engine.steady.feed import Feed
-from ascend_sim.engine.steady.forecast import CatchUp, Forecast, Round
+from ascend_sim.engine.steady.forecast import DEMAND_SLACK, CatchUp, Forecast, Round
 from ascend_sim.engine.steady.pattern import Pattern, Share
 from ascend_sim.engine.steady.skip import Allowance, Skip
 from ascend_sim.hardware.units import Pipe
@@ -24,7 +25,9 @@ from ascend_sim.instructions.costs import on_tick
 from ascend_sim.instructions.template import Op
 
 _BETWEEN_CORES = (Action.CROSS_SET, Action.CROSS_WAIT)
-_LEAST_SKIP = 4  # rounds that it must be able to afford
+_LEAST_SKIP = 3  # rounds: a seam unsettles the cores, which a shorter skip does not repay
+_LEAST_ROUNDS_KEPT = 4  # by L2, if more than a few of a round's loads hit
+_FEW_HITS = 0.1
 _MOST_UNDER_WAY = 8  # rounds between the first core and the last
 _OVERLOOKED_LAG = 0.25  # of a round
 
@@ -60,7 +63,8 @@ class Loop:
         self._forecast = Forecast(l2, pattern, outstanding)
         self._lag = _lag(pattern, uncore.tariff.soc.sync.queue_depth)
         self._leader = next(iter(pattern))
-        self._upcoming: Round | None = None
+        self._upcoming: deque[Round] = deque()
+        self._last_demand = np.zeros_like(DEMAND_SLACK)  # of the round before those
         self._laps: deque[Lap] = deque(maxlen=MOST_LAPS + 1)
         self._recent: deque[Round] = deque()  # those of which some transfer may not have run yet
         self._hbm_skipped = 0.0
@@ -77,7 +81,7 @@ class Loop:
 
     def deal(self) -> Dealt | None:
         """The next round to simulate, if there is one."""
-        if self._look_ahead() is None:
+        if not self._look_ahead(1):
             return None
         self._under_way += 1
         self._recent.append(self._take())
@@ -106,17 +110,28 @@ class Loop:
         return Lap(dealt.round.demand, marks, times, float(times.mean()), dealt.path, hbm)
 
     def pace(self, allowance: Allowance) -> Pace | None:
-        """The pace that the loop has settled into, if that covers the next round and is sure enough."""
+        """The pace that the loop has settled into, if that covers the next rounds and is sure enough."""
         # The rounds that were under way at the last skip say nothing of the pace after it.
         if self._laps_since_skip <= self._under_way + self._lag:
             return None
-        covering = [pace for pace in paces(list(self._laps), self._lag) if self._is_covered(pace)]
+        covering = [
+            pace for pace in paces(list(self._laps), self._lag) if self._is_covered(pace, _LEAST_SKIP)
+        ]
         surest = min(covering, key=lambda pace: pace.doubt, default=None)
         return surest if surest and allowance.affords(surest, _LEAST_SKIP * surest.mean_cycles) else None
 
-    def _is_covered(self, pace: Pace) -> bool:
-        upcoming = self._look_ahead()
-        return upcoming is not None and pace.covers(upcoming.demand)
+    def _is_covered(self, pace: Pace, rounds: int = 1) -> bool:
+        if not self._look_ahead(rounds):
+            return False
+        upcoming = list(islice(self._upcoming, rounds))
+        demands = [self._last_demand, *(each.demand for each in upcoming)]
+        return all(starmap(pace.covers, pairwise(demands))) and not any(map(self._is_precarious, upcoming))
+
+    def _is_precarious(self, upcoming: Round) -> bool:
+        """Its hits are of lines that L2 keeps so briefly that a core which falls behind would miss them."""
+        loaded, hit = upcoming.traffic.loaded, upcoming.traffic.loaded_from_l2
+        capacity = self._uncore.tariff.soc.l2.capacity_mib * 2**20
+        return hit > _FEW_HITS * loaded and _LEAST_ROUNDS_KEPT * upcoming.allocated > capacity
 
     def leave_out(self, pace: Pace, allowance: Allowance) -> Skip:
         """Step over as many of the next rounds as the pace covers, and take L2 past them."""
@@ -150,18 +165,22 @@ class Loop:
                 tally.note_raised([core], op.flag)
                 tally.note_wait(core, op.flag, op.site)
 
-    def _look_ahead(self) -> Round | None:
-        """The next round, which stays in the feeds until it is taken."""
-        if self._upcoming is None:
-            ops = {core: self._feeds[core].peek(share.length) for core, share in self._shares.items()}
+    def _look_ahead(self, rounds: int) -> bool:
+        """Whether so many more rounds keep to the pattern. They stay in the feeds until they are taken."""
+        while (known := len(self._upcoming)) < rounds:
+            ops = {
+                core: self._feeds[core].peek((known + 1) * share.length)[known * share.length :]
+                for core, share in self._shares.items()
+            }
             transfers = [share.transfers_of(ops[core]) for core, share in self._shares.items()]
-            if None not in transfers:
-                self._upcoming = self._forecast.of(ops, filter(None, transfers))
-        return self._upcoming
+            if None in transfers:
+                return False
+            self._upcoming.append(self._forecast.of(ops, filter(None, transfers)))
+        return True
 
     def _take(self) -> Round:
-        taken, self._upcoming = self._upcoming, None
-        assert taken is not None
+        taken = self._upcoming.popleft()
+        self._last_demand = taken.demand
         for core, ops in taken.ops.items():
             self._feeds[core].drop(len(ops))
         return taken
