@@ -30,6 +30,8 @@ PART_NAMES = {
 _BOUNDS = {"hbm_loads": "hbm", "l2_loads": "l2"}
 # Imbalance is named as the bound when cores idle for this share of the run.
 _IMBALANCE_SHARE = 0.25
+# A cube that is this busy is the bound. The critical path may run through loads that keep just ahead.
+_SATURATED = 0.85
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ def explain(outcome: Outcome, soc: Soc) -> Explanation:
 
     bound = max(parts, key=lambda part: parts[part])
     summary = f"{PART_NAMES[bound]}: {parts[bound] / time_us:.0%} of the critical path"
+    cube_share = soc.microseconds(sum(map(_mean_cube_cycles, launches))) / time_us
+    if cube_share >= _SATURATED and bound != Part.CUBE:
+        bound, summary = str(Part.CUBE), f"cube: busy for {cube_share:.0%} of the time"
     if imbalance_us > max(_IMBALANCE_SHARE * time_us, parts[Part.LAUNCH]):
         dealt = f"{tasks_on_cores(shown.tasks, shown.block_num)}; " if shown.tasks else ""
         idle = soc.microseconds(sum(map(_idle_cycles, launches))) / time_us
@@ -134,6 +139,11 @@ def _most_that_balance_saves(launch: Launch, soc: Soc) -> float:
     running = launch.cycles - fixed
     above_hbm = running - _hbm_bytes(launch) * hbm_byte_cycles(soc)
     return max(0, min(_idle_cycles(launch), unevenness * running, above_hbm))
+
+
+def _mean_cube_cycles(launch: Launch) -> float:
+    busy = _by_physical_core(launch, lambda use: use.busy.get(Pipe.M, 0))
+    return sum(busy) / len(busy)
 
 
 def _unevenness(launch: Launch, pipe: Pipe) -> float:
