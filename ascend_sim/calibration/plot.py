@@ -26,5 +26,8 @@ def plot_validation(rows: pd.DataFrame, score: float | None, path: PathLike | No
     times.set(xlabel="Measured (µs)", ylabel="Predicted (µs)")
     errors.set(xlabel="Measured (µs)", ylabel="Error (%); the band is ±10%")
     figure.legend(handles, labels, loc="outside right center", frameon=False, fontsize=9)
-    figure.suptitle(f"{len(rows)} launches" + (f", score {score:.1%}" if score is not None else ""))
+    scored = rows.error.count()
+    counts = [f"{scored} launches, score {score:.1%}"] if score is not None else []
+    counts += [f"{len(rows) - scored} that count by their order alone"] * int(scored < len(rows))
+    figure.suptitle("; ".join(counts))
     return finish(figure, path)

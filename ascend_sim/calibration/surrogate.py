@@ -5,7 +5,9 @@ path can be priced under other constants without simulating. Another path may th
 each row therefore keeps the last few that it has shown, and takes the longest of them.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -20,14 +22,22 @@ from ascend_sim.instructions.costs import Cost
 _PATHS_KEPT = 4
 _SHARES = ("efficiency", "usable_share")
 # Errors below this are squared, and larger ones count as they are, as in the score.
-_SMOOTHING = 0.015
+_SMOOTHING = 0.02
 # What it costs to move a constant by a factor of e. It holds those that the rows say nothing of.
 _PRIOR = 3e-4
-_RANK_WEIGHT = 1
+# Tuning needs the differences between tilings, so in a sweep they count again, this many times.
+_SWEEP_WEIGHT = 5
+_LEAST_IN_SWEEP = 10
+_REWEIGHTINGS = 6
 # Two measured times that differ by less than this may be in either order.
 _NOISE = 0.03
 _STEP = 1e-3  # of a logarithm, for slopes
 _INDEPENDENT_ROWS = 20  # the rows of one series share their errors, so it counts as no more than these
+
+
+class _Misfit(NamedTuple):
+    errors: np.ndarray
+    weights: np.ndarray
 
 
 class Surrogate:
@@ -39,6 +49,7 @@ class Surrogate:
         self._measured = np.array([row.time_us for row in rows])
         self._paths: list[list[Path]] = [[] for _ in rows]
         self._corrections = np.ones(len(rows))
+        self._sweeps = _sweeps(rows)
         self._priced: dict[bytes, np.ndarray] = {}
 
     def constants(self, logs: np.ndarray) -> dict[str, float]:
@@ -64,7 +75,8 @@ class Surrogate:
         return self._times(self._prices(logs))
 
     def loss(self, logs: np.ndarray, used: np.ndarray) -> float:
-        return float(np.sum(self._misfit(self.predict(logs), used) ** 2))
+        errors, weights = self._misfit(self.predict(logs), used)
+        return float(weights @ (np.hypot(errors, _SMOOTHING) - _SMOOTHING))
 
     def fit(self, logs: np.ndarray, prior: np.ndarray, used: np.ndarray, reach: float) -> np.ndarray:
         """The best constants for the rows in `used`, within a factor of exp(reach) of `logs`."""
@@ -76,16 +88,21 @@ class Surrogate:
         def moved(point: np.ndarray) -> np.ndarray:
             return logs + (point - 1) * reach
 
-        def residuals(point: np.ndarray) -> np.ndarray:
-            misfit = self._misfit(self.predict(moved(point)), used)
-            return np.append(misfit, np.sqrt(_PRIOR) * (moved(point) - prior))
+        def residuals(point: np.ndarray, scales: np.ndarray) -> np.ndarray:
+            errors = self._misfit(self.predict(moved(point)), used).errors
+            return np.append(scales * errors, np.sqrt(_PRIOR) * (moved(point) - prior))
 
-        def jacobian(point: np.ndarray) -> np.ndarray:
-            slopes = self._slopes_of(lambda times: self._misfit(times, used), moved(point))
-            return reach * np.vstack([slopes, np.sqrt(_PRIOR) * np.eye(len(logs))])
+        def jacobian(point: np.ndarray, scales: np.ndarray) -> np.ndarray:
+            slopes = self._slopes_of(lambda times: self._misfit(times, used).errors, moved(point))
+            return reach * np.vstack([scales[:, None] * slopes, np.sqrt(_PRIOR) * np.eye(len(logs))])
 
-        start, bounds = np.ones(len(logs)), (0, 1 + (upper - logs) / reach)
-        return moved(least_squares(residuals, start, jacobian, bounds=bounds, max_nfev=20, ftol=1e-3).x)
+        # Least squares minimise absolute errors if each square is divided by its last error, again and again.
+        point, bounds = np.ones(len(logs)), (0, 1 + (upper - logs) / reach)
+        for _ in range(_REWEIGHTINGS):
+            errors, weights = self._misfit(self.predict(moved(point)), used)
+            scales = np.sqrt(weights / np.hypot(errors, _SMOOTHING) / 2)
+            point = least_squares(residuals, point, jacobian, bounds, max_nfev=6, ftol=1e-3, args=(scales,)).x
+        return moved(point)
 
     def uncertainty(self, logs: np.ndarray, used: np.ndarray) -> np.ndarray:
         """The standard error of each logarithm, with the other constants free and nothing holding them."""
@@ -116,17 +133,21 @@ class Surrogate:
         moved = [function(self._times(prices * (1 + slopes))) for slopes in self._slopes]
         return (np.array(moved) - here).T / _STEP
 
-    def _misfit(self, predicted: np.ndarray, used: np.ndarray) -> np.ndarray:
-        """Its sum of squares follows the score: every series weighs about the same."""
-        parts = []
+    def _misfit(self, predicted: np.ndarray, used: np.ndarray) -> _Misfit:
+        """Its weighted errors follow the score: every series weighs about the same."""
+        errors, weights = [], []
         for members, is_absolute in self._groups:
             members = members[used[members]]
-            if len(members):
-                ours, theirs = predicted[members], self._measured[members]
-                errors = ours / theirs - 1 if is_absolute else _inversions(ours, theirs)
-                weight = (1 if is_absolute else _RANK_WEIGHT) / len(members) ** 0.75 / len(self._groups)
-                parts.append(np.sqrt(weight) * errors / (errors**2 + _SMOOTHING**2) ** 0.25)
-        return np.concatenate(parts)
+            if not len(members):
+                continue
+            ours, theirs = predicted[members], self._measured[members]
+            own = ours / theirs - 1 if is_absolute else _inversions(ours, theirs)
+            errors.append(own)
+            weights.append(np.full(len(own), len(members) ** 0.25 / max(1, len(own))))
+            if is_absolute and self._rows[members[0]].series in self._sweeps:
+                errors.append(own - own.mean())
+                weights.append(_SWEEP_WEIGHT * weights[-1])
+        return _Misfit(np.concatenate(errors), np.concatenate(weights) / len(self._groups))
 
     def _index_paths(self) -> None:
         columns: dict[tuple[str, Cost], int] = {}
@@ -166,6 +187,13 @@ class Surrogate:
 
     def _times(self, prices: np.ndarray) -> np.ndarray:
         return self._longest(prices) * self._corrections
+
+
+def _sweeps(rows: Sequence[Measurement]) -> set[str]:
+    """The series that time many tilings of one problem, and nothing else."""
+    sizes = Counter(row.series for row in rows)
+    tilings = Counter((row.series, row.problem) for row in rows if not row.pipe)
+    return {series for (series, _), count in tilings.items() if count == sizes[series] >= _LEAST_IN_SWEEP}
 
 
 def _inversions(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
