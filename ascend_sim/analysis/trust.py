@@ -10,6 +10,7 @@ import numpy as np
 
 from ascend_sim.hardware.catalog import load_soc, soc_names
 from ascend_sim.hardware.soc import Accuracy, Soc
+from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.costs import Cost
 from ascend_sim.jobs.job import Job, Outcome
 from ascend_sim.layout.dtypes import float32
@@ -122,6 +123,8 @@ def _gaps(job: Job, outcome: Outcome) -> list[str]:
         gaps.append("the padding pass")
     if outcome.kernel.flops()[1] == float32:
         gaps.append("fp32 on the cube")
+    if job.l2 != "cold" and any(CoreKind.AIC in launch.kinds for launch in outcome.launches):
+        gaps.append("cube cores with warm code")
     if not _is_measured(job.soc):
         gaps.append("this chip")
     return gaps

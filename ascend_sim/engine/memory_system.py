@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ascend_sim.common.sites import Site
-from ascend_sim.engine.l2 import L2Cache
+from ascend_sim.engine.l2 import L2Cache, Lookup
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.engine.stamps import Stamp, after, later, zero
 from ascend_sim.hardware.architecture import Architecture
@@ -45,7 +45,7 @@ def pair_byte_cycles(soc: Soc) -> float:
 
 
 _AIV = CoreKind.AIV
-_PAIR_PORT = Cost(Part.L2_LOADS, pair_byte_cycles)
+_PAIR_LINK = Cost(Part.L2_LOADS, pair_byte_cycles)
 _HBM_RUN = Cost(Part.HBM_LOADS, hbm_run_cycles)
 _HBM_READ = Cost(Part.HBM_LOADS, hbm_byte_cycles)
 _ATOMIC_READ = Cost(Part.STORES, hbm_byte_cycles)
@@ -54,9 +54,8 @@ _MISS_LATENCY = Cost(Part.HBM_LOADS, further_latency_cycles)
 _SCALAR_MISS = constant(Part.SCALAR, "hbm.latency_cycles")
 _SCALAR_HIT = constant(Part.SCALAR, "l2.latency_cycles")
 _SAME_LINE = constant(Part.L2_LOADS, "l2.shared_line_cycles")
-_SAME_MISS = constant(Part.HBM_LOADS, "l2.shared_line_cycles")
 _SAME_BANKS = Cost(Part.HBM_LOADS, crowded_byte_cycles)
-SHARED_LINE_COSTS = (_SAME_LINE, _SAME_MISS, _SAME_BANKS)
+SHARED_LINE_COSTS = (_SAME_LINE, _SAME_BANKS)
 _MOST_TILES_WATCHED = 8192  # more than any chip has cores, so that forgetting the idle ones makes room
 
 
@@ -115,13 +114,15 @@ class MemorySystem:
 
     def __init__(self, l2: L2Cache, tariff: Tariff, architecture: Architecture) -> None:
         l2.forget_times()
-        self._vectors_per_port = architecture.vectors_per_cube
+        self._vectors_per_link = architecture.vectors_per_cube
         self.traffic = Traffic()
         self._l2 = l2
         self._tariff = tariff
         self._l2_bus = Channel()
         self._hbm = Channel()
-        self._vector_ports: dict[int, Channel] = defaultdict(Channel)
+        self._vector_links: dict[int, Channel] = defaultdict(Channel)
+        # A load that bypasses L2 holds its core's port until HBM has answered, and a store waits behind it.
+        self._held_until: dict[int, Stamp] = {}
         self._shared_lines = SharedLines()
 
     def transfer(self, core: CoreId, op: Op, start: Stamp, l2: L2Cache | None = None) -> tuple[Stamp, Stamp]:
@@ -129,63 +130,76 @@ class MemorySystem:
 
         `l2` stands in for the chip's own, for a transfer that a skip has overtaken.
         """
-        template, tariff, site, now = op.template, self._tariff, op.site, start[0]
-        transfer = template.transfer
-        assert transfer is not None
-        region, is_store, bypass = op.tile, transfer.is_store, op.tensors[template.gm_operand].l2_bypass
-        lines, missed, written_back, owner = (l2 or self._l2).access(region, now, is_store, bypass)
+        template = op.template
+        found = (l2 or self._l2).access(op.tile, start[0], template.is_store, op.bypasses_l2)
         # L2 reads a line before it writes an atomic's result to it.
         shared = self._l2_bus.serve(start, template.l2_work, 2 if template.atomic else 1)
-        if written_back:
-            shared = later(shared, self._write_back(start, site, written_back * self._l2.line_bytes))
+        if found.written_back:
+            shared = later(shared, self._write_back(start, op.site, found.written_back * self._l2.line_bytes))
+        finish = self._store if template.is_store else self._load
+        return finish(core, op, found, start, shared)
+
+    def _store(self, core: CoreId, op: Op, found: Lookup, start: Stamp, shared: Stamp) -> tuple[Stamp, Stamp]:
+        transfer = op.template.transfer
+        assert transfer is not None
+        self.traffic.stored += transfer.size
+        self.traffic.stores[op.site].add(op.tile)
+        if found.missed and op.template.atomic:
+            old_values = found.missed * self._l2.line_bytes
+            self.traffic.hbm_read += old_values
+            shared = later(shared, self._hbm.serve(start, self._tariff(_ATOMIC_READ, op.site), old_values))
+        if op.bypasses_l2:
+            shared = later(shared, self._write_back(start, op.site, transfer.bus_bytes))
+        port_is_free = later(start, self._held_until.get(core.number, start))
+        free = later(_on_port(port_is_free, op, found.missed / found.lines), shared)
+        return free, after(free, op.latency)
+
+    def _load(self, core: CoreId, op: Op, found: Lookup, start: Stamp, shared: Stamp) -> tuple[Stamp, Stamp]:
+        transfer, bypass = op.template.transfer, op.bypasses_l2
+        assert transfer is not None
+        tariff, site, tile, now = self._tariff, op.site, op.tile, start[0]
+        lines, missed, _, owner = found
+        self.traffic.loaded += transfer.size
+        self.traffic.loads[site].add(tile)
+        self.traffic.loaded_from_l2 += transfer.size * (1 - missed / lines)
 
         # A row that straddles two lines waits if either is missing.
-        slow = missed / (lines if is_store else min(lines, transfer.least_lines))
-        arriving = owner.ready if owner and not is_store else None
+        slow = missed / min(lines, transfer.least_lines)
+        arriving = owner and owner.ready
         if owner and arriving and owner.fetcher != core.number:
             # Lines that are still on their way are as slow for this core as for the one that missed.
-            slow += owner.in_flight / lines * min(1, (arriving[0] - now) / template.miss_work.cycles)
-        port = after(start, op.work, 1 - slow) if slow < 1 else start
-        if slow:
-            port = after(port, template.miss_work, min(1, slow))
-
-        if is_store:
-            self.traffic.stored += transfer.size
-            self.traffic.stores[site].add(region)
-            if missed and template.atomic:
-                old_values = missed * self._l2.line_bytes
-                self.traffic.hbm_read += old_values
-                shared = later(shared, self._hbm.serve(start, tariff(_ATOMIC_READ, site), old_values))
-            if bypass:
-                shared = later(shared, self._write_back(start, site, transfer.bus_bytes))
-            free = later(port, shared)
-            return free, after(free, op.latency)
-
-        self.traffic.loaded += transfer.size
-        self.traffic.loads[site].add(region)
-        self.traffic.loaded_from_l2 += transfer.size * (1 - missed / lines)
+            slow += owner.in_flight / lines * min(1, (arriving[0] - now) / op.template.miss_work.cycles)
+        slow = min(1, slow)
+        port = _on_port(start, op, slow)
+        if core.kind is _AIV:
+            link = self._vector_links[core.physical // self._vectors_per_link]
+            if slow:
+                link.serve(start, op.template.miss_work, slow)
+            shared = later(
+                shared, link.serve(start, tariff(_PAIR_LINK, site), transfer.bus_bytes * (1 - slow))
+            )
         if missed:
             fetched = transfer.bus_bytes * missed / lines if bypass else missed * self._l2.line_bytes
             self.traffic.hbm_read += fetched
-            self._hbm.serve(start, tariff(_HBM_RUN, site), min(missed, transfer.size / region.run))
+            self._hbm.serve(start, tariff(_HBM_RUN, site), min(missed, transfer.size / tile.run))
             shared = later(shared, self._hbm.serve(start, tariff(_HBM_READ, site), fetched))
-        if core.kind is _AIV:
-            pair = self._vector_ports[core.physical // self._vectors_per_port]
-            shared = later(shared, pair.serve(start, tariff(_PAIR_PORT, site), transfer.bus_bytes))
-        until = max(port[0], shared[0])
-        collisions = self._shared_lines.collisions(core.number, region, lines, now, until)
-        if collisions and bypass and missed:
+
+        collisions = self._shared_lines.collisions(core.number, tile, lines, now, max(port[0], shared[0]))
+        if collisions and not missed:
+            port = after(port, tariff(_SAME_LINE, site), collisions)
+        elif collisions and bypass:
             crowded = fetched * min(1, collisions / lines)
             shared = later(shared, self._hbm.serve(start, tariff(_SAME_BANKS, site), crowded))
-        elif collisions:
-            port = after(port, tariff(_SAME_MISS if missed else _SAME_LINE, site), collisions)
+
         free = later(port, shared)
         done = after(free, op.latency)
         if missed:
             done = after(done, tariff(_MISS_LATENCY, site))
         if arriving:
             done = later(done, arriving)
-        if owner and missed:
+        if missed and bypass:
+            self._held_until[core.number] = free
+        elif owner and missed:
             owner.ready, owner.fetcher = done, core.number
             owner.in_flight += missed
         return free, done
@@ -200,3 +214,10 @@ class MemorySystem:
     def _write_back(self, start: Stamp, site: Site, size: float) -> Stamp:
         self.traffic.hbm_written += size
         return self._hbm.serve(start, self._tariff(_HBM_WRITE, site), size)
+
+
+def _on_port(start: Stamp, op: Op, slow: float) -> Stamp:
+    """When the core's own port is done, if the share `slow` of the transfer goes at the pace of a miss."""
+    if not slow:
+        return after(start, op.work)
+    return after(after(start, op.work, 1 - slow) if slow < 1 else start, op.template.miss_work, slow)

@@ -10,7 +10,7 @@ from ascend_sim.engine.pipe import PipeModel, Unit
 from ascend_sim.engine.stamps import Stamp, after, fold, later
 from ascend_sim.engine.state import CoreState, Steps
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.scalar import CacheFlush, CachePreload, ReadClock
@@ -26,7 +26,7 @@ _STATE = Action.STATE
 
 
 def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
-    """For each word of code. Every core fetches the same lines at once, and they are served in turn.
+    """For each word of code. Every AI core fetches the same lines at once, and they are served in turn.
 
     Where in the program a fill of the instruction cache ends is not known, so each word pays its share.
     """
@@ -51,7 +51,8 @@ class ScalarUnit(Unit):
         queues = [pipes[pipe].queue if pipe in pipes else deque() for pipe in _LANES]
         places = [0] * len(_LANES)  # that it has taken out of each queue's room, and not filled yet
         fetched: set[Site] = set()  # Ascend C inlines everything, so each call stack has code of its own
-        fetch = uncore.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical,)))
+        in_ai_core = uncore.architecture.vectors_per_cube if core.id.kind is CoreKind.AIV else 1
+        fetch = uncore.tariff(Cost(Part.LAUNCH, code_fetch_cycles, (core.id.physical // in_ai_core,)))
         now, unfolded = self.reached, 0
         for batch in program:
             busy = 0.0

@@ -92,7 +92,6 @@ class Fixpipe(Section):
     bytes_per_cycle: Positive
     least_cycles: Positive
     split_sector_cycles: Positive
-    miss_line_cycles: Positive
     latency_cycles: Positive
     parameter_load_cycles: Positive
 
@@ -221,8 +220,7 @@ class Soc(Section):
 
     def constants(self) -> dict[str, Any]:
         """Every constant by its dotted name, such as "buffers.l1_kib"."""
-        sections = {name: part for name, part in vars(self).items() if isinstance(part, Section)}
-        return flatten({name: section._as_tree() for name, section in sections.items()})
+        return flatten(self.model_dump(exclude={"name", "based_on", "origins"}))
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -91,12 +91,13 @@ def _conversion_cycles(soc: Soc, cuts: Requests) -> float:
 
 
 def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
-    """A cube core has only so many lines in flight, so the longer trip of a miss lowers its rate."""
+    """A core has only so many requests in flight, so the longer trip of a miss lowers its rate.
+
+    ND2NZ is limited in lines as well.
+    """
     dma, hit = soc.dma, load_cycles(soc, cuts, into, converts)
-    if into is Space.UB:
-        return hit
     if not converts:
-        return max(hit, cuts.lines * dma.miss_line_cycles)
+        return max(hit, cuts.requests * dma.miss_request_cycles)
     waiting = max(cuts.lines * dma.miss_line_cycles, cuts.requests * dma.miss_request_cycles)
     return max(hit, _conversion_cycles(soc, cuts) + waiting)
 
@@ -118,8 +119,7 @@ def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
 
 def missing_store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
     """L2 must first find room for the lines."""
-    each = soc.fixpipe.miss_line_cycles if elements else soc.dma.store_miss_cycles
-    return store_cycles(soc, cuts, elements) + cuts.lines * each
+    return store_cycles(soc, cuts, elements) + cuts.lines * soc.dma.store_miss_cycles
 
 
 def l2_byte_cycles(soc: Soc) -> float:

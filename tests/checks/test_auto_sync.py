@@ -98,9 +98,9 @@ def test_a_barrier_costs_what_the_kernels_own_does_and_only_dependence_gets_one(
 
         return aiv
 
-    automatic = run_adhoc(aiv=chain(False), auto_sync=True, cores=2, timing_only=True)
+    automatic = run_adhoc(aiv=chain(False), auto_sync=True, cores=2, l2="cold-data", timing_only=True)
     assert automatic.auto_sync == {"barriers": 2 * 19, "events": 0}
-    assert automatic.cycles == run_adhoc(aiv=chain(True), cores=2).cycles
+    assert automatic.cycles == run_adhoc(aiv=chain(True), cores=2, l2="cold-data").cycles
 
 
 async def load_then_compute(core, gm):

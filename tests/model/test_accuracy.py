@@ -8,6 +8,7 @@ from ascend_sim import run
 from ascend_sim.jobs.job import Job
 
 BALANCED = "--l1-tile 32x320x128 --l0-tile 32x320x32"
+PROBES = Path(__file__).parents[2] / "benchmarks" / "probes.py"
 SHORT_M = "basic_matmul_preload_zn 20 6144 16384"
 
 
@@ -51,6 +52,18 @@ def test_the_pairs_of_catlasss_tuning_guide(command, change, before, after):
 )
 def test_published_bank_conflicts(addresses, measured):
     """In the third, the write goes to its bank while the source in the other bank is read."""
-    probes = Path(__file__).parents[2] / "benchmarks" / "probes.py"
-    result = run(f"{probes}:BankedAdds", *addresses.split(), cores=1, soc="Ascend910B1", timing_only=True)
+    result = run(f"{PROBES}:BankedAdds", *addresses.split(), cores=1, soc="Ascend910B1", timing_only=True)
     assert result.pipes["aiv_vec"] == pytest.approx(measured, rel=0.1)
+
+
+def test_the_published_pipes_of_an_add_that_bypasses_l2():
+    """Its stores stay in L2, and are slow because they wait behind its loads."""
+    pipes = run("vector_add", 2**26, tile=16256, l2_bypass=True, soc="Ascend910B1", timing_only=True).pipes
+    assert (pipes["aiv_mte2"], pipes["aiv_mte3"]) == pytest.approx((171.6, 121.4), rel=0.15)
+
+
+@pytest.mark.parametrize(("columns", "measured"), [(12288, 215.82), (12287, 275.3)])
+def test_the_published_copies_to_ub(columns, measured):
+    """An odd pitch moves no more bytes from HBM, but cuts them into four times the requests."""
+    result = run(f"{PROBES}:ToUb", 12288, columns, 64, 1024, soc="Ascend910B1", timing_only=True)
+    assert result.time_us == pytest.approx(measured, rel=0.1)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ascend_sim.kernels.optimized_matmul import OptimizedMatmul
 from support.adhoc import run_adhoc, stage_operands
 
 from ascend_sim import load_soc, run
@@ -23,6 +24,11 @@ def test_cold_data_has_warm_code_and_reads_hbm():
     )
     assert warm.time_us < layer.time_us < cold.time_us
     assert layer.l2_hit_rate == cold.l2_hit_rate < warm.l2_hit_rate
+
+
+def test_the_report_says_that_no_warm_matmul_was_measured():
+    cold, warm = (run("basic_matmul", 256, 256, 4096, l2=l2, timing_only=True) for l2 in ("cold", "warm"))
+    assert "none covers cube cores with warm code" in str(warm) and "none covers" not in str(cold)
 
 
 def test_a_loop_of_small_mmads_pays_for_no_library():
@@ -131,6 +137,37 @@ def test_cores_that_bypass_l2_crowd_each_other_on_one_tile():
     assert same.time_us / rotated.time_us == pytest.approx(1.54, rel=0.15)
 
 
+@pytest.mark.parametrize("bypasses", [False, True])
+def test_a_store_waits_behind_a_load_only_if_that_bypasses_l2(bypasses):
+    def storing(loads):
+        async def aiv(core, gm):
+            loaded, stored = core.ub.alloc((256, 256), float16), core.ub.alloc((8, 256), float32)
+            if loads:
+                core.data_copy(loaded, (gm.h.bypassing_l2() if bypasses else gm.h)[:256, :256])
+            core.data_copy(gm.y[:8], stored)
+
+        return run_adhoc(aiv=aiv, l2="cold-data", timing_only=True).pipes["aiv_mte3"]
+
+    assert (storing(loads=True) > 2 * storing(loads=False)) == bypasses
+
+
+def test_a_matmul_starts_vector_cores_only_if_they_have_work():
+    class WithEpilogue(OptimizedMatmul):
+        async def aiv(self, core):
+            core.duplicate(core.ub.alloc(128, float16), 0)
+
+    aligned, padded, extended = (
+        run(kernel, timing_only=True)
+        for kernel in (
+            OptimizedMatmul(256, 256, 256),
+            OptimizedMatmul(256, 256, 250),
+            WithEpilogue(256, 256, 256),
+        )
+    )
+    assert aligned.pipes["aiv_scalar"] == 0 < min(padded.pipes["aiv_mte2"], extended.pipes["aiv_vec"])
+    assert extended.time_us - aligned.time_us == pytest.approx(load_soc().launch.mixed_us, rel=0.01)
+
+
 def test_the_assumed_share_is_what_moves_with_the_assumed_constants():
     soc = load_soc()
     result = run("basic_matmul", 128, 128, 128, timing_only=True)
@@ -138,7 +175,8 @@ def test_the_assumed_share_is_what_moves_with_the_assumed_constants():
     larger = load_soc(soc, {name: soc.constants()[name] * 1.1 for name in assumed})
     moved = run("basic_matmul", 128, 128, 128, soc=larger, timing_only=True).time_us / result.time_us - 1
     assert moved / 0.1 == pytest.approx(result.interval.assumed_share, rel=0.1)
-    assert next(iter(assumed)) == "launch.cube_us" and "most on launch.cube_us" in str(result)
+    assert next(iter(assumed)) == "launch.code_fill_cycles"
+    assert "most on launch.code_fill_cycles" in str(result)
 
 
 def test_the_interval_widens_where_less_is_known():

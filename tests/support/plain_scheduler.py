@@ -72,7 +72,7 @@ class _Core:
         for op in ops:
             if op.site not in fetched:
                 fetched.add(op.site)
-                each = code_fetch_cycles(self.soc, self.id.physical)
+                each = code_fetch_cycles(self.soc, self.id.physical // (2 if self.id.kind == "aiv" else 1))
                 yield env.timeout(on_tick(each * op.instruction.code_words))
             if op.pipe is not Pipe.S:
                 yield self.room[op.pipe].get(op.slots)

@@ -42,9 +42,9 @@ def test_a_scalar_loop_is_named_with_its_turns():
     assert f"{line.location} (a loop of 1,000 turns" in str(long) and "Scalar-bound" not in str(short)
 
 
-@pytest.mark.parametrize(("m", "n", "larger"), [(16, 256, "b"), (128, 16, "a")])
+@pytest.mark.parametrize(("m", "n", "larger"), [(16, 256, "b"), (256, 16, "a")])
 def test_the_larger_operands_load_leads_the_path_at_a_line_of_its_own(m, n, larger):
-    why = run("basic_matmul", m, n, 4096, timing_only=True).explanation
+    why = run("basic_matmul", m, n, 4096, l1_tile=(m, n, 256), timing_only=True).explanation
     lines = {line.operand: line.location for line in reversed(why.lines)}
     assert next(iter(why.loads)) == larger and lines["a"] != lines["b"]
 
