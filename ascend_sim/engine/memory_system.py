@@ -163,21 +163,15 @@ class MemorySystem:
         self.traffic.loads[site].add(tile)
         self.traffic.loaded_from_l2 += transfer.size * (1 - missed / lines)
 
-        # A row that straddles two lines waits if either is missing.
-        slow = missed / min(lines, transfer.least_lines)
         arriving = owner and owner.ready
-        if owner and arriving and owner.fetcher != core.number:
-            # Lines that are still on their way are as slow for this core as for the one that missed.
-            slow += owner.in_flight / lines * min(1, (arriving[0] - now) / op.template.miss_work.cycles)
-        slow = min(1, slow)
+        slow = _slow_share(core, op, found, now) if missed or arriving else 0
         port = _on_port(start, op, slow)
         if core.kind is _AIV:
             link = self._vector_links[core.physical // self._vectors_per_link]
             if slow:
                 link.serve(start, op.template.miss_work, slow)
-            shared = later(
-                shared, link.serve(start, tariff(_PAIR_LINK, site), transfer.bus_bytes * (1 - slow))
-            )
+            quick_bytes = transfer.bus_bytes * (1 - slow)
+            shared = later(shared, link.serve(start, tariff(_PAIR_LINK, site), quick_bytes))
         if missed:
             fetched = transfer.bus_bytes * missed / lines if bypass else missed * self._l2.line_bytes
             self.traffic.hbm_read += fetched
@@ -216,8 +210,21 @@ class MemorySystem:
         return self._hbm.serve(start, self._tariff(_HBM_WRITE, site), size)
 
 
+def _slow_share(core: CoreId, op: Op, found: Lookup, now: float) -> float:
+    """How much of a load goes at the pace of a miss."""
+    (lines, missed, _, owner), transfer = found, op.template.transfer
+    assert transfer is not None
+    # A row that straddles two lines waits if either is missing.
+    slow = missed / min(lines, transfer.least_lines)
+    if owner and owner.ready and owner.fetcher != core.number:
+        # Lines that are still on their way are as slow for this core as for the one that missed.
+        slow += owner.in_flight / lines * min(1, (owner.ready[0] - now) / op.template.miss_work.cycles)
+    return min(1, slow)
+
+
 def _on_port(start: Stamp, op: Op, slow: float) -> Stamp:
-    """When the core's own port is done, if the share `slow` of the transfer goes at the pace of a miss."""
+    """When the core's own port is done. The share `slow` of the transfer goes at the pace of a miss."""
     if not slow:
         return after(start, op.work)
-    return after(after(start, op.work, 1 - slow) if slow < 1 else start, op.template.miss_work, slow)
+    hits_done = after(start, op.work, 1 - slow) if slow < 1 else start
+    return after(hits_done, op.template.miss_work, slow)
