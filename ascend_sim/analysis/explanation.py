@@ -142,20 +142,19 @@ def _most_that_balance_saves(launch: Launch, soc: Soc) -> float:
 
 
 def _mean_cube_cycles(launch: Launch) -> float:
-    busy = _by_physical_core(launch, lambda use: use.busy.get(Pipe.M, 0))
-    return sum(busy) / len(busy)
+    return _mean(_by_physical_core(launch, lambda use: use.busy.get(Pipe.M, 0)))
 
 
 def _unevenness(launch: Launch, pipe: Pipe) -> float:
     """The share of the busiest core's work that is above the average."""
     work = _by_physical_core(launch, lambda use: use.busy.get(pipe, 0) * use.worked)
-    return 1 - sum(work) / len(work) / max(work) if any(work) else 0
+    return 1 - _mean(work) / max(work) if any(work) else 0
 
 
 def _idle_cycles(launch: Launch) -> float:
     """By how much the average core is less active than the most active one."""
     active = _by_physical_core(launch, lambda use: (use.end - use.start - use.waited_for_others) * use.worked)
-    return max(active) - sum(active) / len(active)
+    return max(active) - _mean(active)
 
 
 def _by_physical_core(launch: Launch, measure: Callable[[CoreUse], float]) -> list[float]:
@@ -165,6 +164,11 @@ def _by_physical_core(launch: Launch, measure: Callable[[CoreUse], float]) -> li
         if use.core.kind is launch.kinds[0]:
             sums[use.core.physical] += measure(use)
     return list(sums.values())
+
+
+def _mean(values: list[float]) -> float:
+    """Importing `statistics` for this would slow every start."""
+    return sum(values) / len(values)
 
 
 def _hbm_bytes(launch: Launch) -> float:

@@ -14,7 +14,7 @@ from ascend_sim.analysis.trust import half_width
 from ascend_sim.calibration.validation import Validation, correlation, percent
 from ascend_sim.common.files import PathLike, replacing
 from ascend_sim.hardware.catalog import FORMAT_VERSION, load_soc
-from ascend_sim.hardware.soc import Accuracy, Soc
+from ascend_sim.hardware.soc import Soc
 
 _STAGES = {
     "before": "Before",
@@ -70,7 +70,7 @@ class Calibration(Shown):
         rows = self._errors(self.left_out)
         if rows.empty:
             return {}
-        accuracy = Accuracy(**vars(self.soc.accuracy) | self.accuracy)
+        accuracy = self.soc.accuracy.model_copy(update=self.accuracy)
         widths = np.array([half_width(accuracy, share, is_measured=True) for share in rows.assumed])
         held = rows.off <= widths
         return {

@@ -51,20 +51,17 @@ class Section:
         return {name: _as_plain(value) for name, value in vars(self).items() if name not in exclude}
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """A copy with other fields, unchecked. Nothing in it can change, so every copy is as good as deep."""
-        return self._replaced(update or {})
-
-    def _replaced(self, values: Mapping[str, Any]) -> Self:
-        """`values` has dotted names."""
+        """A copy with other fields, unchecked. Their names may be dotted. As it is frozen, `deep` is met."""
         fields = dict(vars(self))
         inner: dict[str, dict[str, Any]] = defaultdict(dict)
-        for name, value in values.items():
+        for name, value in (update or {}).items():
             head, _, rest = name.partition(".")
             if rest:
                 inner[head][rest] = value
             else:
                 fields[name] = value
-        return type(self)(**fields | {head: fields[head]._replaced(own) for head, own in inner.items()})
+        fields |= {head: fields[head].model_copy(update=own) for head, own in inner.items()}
+        return type(self)(**fields)
 
 
 def _as_plain(value: Any) -> Any:

@@ -216,7 +216,7 @@ class Soc(Section):
 
     def with_values(self, values: Mapping[str, float]) -> Self:
         """A quick copy with other values, unchecked, for pricing costs. Users' changes go to `load_soc`."""
-        return self._replaced(values)
+        return self.model_copy(update=values)
 
     def constants(self) -> dict[str, Any]:
         """Every constant by its dotted name, such as "buffers.l1_kib"."""

@@ -45,9 +45,7 @@ class Kernel:
     name: ClassVar[str] = "kernel"
     usage: ClassVar[str] = ""  # of the positional arguments, if their names do not say enough
     declares_tensors: ClassVar[bool] = True  # a C++ program allocates GM as it runs
-    starts_vector_cores = (
-        True  # `setup` clears it if it leaves `aiv` no work, for a launch of cube cores alone
-    )
+    starts_vector_cores = True  # `setup` clears it if it leaves `aiv` no work
     ending: Ending | None = None  # of a C++ program that has run
 
     def __init_subclass__(cls) -> None:

@@ -101,10 +101,11 @@ def paces(laps: Sequence[Lap], lag: int) -> Iterator[Pace]:
     """
     times = np.array([lap.mean_time for lap in laps])
     demands = np.array([lap.demand for lap in laps])
+    all_pressures = _pressure(demands)
     for rounds in sorted({min(span + lag, len(laps) - 1) for span in _SPANS}, reverse=True):
         if rounds < _SPANS[-1] + lag:
             return
-        durations, pressures = np.diff(times[-1 - rounds :]), _pressure(demands[-rounds:])
+        durations, pressures = np.diff(times[-1 - rounds :]), all_pressures[-rounds:]
         mean = durations.mean()
         if mean <= 0 or np.ptp(durations) > _MOST_RANGE * mean:
             continue
@@ -119,7 +120,7 @@ def paces(laps: Sequence[Lap], lag: int) -> Iterator[Pace]:
         timed = demands[-rounds:][: rounds - lag]
         least, most = timed.min(axis=0) - DEMAND_SLACK, timed.max(axis=0) + DEMAND_SLACK
         reach = int(rounds * _REACH / max(doubt, _LEAST_DOUBT))
-        pairs = sliding_window_view(_pressure(demands[-1 - rounds :]), 2)
+        pairs = sliding_window_view(all_pressures[-1 - rounds :], 2)
         yield Pace(base, slope, rounds, span[0], span[-1], pairs, least, most, doubt, reach)
 
 
