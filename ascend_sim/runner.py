@@ -1,6 +1,6 @@
 """`run`: from a kernel and its arguments to a result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,8 @@ def run(
     rtol: float | None = None,
     atol: float | None = None,
     exact: bool | None = None,
+    allow: str | Iterable[str] | None = None,
+    fail_on: str | Iterable[str] | None = None,
     **options: Any,
 ) -> Result:
     """Simulate one kernel: a built-in name, a .py file, or a Kernel class or object.
@@ -40,10 +42,19 @@ def run(
     `auto_sync` adds the barriers and events that the vendor's compiler would; by default only to C++.
     `expect` gives outputs' values in the reference's place; `rtol` and `atol` replace the default tolerance.
     A long timing-only run steps over its steady state, unless it is to be `exact`.
+    `allow` has diagnostics that are only counted, each as "KIND[@FILE[:LINE]]".
+    A C++ program fails if it prints a line that matches `fail_on`; by default, "Compare failed" and its like.
     Bad input raises UsageError; a faulty kernel gives a result with diagnostics.
     """
     settings: dict[str, Any] = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
-    optional = {"expect": expect, "rtol": rtol, "atol": atol, "exact": exact}
+    optional = {
+        "expect": expect,
+        "rtol": rtol,
+        "atol": atol,
+        "exact": exact,
+        "allow": allow,
+        "fail_on": fail_on,
+    }
     settings |= {name: value for name, value in optional.items() if value is not None}
     job = Job.make(kernel, args, options | settings, inputs)
     job.standard.require_values(timing_only)

@@ -1,11 +1,16 @@
 """The report of one run."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from ascend_sim.analysis.document import Document
 from ascend_sim.analysis.explanation import PART_NAMES, Explanation, tasks_on_cores
 from ascend_sim.analysis.summary import Summary
+from ascend_sim.common.diagnostics import Diagnostic
+from ascend_sim.common.errors import suggestion
+from ascend_sim.common.kinds import KINDS
+from ascend_sim.common.waivers import Waivers, unknown_kinds
 from ascend_sim.jobs.arguments import positional_names
 
 _LINES_SHOWN = 5
@@ -25,7 +30,7 @@ def title_of(result: Summary) -> str:
 def report_of(result: Summary) -> Document:
     """What `ascend-sim run` prints."""
     document, why, time = Document(title_of(result)), result.explanation, result.time_us
-    facts = [("Verdict", _verdict(result)), *_rules(result), *(_facts(result, why) if why else [])]
+    facts = [*_judgement(result), *(_facts(result, why) if why else [])]
     document.table([], facts, "ll")
     if why and time:
         if result.program and len(launches := result._outcome.launches) > 1:
@@ -42,7 +47,7 @@ def report_of(result: Summary) -> Document:
         document.table(["Critical path", "µs", "Share"], rows, "lrr")
         lines = [(x.location, f"{x.time_us:.2f}", x.operand, x.code[:70]) for x in why.lines[:_LINES_SHOWN]]
         document.table(["By source line", "µs", "Tensor", ""], lines, "lrll")
-    _add_findings(document, result)
+    _add_findings(document, result, explains=True)
     return document
 
 
@@ -50,17 +55,39 @@ def brief_report_of(result: Summary) -> Document:
     """The verdict, the time and the diagnostics, to stand above what a user asks about values."""
     document = Document(title_of(result))
     time = [("Time", f"{result.time_us:.2f} µs")] if result.time_us is not None else []
-    document.table([], [("Verdict", _verdict(result)), *_rules(result), *time], "ll")
-    _add_findings(document, result)
+    document.table([], [*_judgement(result), *time], "ll")
+    _add_findings(document, result, explains=False)
     return document
 
 
-def _add_findings(document: Document, result: Summary) -> None:
+def _add_findings(document: Document, result: Summary, *, explains: bool) -> None:
     has_shown_it = result.program and result.program.exit_status is not None
     if result.printed and not has_shown_it:
         document.paragraph(f"The kernel printed:\n{result.printed.rstrip()}")
     for found in result.diagnostics:
-        document.paragraph(str(found))
+        document.paragraph("\n  ".join([str(found), *_why_not_allowed(result, found)]))
+    if explains and not result.ok and not result.diagnostics and result._outcome.launches:
+        document.paragraph(
+            "The checks found no cause for the program's failure. To see how a wrong value was made, add\n"
+            "--explain 'gmN[BYTE]', where gm0 is its first allocation, and gm1 its second."
+        )
+
+
+def _why_not_allowed(result: Summary, found: Diagnostic) -> Iterator[str]:
+    if found.is_fatal and Waivers(result._job.standard.waivers).allow(found.kind, found.locations):
+        yield "note: this fault stops the work, so it cannot be allowed"
+    for word in dict.fromkeys(unknown_kinds(found.locations)):
+        yield f"note: a comment allows {word!r}, which is no kind of diagnostic{suggestion(word, KINDS)}"
+
+
+def _judgement(result: Summary) -> Iterator[tuple[str, str]]:
+    yield "Verdict", _verdict(result)
+    yield from _rules(result)
+    counts: Counter[str] = Counter()
+    for found in result.allowed:
+        counts[" at ".join([found.kind, *(at.short for at in found.locations[:1])])] += found.count
+    if counts:
+        yield "Allowed", "; ".join(f"{what}, {n:,} time{'s' * (n != 1)}" for what, n in counts.items())
 
 
 def _verdict(result: Summary) -> str:
@@ -69,13 +96,19 @@ def _verdict(result: Summary) -> str:
     if result.program:
         return _program_verdict(result, result.program.exit_status)
     values = _passed(result)
-    if result.verified is False:
+    if _has_mismatch(result):
         return "FAILED: the values do not match the reference"
     if not result.ok:
         return "FAILED: the checks found faults" + (", though the values match this time" if values else "")
+    if result.verified is False:
+        return "the values do not match the reference, which is allowed"
     if values:
         return f"PASSED ({values})"
     return "not checked (timing only)" if result._timing_only else "not compared: the kernel has no reference"
+
+
+def _has_mismatch(result: Summary) -> bool:
+    return any(found.kind == "mismatch" for found in result.diagnostics)
 
 
 def _passed(result: Summary) -> str:
@@ -93,15 +126,21 @@ def _rules(result: Summary) -> Iterator[tuple[str, str]]:
 def _program_verdict(result: Summary, status: int | None) -> str:
     ending = "the program was stopped" if status is None else f"the program exited with status {status}"
     ending += "" if result._outcome.launches else ", and launched no kernel"
-    if result.verified is False:
+    if result.printed_failure:
+        ending = (
+            f"the program printed {result.printed_failure.strip()!r}, and{ending.removeprefix('the program')}"
+        )
+    if _has_mismatch(result):
         return f"FAILED: the values do not match those expected, and {ending}"
     if any(found.severity == "error" for found in result.diagnostics):
         return f"FAILED: the checks found faults, and {ending}"
     if result._timing_only:
         return f"not checked (timing only); {ending}"
-    if result.verified and not status:
+    if not result.ok:
+        return f"FAILED: {ending}"
+    if result.verified:
         return f"PASSED ({_passed(result)}); {ending}"
-    return f"FAILED: {ending}" if status else f"no faults found; {ending}, and judges its own values"
+    return f"no faults found; {ending}, and judges its own values"
 
 
 def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:

@@ -49,6 +49,9 @@ class Summary:
         self.dumps: Dumps = outcome.dumps
         self.printed: str = "".join(launch.printed for launch in outcome.launches)
         self.diagnostics: list[Diagnostic] = outcome.diagnostics
+        self.allowed: list[Diagnostic] = outcome.allowed
+        # Without values a program's own verdict means nothing.
+        self.printed_failure: str | None = None if timing_only else outcome.kernel.printed_failure
         self.instructions: int = sum(launch.instructions for launch in outcome.launches)
         self.time_us: float | None = outcome.time_us if outcome.completed else None
         self.cycles: int | None = (
@@ -65,8 +68,8 @@ class Summary:
 
     @property
     def ok(self) -> bool:
-        """No mismatch and no diagnostic of severity error, and a C++ program with values exited with 0."""
-        if self.program and self.program.exit_status and not self._timing_only:
+        """No diagnostic is an error, and a C++ program with values exited with 0 and printed no failure."""
+        if self.printed_failure or (self.program and self.program.exit_status and not self._timing_only):
             return False
         return not any(found.severity == "error" for found in self.diagnostics)
 
@@ -158,6 +161,7 @@ class Summary:
                 for x in self._outcome.comparisons
             ],
             "diagnostics": [found.to_dict() for found in self.diagnostics],
+            "allowed": [found.to_dict() for found in self.allowed],
             "pipes": self.pipes,
             "tflops": roofline and roofline.tflops,
             "peak_tflops": roofline and roofline.peak_tflops,
@@ -177,6 +181,7 @@ class Summary:
         }
         if self.program:
             fields["program"] = self.program._asdict()
+            fields["printed_failure"] = self.printed_failure
         # JSON has no NaN.
         more = {
             k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in self.details.items()

@@ -14,6 +14,7 @@ from ascend_sim.cli.shared import (
     json_option,
     show,
     soc_option,
+    verdict_options,
     working,
 )
 from ascend_sim.common.errors import UsageError
@@ -64,6 +65,7 @@ def _hints(result: Any) -> list[Any]:
 @click.option("--expect", multiple=True, metavar="NAME=FILE", help="Compare an output with a file.")
 @click.option("--rtol", metavar="X", help="Allow an error of atol + rtol × |want|, in place of the default.")
 @click.option("--atol", metavar="X", help="See --rtol. The one that is not given is 0.")
+@verdict_options
 @click.option("--explain", metavar="'NAME[i,j]'", help="Walk back from an element to the inputs.")
 @click.option("--dump", "dumps", multiple=True, metavar="FILE:LINE", help="Show a line's operands.")
 @click.option(
@@ -105,6 +107,8 @@ def run_command(
     expect: tuple[str, ...],
     rtol: str | None,
     atol: str | None,
+    fail_on: tuple[str, ...],
+    allow: tuple[str, ...],
     explain: str | None,
     dumps: tuple[str, ...],
     memory_map: str | None,
@@ -141,7 +145,12 @@ def run_command(
     check_destinations(trace, *saved.values(), pictures=(plot, memory_map or None))
 
     with working("Simulating", as_json) as progress:
-        verdict = {"expect": _named_files("--expect", expect) or None, "rtol": rtol, "atol": atol}
+        verdict: dict[str, Any] = {
+            "expect": _named_files("--expect", expect) or None,
+            "rtol": rtol,
+            "atol": atol,
+        }
+        verdict |= {"fail_on": fail_on or None, "allow": allow or None}
         for_cpp: dict[str, Any] = {"include": include or None, "define": define or None, "launches": launches}
         if is_source(words[0]):
             for_cpp |= {"echo": not as_json, "built": built}

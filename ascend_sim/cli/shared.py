@@ -40,6 +40,21 @@ def compiler_options(command: Callable[..., None]) -> Callable[..., None]:
     return include(define(command))
 
 
+def verdict_options(command: Callable[..., None]) -> Callable[..., None]:
+    """--fail-on and --allow."""
+    fail_on = click.option(
+        "--fail-on",
+        multiple=True,
+        metavar="REGEX",
+        help="C++: fail if the program prints a line that matches; '' for never. "
+        "[default: 'Compare failed' and its like]",
+    )
+    allow = click.option(
+        "--allow", multiple=True, metavar="KIND[@FILE[:LINE]]", help="Only count such diagnostics."
+    )
+    return fail_on(allow(command))
+
+
 class Commands(click.Group):
     """Turns exceptions into short messages and exit codes."""
 

@@ -16,6 +16,7 @@ from ascend_sim.cli.shared import (
     jobs_option,
     json_option,
     show,
+    verdict_options,
     working,
 )
 from ascend_sim.common.errors import UsageError
@@ -64,6 +65,7 @@ def _request(words: list[str]) -> tuple[Any, list[Any], dict[str, Any]]:
 )
 @click.option("--exhaustive", is_flag=True, help="Skip no candidate.")
 @click.option("--no-checks", "--timing-only", is_flag=True, help="Run nothing with values and checks.")
+@verdict_options
 @click.option("--exact", is_flag=True, help="Simulate steady state too, and do not step over it.")
 @click.option("--output", metavar="FILE.csv", help="Save the table, with mstuner_catlass's columns.")
 @click.option("--plot", metavar="FILE.png", help="Draw where the time goes in the fastest.")
@@ -83,6 +85,8 @@ def tune_command(
     budget: int | None,
     exhaustive: bool,
     no_checks: bool,
+    fail_on: tuple[str, ...],
+    allow: tuple[str, ...],
     exact: bool,
     output: str | None,
     plot: str | None,
@@ -110,7 +114,7 @@ def tune_command(
         raise UsageError(f"{shapes} holds the shapes, so it cannot be written too")
     with working("Tuning", as_json) as progress:
         kernels, args, options = _request(list(words))
-        flags = {"include": include, "define": define, "exact": exact}
+        flags = {"include": include, "define": define, "exact": exact, "fail_on": fail_on, "allow": allow}
         options |= {name: given for name, given in flags.items() if given}
         sweep = tune(
             kernels,

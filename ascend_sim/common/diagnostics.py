@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ascend_sim.common.sites import Location
+from ascend_sim.common.waivers import Waivers
 
 Severity = Literal["error", "warning"]
 
@@ -24,6 +25,7 @@ class Diagnostic:
     cores: list[str] = field(default_factory=list)
     count: int = 1
     most_shown: int | None = None  # of the locations, in text
+    is_fatal: bool = False  # it stopped a core or the program, so it cannot be allowed
 
     def to_dict(self) -> dict[str, Any]:
         """The diagnostic as the JSON of `run` has it."""
@@ -64,9 +66,11 @@ def name_cores(cores: Iterable[str], most: int = 6) -> str:
 
 
 class Findings:
-    """Collects diagnostics by cause."""
+    """Collects diagnostics by cause. It iterates over those that the user has not allowed."""
 
     def __init__(self) -> None:
+        self.waivers = Waivers()
+        self._allowed: dict[Hashable, Diagnostic] = {}
         self._by_cause: dict[Hashable, Diagnostic] = {}
 
     def add(self, found: Diagnostic, variant: Hashable = None) -> None:
@@ -74,15 +78,27 @@ class Findings:
         # The line shown and the line that issued; the calls between them do not matter.
         lines = frozenset((str(at), *map(str, at.stack[:1])) for at in found.locations)
         cause = (found.kind, found.severity, variant, lines)
-        first = self._by_cause.setdefault(cause, found)
+        # Each occurrence is judged before it is merged, as one line may be allowed for one caller alone.
+        first = (self._allowed if self.allows(found) else self._by_cause).setdefault(cause, found)
         if first is not found:
             first.count += found.count
             first.cores += [core for core in found.cores if core not in first.cores]
 
+    def allows(self, found: Diagnostic) -> bool:
+        """Whether it would only be counted."""
+        return not found.is_fatal and self.waivers.allow(found.kind, found.locations)
+
+    @property
+    def allowed(self) -> list[Diagnostic]:
+        return list(self._allowed.values())
+
     def __iter__(self) -> Iterator[Diagnostic]:
         everything = sorted(self._by_cause.values(), key=lambda found: found.severity)
         racing = {
-            (at, found.buffer) for found in everything if found.kind == "race" for at in found.locations
+            (at, found.buffer)
+            for found in everything + self.allowed
+            if found.kind == "race"
+            for at in found.locations
         }
         # A read that races with the write of its bytes is not missing that write.
         return (
@@ -93,3 +109,4 @@ class Findings:
 
     def clear(self) -> None:
         self._by_cause.clear()
+        self._allowed.clear()

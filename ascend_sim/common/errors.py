@@ -44,6 +44,7 @@ class KernelError(RuntimeError):
             buffer=self.buffer,
             byte_range=self.byte_range,
             cores=[core],
+            is_fatal=True,
         )
 
 

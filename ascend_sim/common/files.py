@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.common.text import decode
 
 PathLike = str | os.PathLike[str]
 
 
 def read_text(path: PathLike) -> str:
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        text = decode(Path(path).read_bytes())
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    if text is None:
+        raise UsageError(f"{path} is not text; save it as UTF-8")
+    return text
 
 
 def cache_folder() -> Path:

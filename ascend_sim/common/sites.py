@@ -1,7 +1,6 @@
 """Where in a kernel's source an instruction was issued."""
 
 import inspect
-import linecache
 import os
 import traceback
 from collections import defaultdict
@@ -9,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType, FrameType
+
+from ascend_sim.common.text import source_line
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 # In a checkout the built-in kernels lie beside the package, not in it.
@@ -31,7 +32,7 @@ class Location:
 
     @property
     def code(self) -> str:
-        return linecache.getline(self.file, self.line).strip()
+        return source_line(self.file, self.line).strip()
 
     @property
     def short(self) -> str:

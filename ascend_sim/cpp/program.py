@@ -3,11 +3,10 @@
 import os
 import shlex
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import KW_ONLY, dataclass
-from typing import IO, Any
+from typing import Any
 
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.common.files import PathLike
@@ -17,6 +16,7 @@ from ascend_sim.cpp.running.environment import environment_for
 from ascend_sim.cpp.running.host import HostCalls
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.cpp.running.output import ProgramOutput, failure_patterns
 from ascend_sim.cpp.running.process import Process
 from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.device import Stream
@@ -52,6 +52,7 @@ class Program(Kernel):
     include: Paths = Paths()  # noqa: RUF009
     define: Words = Words()  # noqa: RUF009
     launches: int | None = None  # stop it after so many
+    fail_on: Words | None = None  # a printed line that matches one of these fails the run
     echo: bool = False  # let its output pass through, and keep none
     directory: str | None = None  # where it runs, if not in this process's
     built: str | None = None  # an executable from `ascend-sim build`, to run in place of the files
@@ -62,6 +63,7 @@ class Program(Kernel):
         self.name = os.path.basename(self.files[0])  # type: ignore[misc]
         if self.launches is not None:
             require_positive(launches=self.launches)
+        self._failure_patterns = failure_patterns(self.fail_on)
 
     @classmethod
     def split_arguments(cls, args: Sequence[object]) -> tuple[Sequence[object], dict[str, object]]:
@@ -82,10 +84,9 @@ class Program(Kernel):
         device = stream.device
         # A timing-only run may have to start again with values, and its output must not show twice.
         passes_through = self.echo and device.has_values and not device.is_rehearsal
+        output = ProgramOutput(self._failure_patterns, passes_through)
         with ExitStack() as stack:
-            streams = [
-                None if passes_through else stack.enter_context(tempfile.TemporaryFile()) for _ in range(2)
-            ]
+            streams = stack.enter_context(output.streams())
             memory = stack.enter_context(closing(SharedMemory(device, self._allocations)))
             argv = [self.built or os.path.splitext(self.files[0])[0], *self.args]
             environment = stack.enter_context(environment_for(device.soc))
@@ -95,15 +96,7 @@ class Program(Kernel):
             ) as process:
                 status = HostCalls(device, Link(process, memory), self._built, self.launches).serve()
             device.order.host_waits_for_all()  # the device may serve another run
-            stdout, stderr = map(_text_of, streams)
-        self.ending = Ending(status, stdout, stderr)
+        self.ending, self.printed_failure = Ending(status, output.stdout, output.stderr), output.failure
         if self.echo and not device.is_rehearsal:
-            print(stdout, end="")
-            print(stderr, end="", file=sys.stderr)
-
-
-def _text_of(captured: IO[bytes] | None) -> str:
-    if captured is None:
-        return ""
-    captured.seek(0)
-    return captured.read().decode(errors="replace")
+            print(output.stdout, end="")
+            print(output.stderr, end="", file=sys.stderr)

@@ -8,6 +8,7 @@ from ascend_sim.common.errors import UsageError
 
 SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 _LISTS = {"-I": "include", "-D": "define"}
+_REPEATED = ("allow", "fail_on")
 
 
 def is_source(name: Any) -> bool:
@@ -29,7 +30,8 @@ def read_words(words: Sequence[str]) -> ProgramWords:
             options[_LISTS[word[:2]]].append(word[2:] or next(rest, ""))
         elif word.startswith("--"):
             name, has_value, value = word[2:].partition("=")
-            options[name.replace("-", "_")] = value if has_value else next(rest, "")
+            name, value = name.replace("-", "_"), value if has_value else next(rest, "")
+            options[name] = [*options.get(name, ()), value] if name in _REPEATED else value
         elif is_source(word):
             options["files"].append(word)
         else:

@@ -73,14 +73,15 @@ _load_shipped = cache(_load)
 def _read_chain(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in children:
         raise UsageError(f"{path}: `extends` leads back to this file")
+    is_shipped = path in _shipped().values()
     try:
-        fields = flatten(tomllib.loads(read_text(path)))
+        fields = flatten(tomllib.loads(path.read_text("utf-8") if is_shipped else read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     version = fields.pop("format", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise UsageError(f"{path} has format {version!r}; this release reads format {FORMAT_VERSION}")
-    if path in _shipped().values():
+    if is_shipped:
         fields["based_on"] = path.stem
     else:
         fields = migrated(fields, _shared(), str(path))

@@ -5,6 +5,7 @@ import os
 import sys
 from functools import lru_cache
 from importlib import import_module
+from io import StringIO
 from pathlib import Path
 from types import ModuleType
 
@@ -76,7 +77,8 @@ def load_source(path: str, source: str) -> ModuleType:
     module = ModuleType(f"_ascend_sim_kernel_{Path(path).stem}")
     module.__file__ = path
     sys.modules[module.__name__] = module
-    linecache.checkcache(path)
+    # Reports show the lines that ran, as they were decoded.
+    linecache.cache[path] = (len(source), None, StringIO(source).readlines(), path)
     if os.path.dirname(path) not in sys.path:
         sys.path.append(os.path.dirname(path))
     try:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.common.waivers import Waivers
 from ascend_sim.cpp.words import is_source, read_words
 from ascend_sim.engine.observer import Observer
 from ascend_sim.hardware.catalog import SocLike, load_soc
@@ -94,7 +95,9 @@ class Job:
             program = read_words(words)
             return cls.make(kernel, program.args, program.options | given)
         args, options = split_tokens([kernel], [word for word in words[1:] if word != "--"])
-        return cls.make(kernel, args, {name: values[-1] for name, values in options.items()} | given)
+        is_waiver = "allow" not in parameters(kernel)
+        last = {name: x if name == "allow" and is_waiver else x[-1] for name, x in options.items()}
+        return cls.make(kernel, args, last | given)
 
     def changed(self, **arguments: Any) -> "Job":
         return replace(self, arguments=bind(self.kernel, (), self.arguments | arguments))
@@ -158,6 +161,7 @@ class Job:
         verifies: bool = False,
     ) -> Outcome:
         device.auto_sync, device.exact = self.auto_sync, self.exact
+        device.findings.waivers = Waivers(self.standard.waivers)
         device.has_warm_code = self.l2 == "cold-data"
         kernel, host = device.set_up(self.build(), self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)
@@ -178,6 +182,7 @@ class Job:
             stream.enqueue(kernel, host)
         in_part = kernel.parts_in_use()
         outcome = Outcome(kernel, device.launches, device.diagnostics, device.dumps, device.memory_log)
+        outcome.allowed = device.findings.allowed
         outcome.input_parts, outcome.output_parts = (
             [in_part.get(name, [entry.tensor]) for name, entry in side.items()]
             for side in (host.inputs, host.outputs)
@@ -198,7 +203,8 @@ class Job:
             with np.errstate(over="ignore", invalid="ignore"):  # the verdict speaks of these
                 verify = partial(kernel.verify, inputs, outcome.outputs)
                 outcome.comparisons = self.standard.judge(got, expected, verify)
-            outcome.diagnostics += wrong_values(outcome, host, device, partial(self.recording_of, outcome))
+            for found in wrong_values(outcome, host, device, partial(self.recording_of, outcome)):
+                (outcome.allowed if device.findings.allows(found) else outcome.diagnostics).append(found)
         return outcome
 
     def _gather_inputs(self, host: Host, draws: bool) -> dict[str, np.ndarray]:

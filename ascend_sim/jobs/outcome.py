@@ -38,6 +38,7 @@ class Outcome:
     workspaces: dict[str, np.ndarray] = field(default_factory=dict)
     tensors: dict[str, Tensor] = field(default_factory=dict)  # where the outputs and workspaces lay in GM
     recording: Recording | None = None
+    allowed: list[Diagnostic] = field(default_factory=list)
 
     @property
     def completed(self) -> bool:

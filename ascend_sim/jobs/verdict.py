@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim.common.errors import UsageError
+from ascend_sim.common.errors import UsageError, suggestion
+from ascend_sim.common.kinds import KINDS
+from ascend_sim.common.waivers import Waiver
 from ascend_sim.jobs.arguments import convert
 from ascend_sim.jobs.arrays import ArrayLike, array_for
 from ascend_sim.layout.dtypes import dtype_name, restore_type
@@ -14,25 +16,28 @@ from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Arrays
 from ascend_sim.runtime.verification import Comparison, Tolerance, compare
 
-OPTIONS = {"rtol", "atol", "expect"}
+OPTIONS = {"rtol", "atol", "expect", "allow"}
 
 
 @dataclass(frozen=True)
 class Standard:
-    """The user's part of a verdict: arrays or files to `expect` by name, and a tolerance."""
+    """The user's part of a verdict: arrays or files to `expect` by name, a tolerance, and waivers."""
 
     expect: Mapping[str, ArrayLike] = field(default_factory=dict)
     tolerance: Tolerance | None = None
+    waivers: tuple[Waiver, ...] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Standard":
-        """From any of the options rtol, atol and expect."""
+        """From any of the options rtol, atol, expect and allow."""
         bounds = {
             name: convert(name, float, options[name])
             for name in ("rtol", "atol")
             if options.get(name) is not None
         }
-        return cls(options.get("expect") or {}, Tolerance(**bounds) if bounds else None)
+        allowed = options.get("allow") or ()
+        waivers = tuple(map(_waiver, [allowed] if isinstance(allowed, str) else allowed))
+        return cls(options.get("expect") or {}, Tolerance(**bounds) if bounds else None, waivers)
 
     def require_values(self, timing_only: bool) -> None:
         """Refuse a run that could not be held to what the user asks."""
@@ -71,6 +76,18 @@ class Standard:
         if self.tolerance and all(comparison.wanted is None for comparison in comparisons):
             raise UsageError("rtol and atol need values to compare with: give --expect NAME=FILE")
         return [replace(found, wanted=None) if found.passed else found for found in comparisons]
+
+
+def _waiver(text: str) -> Waiver:
+    waiver = Waiver.parse(str(text))
+    if waiver.kind not in KINDS:
+        hint = suggestion(waiver.kind.lower(), KINDS) or f"; the kinds are {', '.join(sorted(KINDS))}"
+        raise UsageError(
+            f"--allow takes KIND[@FILE[:LINE]], and {waiver.kind!r} is no kind of diagnostic{hint}"
+        )
+    if "@" in str(text) and not waiver.file:
+        raise UsageError(f"--allow takes KIND[@FILE[:LINE]], and {text!r} names no file")
+    return waiver
 
 
 def tensor_named(name: str, tensors: Mapping[str, Tensor], kind: str = "tensor") -> Tensor:

@@ -47,6 +47,7 @@ class Kernel:
     declares_tensors: ClassVar[bool] = True  # a C++ program allocates GM as it runs
     starts_vector_cores = True  # `setup` clears it if it leaves `aiv` no work
     ending: Ending | None = None  # of a C++ program that has run
+    printed_failure: str | None = None  # the line in which such a program said that it failed
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):

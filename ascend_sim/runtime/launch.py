@@ -100,6 +100,7 @@ def simulate(
 ) -> Launch:
     """Steady state is stepped over, unless the launch has observers or is to be `exact`."""
     context, plan = programs.context, programs.plan
+    context.findings.waivers = findings.waivers
     blocks = lay_out_blocks(context.soc, plan.kinds, plan.block_num, context.vectors_per_block)
     compiler = AutoSync(context.tariff) if auto_sync else None
     chip = Chip(
@@ -121,8 +122,11 @@ def simulate(
         completed = not (programs.faulted or deadlock)
         for observer in observers:
             observer.launch_finished(end, completed)
-    for found in (*context.findings, *filter(None, [deadlock])):
+    for found in (*context.findings, *context.findings.allowed):
         findings.add(found)
+    if deadlock:
+        deadlock.is_fatal = True
+        findings.add(deadlock)
     skips, path = chip.skips, totals(end)
     for skip in skips:
         for charge, more in skip.path().items():

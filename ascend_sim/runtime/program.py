@@ -86,6 +86,6 @@ class Programs(ABC):
 
     def _stop(self, found: Diagnostic) -> None:
         """Report the fault that ends a core's program."""
-        self.faulted = True
+        self.faulted = found.is_fatal = True
         self._gave_up |= found.kind == "limit"
         self.context.findings.add(found)

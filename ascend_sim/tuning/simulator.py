@@ -144,6 +144,8 @@ def _fault(result: Result) -> str:
         return ""
     if result.program is None:
         return "it launches nothing"
+    if result.printed_failure:
+        return f"the program prints: {result.printed_failure}"
     status, stdout, stderr = result.program
     what = f"the program exits with status {status}" + ("" if result.time_us else ", and launches nothing")
     last_lines = (stderr.strip() or stdout.strip()).splitlines()[-1:]

@@ -23,7 +23,7 @@ from ascend_sim.tuning.shapes import Shape, Shapes, read_shapes
 _MOST_COMBINATIONS = 100_000
 # With the positional arguments, these make another problem. Any other option is a way to solve the same one.
 _OF_A_PROBLEM = ("dtype", "layout_a", "layout_b", "causal", "soc", "l2")
-_PROGRAMS_LISTS = ("files", "include", "define")  # each is one value
+_PROGRAMS_LISTS = ("files", "include", "define", "fail_on")  # each is one value
 
 
 def alternatives(value: Any) -> list[Any]:
@@ -81,7 +81,9 @@ class Space:
 
         searched = Tiling._fields if issubclass(kind, MatmulOptions) else ()
         lists = {
-            name: [value] if is_program and name in _PROGRAMS_LISTS else alternatives(value)
+            name: [value]
+            if name == "allow" or (is_program and name in _PROGRAMS_LISTS)
+            else alternatives(value)
             for name, value in options.items()
             if name not in searched
         }

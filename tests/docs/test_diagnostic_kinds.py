@@ -5,6 +5,8 @@ import re
 
 from support import ROOT
 
+from ascend_sim.common.kinds import KINDS
+
 
 def takes_a_kind(function):
     names = [parameter for parameter in function.args.args if parameter.arg != "self"]
@@ -45,3 +47,7 @@ def test_every_kind_has_a_row_and_every_row_a_kind():
     page = (ROOT / "docs/checks.md").read_text("utf-8")
     section = page.split("\n## Kinds\n")[1].split("\n## ")[0]
     assert sorted(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)) == sorted(kinds_in_code())
+
+
+def test_every_kind_can_be_allowed():
+    assert kinds_in_code() == KINDS, "ascend_sim/common/kinds.py lists them"

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, replacing
+from ascend_sim.common.waivers import waivers_in
 from ascend_sim.cpp.building.builder import Built, own_digest, read_build
-from ascend_sim.cpp.building.cache import cached, digest, file_digest
+from ascend_sim.cpp.building.cache import cached, digest, file_digest, inputs_of
 
 
 def write_executable(built: Built, source: str, path: PathLike) -> None:
     """It runs with this installation of the simulator, and needs neither the sources nor a compiler."""
-    command = shlex.join([sys.executable, "-P", "-m", "ascend_sim", "run", source])
+    waivers = [f"--allow={waiver}" for waiver in waivers_in(inputs_of(built.libraries[0].parent))]
+    command = shlex.join([sys.executable, "-P", "-m", "ascend_sim", "run", source, *waivers])
     script = f'#!/bin/sh\nexec {command} --built "$0" $ASCEND_SIM_OPTIONS -- "$@"\n'
     with replacing(path) as draft:
         draft.write_text(script, errors="surrogateescape")
