@@ -7,9 +7,11 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ascend_sim.checks import wording
+from ascend_sim.checks.early_sets import EarlySet, RecentEvents
 from ascend_sim.checks.history import Access
 from ascend_sim.checks.overlaps import Overlap
 from ascend_sim.checks.polling import Polling
+from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.remedies import Bytes, Evidence
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Site
@@ -56,6 +58,7 @@ class _Race:
     earlier: Access
     later: Access
     shared: Bytes
+    early: list[EarlySet]
     count: int = 0
     cores: dict[str, None] = field(default_factory=dict)
     examples: list[_Pair] = field(default_factory=list)
@@ -65,6 +68,10 @@ class _Race:
     def root(self) -> "_Race":
         return self.cause.root if self.cause else self
 
+    @property
+    def in_order(self) -> _Pair:
+        return _Pair(*sorted((self.earlier, self.later), key=lambda access: access.issued))
+
     def follows_from(self, other: "_Race") -> bool:
         return any(self.examples[0].follows_from(pair) for pair in other.examples)
 
@@ -73,7 +80,7 @@ class _Race:
         return is_same_memory and bool(blocks_between(*self.shared) & overlap.all_blocks)
 
     def report(self, evidence: Evidence) -> Diagnostic:
-        found = wording.race(self.earlier, self.later, self.shared, evidence)
+        found = wording.race(self.earlier, self.later, self.shared, self.early, evidence)
         found.count, found.cores = self.count, list(dict.fromkeys([*found.cores, *self.cores]))
         return found
 
@@ -81,7 +88,8 @@ class _Race:
 class RaceCauses:
     """A launch's races. Inside a core's memories, program order says which access was meant to come first."""
 
-    def __init__(self) -> None:
+    def __init__(self, events: RecentEvents) -> None:
+        self._events = events
         self._on_core: dict[tuple[Site, Site], _Race] = {}
         self._in_gm: dict[tuple[Site, Site, bool], _Race] = {}
         # A pipe that runs ahead pushes a loop's first turns out of the history, so they are kept here.
@@ -98,13 +106,13 @@ class RaceCauses:
     def add_on_core(self, earlier: Access, later: Access, shared: Bytes) -> None:
         """Note a race in one of a core's own memories."""
         pair = _Pair(earlier, later) if earlier.issued <= later.issued else _Pair(later, earlier)
-        race = _count(self._on_core, (pair.first.op.site, pair.second.op.site), earlier, later, shared)
+        race = self._count(self._on_core, (pair.first.op.site, pair.second.op.site), earlier, later, shared)
         if len(race.examples) < _EXAMPLES_KEPT:
             race.examples.append(pair)
 
     def add_in_gm(self, earlier: Access, later: Access, shared: Bytes) -> None:
         """Note a race in GM."""
-        _count(
+        self._count(
             self._in_gm, (earlier.op.site, later.op.site, earlier.core is later.core), earlier, later, shared
         )
 
@@ -117,7 +125,9 @@ class RaceCauses:
             if polling.is_poll(read.op.site) or (read is race.later and polling.is_presumed(read.op.site)):
                 del self._in_gm[key]
 
-    def reports(self, evidence: Evidence, overlaps: list[Overlap]) -> Iterator[tuple[Diagnostic, Hashable]]:
+    def reports(
+        self, evidence: Evidence, overlaps: list[Overlap], queues: QueueCheck
+    ) -> Iterator[tuple[Diagnostic, Hashable]]:
         """Each cause, with what tells it from others on the same lines.
 
         A race in bytes that two tiles share is that overlap's doing. Then the overlap is made an error,
@@ -126,6 +136,7 @@ class RaceCauses:
         for (_, _, is_one_core), race in self._in_gm.items():
             yield race.report(evidence), is_one_core
         lifetimes = evidence.lifetimes
+        plain = []
         for race in self._roots():
             suspects = (x for x in overlaps if x.is_in_one_allocation or not x.may_be_meant)
             # A slot is in use while it is being read. Two writes alone may be rows that spill into the next.
@@ -136,8 +147,9 @@ class RaceCauses:
                 slots.count, slots.cores = race.count, race.cores
                 overlaps.append(slots)
             else:
-                found = race.report(evidence)
-                yield found, found.pipes
+                plain.append((race.report(evidence), *race.in_order))
+        for found in queues.explain(plain):
+            yield found, found.pipes
 
     def _roots(self) -> list[_Race]:
         for sites, race in self._on_core.items():
@@ -150,9 +162,12 @@ class RaceCauses:
             race.cause = next(causes, None)
         return [race for race in races if race.cause is None]
 
-
-def _count(races: dict[Any, _Race], key: Hashable, earlier: Access, later: Access, shared: Bytes) -> _Race:
-    race = races.get(key) or races.setdefault(key, _Race(earlier, later, shared))
-    race.count += 1
-    race.cores[earlier.core.name] = race.cores[later.core.name] = None
-    return race
+    def _count(
+        self, races: dict[Any, _Race], key: Hashable, earlier: Access, later: Access, shared: Bytes
+    ) -> _Race:
+        if key not in races:
+            races[key] = _Race(earlier, later, shared, self._events.early_sets(earlier, later))
+        race = races[key]
+        race.count += 1
+        race.cores[earlier.core.name] = race.cores[later.core.name] = None
+        return race

@@ -49,10 +49,11 @@ class FlagCheck:
             self._report("double_set", message, remedy, core, previous, op)
         event.raised.append(op)
 
-    def waited(self, core: CoreId, op: Op, count: int) -> None:
+    def waited(self, core: CoreId, op: Op, count: int) -> Op:
+        """Return the set that released the wait."""
         event = self._events[core.number][op.flag]
-        event.raised.popleft()
         event.last_wait = (op.pipe or PROGRAM, count)
+        return event.raised.popleft()
 
     def changed_state(self, core: CoreId, op: Op) -> None:
         instruction = op.instruction

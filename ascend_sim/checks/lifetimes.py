@@ -96,8 +96,8 @@ class Lifetimes:
         return list(self._found.values())
 
     def overlapping_slots(self) -> Iterator[Overlap]:
-        """Tiles of one size that one line fills, and that share some bytes, which no buffering means."""
-        return (x for x in self._slots.values() if x.victim.op.site.location == x.intruder.op.site.location)
+        """Tiles of one size that equal instructions fill and that share bytes, which no buffering means."""
+        return (x for x in self._slots.values() if x.victim.op.instruction == x.intruder.op.instruction)
 
     def is_replaced_unread(self, first: Site, second: Site) -> bool:
         """Whether the second line always rewrote the first's region before anything had read it."""

@@ -6,8 +6,11 @@ import numpy as np
 
 from ascend_sim.checks.clocks import LANES, CoreClocks
 from ascend_sim.checks.cross_core import CrossCoreCheck
+from ascend_sim.checks.early_sets import RecentEvents
+from ascend_sim.checks.equal_writes import CompareWrites
 from ascend_sim.checks.flags import FlagCheck
 from ascend_sim.checks.polling import Polling
+from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.races import RaceCheck
 from ascend_sim.checks.remedies import Evidence
 from ascend_sim.checks.tiles import TileChecks
@@ -17,6 +20,7 @@ from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.leases import LeaseChange
 from ascend_sim.instructions.template import Op
 
 # Looking a member up on its enum is slow, and these are needed for every instruction.
@@ -25,11 +29,13 @@ _STATE = Action.STATE
 
 
 class OrderingChecks(Observer):
-    """Races, overlaps and flag faults. They are judged by what is ordered, never by what the timeline did."""
+    """Races, overlaps, and faults of flags and queues. They are judged by order, never by the timeline."""
 
-    def __init__(self, architecture: Architecture, findings: Findings) -> None:
+    def __init__(self, architecture: Architecture, findings: Findings, compare: CompareWrites) -> None:
         self._architecture = architecture
-        self._races = RaceCheck(findings, architecture)
+        self._events = RecentEvents(architecture.event_ids)
+        self._races = RaceCheck(findings, architecture, self._events, compare)
+        self._queues = QueueCheck()
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
         self._polling = Polling(architecture.data_cache_line)
@@ -48,10 +54,13 @@ class OrderingChecks(Observer):
             clocks.at_issue[op.pipe].append(clocks.of_pipe[_SCALAR])
         if not op.is_sync:
             self._tiles.issued(core, op)
+            self._queues.used(core, op)
         elif op.action is _SET:
             self._flags.issued_set(core, op)
         elif op.action is _WAIT:
             self._flags.issued_wait(core, op)
+        elif type(op.instruction) is LeaseChange:
+            self._queues.changed(core, op, op.instruction)
         elif op.action is _STATE:
             self._flags.changed_state(core, op)
 
@@ -65,7 +74,7 @@ class OrderingChecks(Observer):
             self._flags.set(core, op, clock)
             clocks.events[op.flag].append(clocks.drained(pipe))
         elif action is _WAIT:
-            self._flags.waited(core, op, clocks.counts[pipe])
+            self._events.waited(core, op, issued, self._flags.waited(core, op, clocks.counts[pipe]))
             clocks.learn(pipe, clocks.events[op.flag].popleft())
         elif action is _WORK or action is _TRANSFER:
             if op.unit_flag:
@@ -85,6 +94,8 @@ class OrderingChecks(Observer):
         elif action is Action.DRAIN:
             for each in self._architecture.pipes[core.kind]:
                 clocks.learn(Pipe.S, clocks.drained(each))
+        elif action is Action.CROSS_SET:
+            self._events.signalled(core, op, issued, clocks.counts[pipe])
         elif action is Action.CROSS_WAIT:
             self._cross_core.took_count(core, op, clocks.counts[Pipe.S])
             clocks.learn_from_others(clocks.counters[op.flag].popleft())
@@ -106,9 +117,11 @@ class OrderingChecks(Observer):
         overlaps = lifetimes.overlaps()
         causes.excuse_polls(self._polling)
         evidence = Evidence(self._architecture, lifetimes, self._cross_core.tally, self._races.read_in_gm)
-        for race, variant in causes.reports(evidence, overlaps):
+        for race, variant in causes.reports(evidence, overlaps, self._queues):
             self._findings.add(race, variant)
         for found in (*(overlap.diagnostic() for overlap in overlaps), *self._cross_core.reports(completed)):
+            self._findings.add(found)
+        for found in (*self._races.equal_writes.false_sharing(), *self._queues.reports(completed)):
             self._findings.add(found)
         for found in self._polling.doubts():
             self._findings.add(found)

@@ -1,81 +1,185 @@
-"""Faults in the use of a queue's tensors: used after their free, or never freed."""
+"""Faults in the use of a queue's tensors: used after their free, by the wrong pipe, or never freed."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from ascend_sim.common.diagnostics import Diagnostic, Findings
-from ascend_sim.engine.observer import CoreId, Observer
-from ascend_sim.engine.stamps import Stamp
-from ascend_sim.instructions.leases import Lease, LeaseChange
+from ascend_sim.checks.history import Access
+from ascend_sim.common.diagnostics import Diagnostic
+from ascend_sim.common.sites import Site
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.leases import Lease, LeaseChange, Queue
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Allocation
 
+# The queue that orders each pair of a vector core's pipes.
+_SUITED = {
+    (Pipe.MTE2, Pipe.V): "a VECIN queue",
+    (Pipe.V, Pipe.MTE3): "a VECOUT queue",
+    (Pipe.MTE2, Pipe.MTE3): "a TQueBind from VECIN to VECOUT",
+}
 
-class QueueCheck(Observer):
+
+@dataclass
+class _LateUse:
+    """One line's uses of freed tensors."""
+
+    report: Diagnostic
+    # Until a race says otherwise: its pipe fills the buffer next, or the buffer was taken again.
+    is_harmless: bool
+    has_raced: bool = False
+
+
+@dataclass
+class _Owner:
+    """A buffer's queue, and the line that first allocated it."""
+
+    queue: Queue
+    allocated: Site
+
+    def __str__(self) -> str:
+        event = self.queue.event
+        return f"{self.queue.name}, whose events order only {event.source} and {event.destination}"
+
+    def bypassed_by(self, first: Access, second: Access) -> bool:
+        """Whether their pipes need an event that another queue would give, and this one does not."""
+        pipes, event = {first.op.pipe, second.op.pipe}, self.queue.event
+        return len(pipes) == 2 and Pipe.S not in pipes and pipes != {event.source, event.destination}
+
+    def drains_on(self, access: Access) -> bool:
+        """Then the access may be work in place on a dequeued tensor, which is no misuse."""
+        return access.op.pipe is self.queue.event.destination
+
+    def misuse(self, race: Diagnostic, first: Access, second: Access) -> Diagnostic:
+        return replace(
+            race,
+            kind="queue_misuse",
+            message=f"{first.op.pipe} passes data to {second.op.pipe} through {self}\n    {race.message}",
+            locations=(*race.locations, self.allocated.location),
+            remedy=_advice(race, first, second),
+        )
+
+
+class QueueCheck:
     """It goes by addresses, since a C++ program's tensors do not say which buffer they came from."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self) -> None:
         # For each core, the buffers in that state, each with the op that put it there.
         self._taken: dict[CoreId, dict[Allocation, Op]] = defaultdict(dict)
         self._freed: dict[CoreId, dict[Allocation, Op]] = defaultdict(dict)
+        self._queues: dict[CoreId, dict[Allocation, _Owner]] = defaultdict(dict)
+        self._late: dict[Site, _LateUse] = {}
+        self._late_in: dict[tuple[CoreId, Allocation], set[Site]] = defaultdict(set)
+        self._abandoned: list[Diagnostic] = []
 
-    def issued(self, core: CoreId, op: Op) -> None:
-        if op.tensors:
-            if freed := self._freed.get(core):
-                self._check_use(core, op, freed)
-        elif isinstance(op.instruction, LeaseChange):
-            self._note(core, op, op.instruction.change, op.instruction.buffer)
+    def used(self, core: CoreId, op: Op) -> None:
+        """An op that has operands is issued."""
+        if freed := self._freed.get(core):
+            for tensor in op.tensors:
+                space, address = tensor.space, tensor.address
+                for buffer, free in freed.items():
+                    if buffer.space is space and 0 <= address - buffer.start < buffer.size:
+                        self._note_late_use(core, op, address, buffer, free)
 
-    def launch_finished(self, end: Stamp, completed: bool) -> None:
-        if completed:
-            for core, taken in self._taken.items():
-                for buffer, op in taken.items():
-                    self._never_freed(core, op, buffer)
-
-    def _note(self, core: CoreId, op: Op, change: Lease, buffer: Allocation) -> None:
-        taken, freed = self._taken[core], self._freed[core]
-        if change is Lease.FREED:
+    def changed(self, core: CoreId, op: Op, lease: LeaseChange) -> None:
+        """A tensor is allocated or freed, or its buffer leaves its queue."""
+        taken, freed, buffer = self._taken[core], self._freed[core], lease.buffer
+        if lease.change is Lease.FREED:
             taken.pop(buffer, None)
             freed[buffer] = op
             return
         for other in [other for other in freed if _overlap(other, buffer)]:
             del freed[other]
-        if change is Lease.TAKEN:
+        if lease.queue:
+            for site in self._late_in.pop((core, buffer), ()):
+                self._late[site].is_harmless = True
             taken[buffer] = op
+            self._queues[core].setdefault(buffer, _Owner(lease.queue, op.site))
         elif buffer in taken:
-            self._never_freed(core, taken.pop(buffer), buffer)
+            self._abandoned.append(_never_freed(core, taken.pop(buffer), buffer))
 
-    def _check_use(self, core: CoreId, op: Op, freed: dict[Allocation, Op]) -> None:
-        for tensor in op.tensors:
-            space, address = tensor.space, tensor.address
-            for buffer, free in freed.items():
-                if buffer.space is space and 0 <= address - buffer.start < buffer.size:
-                    found = Diagnostic(
-                        "use_after_free",
-                        f"{op.name} uses a tensor at {space} offset {address} after it was freed; the "
-                        "queue does not make the buffer's next user wait for this",
-                        (op.site.location, free.site.location),
-                        "free the tensor after its last use",
-                        pipes=(str(op.pipe),),
-                        buffer=str(space),
-                        byte_range=(buffer.start, buffer.start + buffer.size),
-                        cores=[core.name],
-                    )
-                    self._findings.add(found)
+    def explain(self, races: list[tuple[Diagnostic, Access, Access]]) -> Iterator[Diagnostic]:
+        """Races within a core, each with its accesses in program order. A queue's fault replaces its own."""
+        owners = [self._owner(race, first) for race, first, _ in races]
+        misuses: dict[Site, Diagnostic] = {}
+        for (race, first, second), owner in zip(races, owners, strict=True):
+            is_data_flow = first.is_write and second.region in second.op.reads
+            if owner and is_data_flow and owner.bypassed_by(first, second) and not owner.drains_on(first):
+                misuses.setdefault(owner.allocated, owner.misuse(race, first, second))
+        yield from misuses.values()
+        for (race, first, second), owner in zip(races, owners, strict=True):
+            late = self._late.get(first.op.site)
+            if owner is None:
+                yield race
+            elif late and second.is_write and second.op.pipe is not first.op.pipe:
+                late.has_raced = True
+                late.report.locations += (second.op.site.location,)
+            elif owner.allocated not in misuses:
+                if owner.bypassed_by(first, second):
+                    race.remedy = f"the tensor is from {owner}: {_advice(race, first, second)}"
+                yield race
 
-    def _never_freed(self, core: CoreId, op: Op, buffer: Allocation) -> None:
-        found = Diagnostic(
-            "never_freed",
-            f"the tensor allocated here, at {buffer.space} offset {buffer.start}, is never freed; with more "
-            "tiles its queue would run out of buffers",
-            (op.site.location,),
-            "call free_tensor after its last use",
-            "warning",
+    def reports(self, completed: bool) -> Iterator[Diagnostic]:
+        """Once the launch has ended, and its races are explained."""
+        yield from (late.report for late in self._late.values() if late.has_raced or not late.is_harmless)
+        yield from self._abandoned
+        for core, taken in self._taken.items() if completed else ():
+            yield from (_never_freed(core, op, buffer) for buffer, op in taken.items())
+
+    def _owner(self, race: Diagnostic, access: Access) -> _Owner | None:
+        """None also if the bytes have served several queues in turn."""
+        owners = [
+            owner
+            for buffer, owner in self._queues[access.core].items()
+            if buffer.space is access.region.allocation.space and _holds(buffer, race)
+        ]
+        return owners[0] if len(owners) == 1 else None
+
+    def _note_late_use(self, core: CoreId, op: Op, address: int, buffer: Allocation, free: Op) -> None:
+        self._late_in[core, buffer].add(op.site)
+        if late := self._late.get(op.site):
+            late.report.count += 1
+            late.report.cores += [core.name] * (core.name not in late.report.cores)
+            return
+        filler = self._queues[core][buffer].queue.event.source
+        report = Diagnostic(
+            "use_after_free",
+            f"{op.name} uses a tensor at {buffer.space} offset {address} after it was freed; the queue does "
+            f"not make {filler}, which fills the buffer next, wait for this",
+            (op.site.location, free.site.location),
+            "free the tensor after its last use",
+            pipes=(str(op.pipe),),
             buffer=str(buffer.space),
             byte_range=(buffer.start, buffer.start + buffer.size),
             cores=[core.name],
         )
-        self._findings.add(found)
+        # The scalar unit has read its value before it issues anything more.
+        is_in_order = op.pipe is filler or (op.pipe is Pipe.S and not op.writes)
+        self._late[op.site] = _LateUse(report, is_in_order)
+
+
+def _advice(race: Diagnostic, first: Access, second: Access) -> str:
+    suited = _SUITED.get((first.op.pipe, second.op.pipe))
+    return f"pass the data through {suited}; or else, {race.remedy}" if suited else race.remedy
+
+
+def _never_freed(core: CoreId, op: Op, buffer: Allocation) -> Diagnostic:
+    return Diagnostic(
+        "never_freed",
+        f"the tensor allocated here, at {buffer.space} offset {buffer.start}, is never freed; with more "
+        "tiles its queue would run out of buffers",
+        (op.site.location,),
+        "call free_tensor after its last use",
+        "warning",
+        buffer=str(buffer.space),
+        byte_range=(buffer.start, buffer.start + buffer.size),
+        cores=[core.name],
+    )
+
+
+def _holds(buffer: Allocation, race: Diagnostic) -> bool:
+    return race.byte_range is not None and 0 <= race.byte_range[0] - buffer.start < buffer.size
 
 
 def _overlap(one: Allocation, other: Allocation) -> bool:

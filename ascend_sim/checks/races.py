@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,16 +10,18 @@ from ascend_sim.checks import wording
 from ascend_sim.checks.causes import RaceCauses
 from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, Clock
 from ascend_sim.checks.core_history import CoreHistory, Slot
+from ascend_sim.checks.early_sets import RecentEvents
+from ascend_sim.checks.equal_writes import CompareWrites, EqualWrites
 from ascend_sim.checks.history import NEVER, Access, SharedHistory
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.architecture import Architecture
-from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.template import Op, Template
 from ascend_sim.layout.region import Allocation, Region
 
 Line = tuple[Allocation, int]
-_GM, _L0C, _SPR, _MTE1, _SCALAR = Space.GM, Space.L0C, Space.SPR, Pipe.MTE1, Pipe.S
+_GM, _L0C, _SPR, _SCALAR = Space.GM, Space.L0C, Space.SPR, Pipe.S
 _MOST_OPS_REMEMBERED = 1000
 
 # A region, whether it is written, and the lane that its access counts in.
@@ -54,9 +57,12 @@ class _Cache:
 class RaceCheck:
     """Give it each access with its clock. Races go to `causes`, and the rest to `findings`."""
 
-    def __init__(self, findings: Findings, architecture: Architecture) -> None:
+    def __init__(
+        self, findings: Findings, architecture: Architecture, events: RecentEvents, compare: CompareWrites
+    ) -> None:
         self._line_bytes = architecture.data_cache_line
-        self.causes = RaceCauses()
+        self.causes = RaceCauses(events)
+        self.equal_writes = EqualWrites(compare, self._line_bytes)
         self.read_in_gm: set[Allocation] = set()
         self._findings = findings
         self._on_core: dict[tuple[int, Space], CoreHistory] = defaultdict(CoreHistory)
@@ -82,8 +88,8 @@ class RaceCheck:
                 if _pipe_keeps_order(earlier, slot, op):
                     continue
                 if shared := slot.region.shared_with(earlier.region):
-                    later = Access.of(run, slot.region, slot.is_write, slot.lane)
-                    self.causes.add_on_core(earlier.access(), later, shared)
+                    pair = earlier.access(), Access.of(run, slot.region, slot.is_write, slot.lane)
+                    self.equal_writes.unless_equal(*pair, partial(self.causes.add_on_core, *pair, shared))
         for slot in operands.on_core:
             slot.record(run, count)
         if operands.in_gm:
@@ -146,7 +152,7 @@ class RaceCheck:
 
     def _check_in_gm(self, access: Access, history: SharedHistory) -> bool:
         """Say whether anything was reported."""
-        margin = self._line_bytes if self._caches else BLOCK_BYTES * _is_narrow_store(access)
+        margin = self._line_bytes if self._caches else 0
         known = access.clock.seen_from(access.core)
         candidates = history.unordered(access.region, access.is_write, known, margin)
         return sum(self._judge(earlier, access) for earlier in candidates) > 0
@@ -185,15 +191,15 @@ class RaceCheck:
             if earlier.count <= known:
                 self._findings.add(wording.unflushed(earlier, access, shared), earlier.core is access.core)
             else:
-                self.causes.add_in_gm(earlier, access, shared)
+                report = partial(self.causes.add_in_gm, earlier, access, shared)
+                self.equal_writes.unless_equal(earlier, access, report)
             return True
         if earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane):
             for line in _first_common_line(earlier, access, self._line_bytes):
-                self._findings.add(wording.false_sharing(earlier, access, line, self._line_bytes))
+                fault = wording.false_sharing(earlier, access, line, self._line_bytes)
+                if not self.equal_writes.defer_false_sharing(earlier, access, line, fault):
+                    self._findings.add(fault)
                 return True
-        elif earlier.core is not access.core and _is_narrow_store(earlier) and _is_narrow_store(access):
-            for block in _first_common_line(earlier, access, BLOCK_BYTES):
-                self._findings.add(wording.shared_block(earlier, access, block))
         return False
 
     def _publish(self, cache: _Cache, traffic: CacheTraffic, count: int) -> None:
@@ -221,18 +227,6 @@ def _first_common_line(one: Access, other: Access, line_bytes: int) -> list[int]
     return np.intersect1d(one.region.lines(line_bytes), other.region.lines(line_bytes))[:1].tolist()
 
 
-def _is_narrow_store(access: Access) -> bool:
-    """A plain MTE3 store of the user's, in bursts of under two blocks.
-
-    catlass's tiles share blocks at their edges whenever a shape is odd, and work on devices. So wider
-    bursts are left alone, and so are the building blocks, which store as catlass does.
-    """
-    op = access.op
-    if access.region.run >= 2 * BLOCK_BYTES or not access.is_write or op.pipe is not Pipe.MTE3:
-        return False
-    return not op.template.atomic and any(frame.is_users for frame in op.site.location.stack[:1])
-
-
 def _age(fill: Clock) -> int:
     return fill.own[PROGRAM]
 
@@ -244,10 +238,10 @@ def _pipe_keeps_order(earlier: Slot, later: Slot, later_op: Op) -> bool:
         return False
     if later.is_write and later.region.allocation.space is _SPR:
         return True  # Ascend C's own calls rewrite a result register with no barrier
-    if pipe is _MTE1 and earlier.is_write and later.is_write:
+    if earlier.is_write and later.is_write and earlier_op.instruction.most_spilled:
         # catlass's bands of a narrow int8 tile each spill a fractal, which the next band must replace.
-        spills = earlier.region.start < later.region.start < earlier.region.end < later.region.end
-        if spills and earlier_op.site.location == later_op.site.location:
+        spilled = earlier.region.end - later.region.start
+        if spilled <= earlier_op.instruction.most_spilled and earlier.region.end < later.region.end:
             return True
     return pipe is _SCALAR or earlier_op.instruction.keeps_order
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ascend_sim.checks.early_sets import EarlySet
 from ascend_sim.checks.history import Access
 from ascend_sim.checks.lifetimes import Lifetimes
 from ascend_sim.checks.overlaps import overruns
@@ -23,10 +24,11 @@ class Evidence:
     flags: FlagTally
     read_in_gm: set[Allocation]
 
-    def remedy(self, first: Access, second: Access, shared: Bytes) -> str:
+    def remedy(self, first: Access, second: Access, shared: Bytes, early: list[EarlySet]) -> str:
         """`first` is the earlier in program order, or the write."""
+        order = self._order(first, second, early)
         if first.region.allocation.space is Space.GM:
-            return self._wrong_store(first, second) or self._missing_order(first, second)
+            return self._wrong_store(first, second) or order
         for access in (first, second):
             own = access.region.allocation
             if overruns(own, *shared):
@@ -37,7 +39,6 @@ class Evidence:
         is_lost_data = first.op.reads and first.region == second.region and first.is_write and second.is_write
         if is_lost_data and self.lifetimes.is_replaced_unread(first.op.site, second.op.site):
             return "nothing reads the first write before the second replaces it: check the second's address"
-        order = self._missing_order(first, second)
         if placements(first, second):
             return f"two tensors are placed over these bytes: move one; or, if the reuse is meant, {order}"
         return order
@@ -62,6 +63,15 @@ class Evidence:
             "this line's stores overlap each other: check their offset and length; "
             f"or, if the later is meant to win, {self._missing_order(first, second)}"
         )
+
+    def _order(self, first: Access, second: Access, early: list[EarlySet]) -> str:
+        """A set that the later access does wait for may be misplaced, or be meant for something else."""
+        missing = self._missing_order(first, second)
+        if not early:
+            return missing
+        if first.core is second.core and early[0].is_wait_in_place:
+            return f"{early[0]}; or, if that event guards other data, add one for these"
+        return "; or else ".join([missing, *map(str, early)])
 
     def _missing_order(self, first: Access, second: Access) -> str:
         source, target = first.op.pipe, second.op.pipe

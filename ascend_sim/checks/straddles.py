@@ -26,6 +26,14 @@ class _Suspect:
     reader: Op | None = None  # of the victim
     is_intruder_read: bool = False
     is_shared_read: bool = False
+    is_in_series: bool = False  # of three or more rows, each of which spills into the next
+
+    def continues(self, other: "_Suspect") -> bool:
+        """Whether its victim has just done the same to the other's."""
+        first, second, third = other.victim, self.victim, self.intruder
+        step = second.region.start - first.region.start
+        is_even = other.intruder == second and 0 < step == third.region.start - second.region.start
+        return is_even and first.op.instruction == second.op.instruction
 
     def survives(self, region: Region, blocks: Blocks) -> bool:
         """A write to the victim's bytes, before any read of them, shows that it was dead."""
@@ -72,8 +80,8 @@ class Straddles:
                     suspect.reader = op
             if suspect.reader and suspect.is_intruder_read and suspect.is_shared_read:
                 self.suspects.remove(suspect)
-                # Rows that one line writes in turn may each spill junk into the next, on purpose.
-                may_be_meant = victim.op.site is intruder.op.site and not suspect.is_read_in_slices
+                # Rows that are written in turn may each spill junk into the next, on purpose.
+                may_be_meant = suspect.is_in_series and not suspect.is_read_in_slices
                 yield Overlap(victim, intruder, suspect.reader, suspect.shared, may_be_meant)
 
     def state(self) -> object:
@@ -96,6 +104,8 @@ class Straddles:
             if old.size == new.size:
                 self._note_slots(victim, intruder, shared)
             suspect = _Suspect(victim, intruder, shared, are_fractal and not shared & already_read)
+            for other in filter(suspect.continues, self.suspects):
+                suspect.is_in_series = other.is_in_series = True
             self.suspects = [*self.suspects[1 - _MOST_SUSPECTS :], suspect]
 
 

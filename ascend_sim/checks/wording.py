@@ -1,12 +1,14 @@
 """What to tell the user about two conflicting accesses."""
 
+from ascend_sim.checks.early_sets import EarlySet
 from ascend_sim.checks.history import Access
 from ascend_sim.checks.remedies import Bytes, Evidence, placements
 from ascend_sim.common.diagnostics import Diagnostic
-from ascend_sim.hardware.units import BLOCK_BYTES
 
 
-def race(earlier: Access, later: Access, shared: Bytes, evidence: Evidence) -> Diagnostic:
+def race(
+    earlier: Access, later: Access, shared: Bytes, early: list[EarlySet], evidence: Evidence
+) -> Diagnostic:
     """Nothing orders the two, and they share these bytes."""
     first, second = earlier, later
     if first.core is second.core:
@@ -19,7 +21,9 @@ def race(earlier: Access, later: Access, shared: Bytes, evidence: Evidence) -> D
     if first.core is not second.core:  # no program order says which is meant to come first
         hazard = "two writes" if second.is_write else "a write and a read"
     message = f"{hazard} on {_bytes(first, shared)}: {_who(first)} and {_who(second)}, in no fixed order"
-    found = _about("race", message, evidence.remedy(first, second, shared), first, second, shared)
+    remedy = evidence.remedy(first, second, shared, early)
+    found = _about("race", message, remedy, first, second, shared)
+    found.locations += tuple(each.op.site.location for each in early if str(each) in remedy)
     found.locations += tuple(site.location for site in placements(first, second))
     return found
 
@@ -52,18 +56,6 @@ def false_sharing(first: Access, second: Access, line: int, line_bytes: int) -> 
     )
     remedy = "give each writer a line of its own, or store from UB with data_copy_pad"
     return _about("false_sharing", message, remedy, first, second, whole)
-
-
-def shared_block(first: Access, second: Access, block: int) -> Diagnostic:
-    """Two cores' stores have bytes of their own, in one block of GM."""
-    whole = (block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES)
-    message = (
-        f"{_who(first)} and {_who(second)} parts of one {BLOCK_BYTES} B block, {_bytes(first, whole)}, in no "
-        "fixed order; devices are reported to lose one of the parts, though the vendor has not confirmed it"
-    )
-    found = _about("shared_block", message, "give each core whole blocks to store", first, second, whole)
-    found.severity = "warning"
-    return found
 
 
 def _who(access: Access) -> str:

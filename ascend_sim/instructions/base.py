@@ -84,6 +84,8 @@ class Instruction:
         @property
         def keeps_order(self) -> bool: ...
         @property
+        def most_spilled(self) -> int: ...
+        @property
         def bypasses_cache(self) -> bool: ...
         @property
         def only_moves(self) -> bool: ...
@@ -97,6 +99,7 @@ class Instruction:
         code_words = 4  # its call's length in the program, with the moves that fill its registers
         flag = 0  # which event or cross-core counter
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
+        most_spilled = 0  # bytes at the end of its write that may be padding, for the next load to replace
         bypasses_cache = False  # a scalar access that goes straight to GM
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait
         # By the place of each input that goes through `prepare`, the fields that this looks at.

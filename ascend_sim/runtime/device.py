@@ -243,9 +243,8 @@ class Device:
                 self.history.launching(self.gm)
                 followers.append(self.history)
                 observers.append(self.history.observer)
-            observers.append(Values(self.soc, self.gm, self.dumps, self.writers, self.findings, followers))
-        if self.marks:
-            observers += self._checks()
+            values = Values(self.soc, self.gm, self.dumps, self.writers, self.findings, followers)
+            observers += [values, *self._checks(values)] if self.marks else [values]
         if self.timeline:
             observers.append(self.timeline.recorder(programs.plan.name, self.soc))
         if self.memory_log:
@@ -264,14 +263,13 @@ class Device:
         self.launches.append(launch)
         return launch
 
-    def _checks(self) -> list[Observer]:
+    def _checks(self, values: Values) -> list[Observer]:
         """A run without them is spared their imports."""
         from ascend_sim.checks.ordering import OrderingChecks
-        from ascend_sim.checks.queues import QueueCheck
         from ascend_sim.checks.watches import WatchCheck
 
-        ordering = OrderingChecks(architecture_of(self.soc), self.findings)
-        return [ordering, QueueCheck(self.findings), WatchCheck(self.findings)]
+        ordering = OrderingChecks(architecture_of(self.soc), self.findings, values.compare_writes)
+        return [ordering, WatchCheck(self.findings)]
 
     def check_outputs(self, kernel: Kernel, host: Host) -> None:
         """After a kernel's launches, report the parts of its outputs that it left unwritten."""

@@ -18,6 +18,7 @@ from ascend_sim.instructions.template import Op
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.memory import GlobalMemory, Memory
 from ascend_sim.layout.region import Allocation, Region
+from ascend_sim.values.comparison import Comparison, Comparisons
 from ascend_sim.values.deferral import DeferredMoves, SharedTiles
 
 Dumps = dict[str, dict[str, list[np.ndarray]]]  # by label, then by core
@@ -73,6 +74,7 @@ class Values(Observer):
         # When each core next touches GM; with traffic, that is the core's end.
         self._shared: list[tuple[float, int, _CoreData, CacheTraffic | None]] = []
         self._stored: set[Allocation] = set()
+        self._comparisons = Comparisons()
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         self._now = now
@@ -87,6 +89,10 @@ class Values(Observer):
         if op.action is _ACCESS:
             return
         data, template = self._cores[core.number], op.template
+        # This comes first, so that the observers after this one can still have the op compared.
+        if len(data.due) > _MOST_DUE or len(self._shared) > _MOST_DUE:
+            self._settle(self._now())
+            self._catch_up(data, self._now())
         if template.has_writes:
             heappush(data.due, (end[0], next(self._order), issued, op))
         elif isinstance(op.instruction, Dump):
@@ -99,9 +105,23 @@ class Values(Observer):
             # The last operand may be a second source in GM, as an image's UV plane is.
             if allocation in self._stored or op.tensors[-1].allocation in self._stored:
                 heappush(self._shared, (end[0], next(self._order), data, None))
-        if len(data.due) > _MOST_DUE or len(self._shared) > _MOST_DUE:
-            self._settle(self._now())
-            self._catch_up(data, self._now())
+
+    def compare_writes(
+        self,
+        one: tuple[CoreId, float, Region],
+        latest: tuple[CoreId, float, Region],
+        on_difference: Callable[[], None],
+    ) -> None:
+        """Call back unless the two leave equal bytes. `latest` has just run; the times are those of issue."""
+        due = [
+            (end, number, Comparison(other, written, on_difference))
+            for (core, issued, written), (_, _, other) in ((one, latest), (latest, one))
+            if core.number in self._cores
+            for end, number, its_issue, _ in self._cores[core.number].due
+            if its_issue == issued
+        ]
+        _, number, comparison = max(due)
+        self._comparisons[number].append(comparison)
 
     def _note_store(self, allocation: Allocation, dtype: DType) -> None:
         self._gm.stored_types[allocation].add(dtype)
@@ -153,11 +173,14 @@ class Values(Observer):
     def _catch_up(self, data: _CoreData, time: float) -> None:
         due = data.due
         while due and due[0][0] <= time:
-            _, _, issued, op = heappop(due)
+            _, number, issued, op = heappop(due)
             if data.dumps:
                 self._take_dumps(data, op, issued)
             try:
-                self._apply(data, op)
+                if number in self._comparisons:
+                    self._apply_and_compare(data, op, number)
+                else:
+                    self._apply(data, op)
             except KernelError as fault:
                 self._findings.add(fault.diagnostic(data.name, op.site.location))
 
@@ -172,6 +195,12 @@ class Values(Observer):
             deferred.execute_prepared(op)
         elif not is_deferred:
             op.execute(data.memory)
+
+    def _apply_and_compare(self, data: _CoreData, op: Op, number: int) -> None:
+        data.deferred.make_moves_for(op)
+        with self._comparisons.around(number, data.memory):
+            self._apply(data, op)
+            data.deferred.make_moves_for(op)
 
     def _retire(self, data: _CoreData, traffic: CacheTraffic) -> None:
         data.memory.write_back(traffic.written_back)

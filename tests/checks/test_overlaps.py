@@ -183,35 +183,13 @@ def test_a_load_that_replaces_one_that_nothing_has_read():
 def test_a_store_whose_offset_does_not_move(cores, turns):
     async def aiv(core, gm):
         x = core.ub.alloc(256, float32)
-        core.duplicate(x, 1)
+        core.duplicate(x, core.block_idx)
         core.signal(HardEvent.V_MTE3)
         for _ in range(turns):
             core.data_copy(gm.y[0], x)  # here
 
     found = assert_reported(run_adhoc(aiv=aiv, cores=cores), "race", says=["offset"], marks=2)
     assert "barrier" not in found.remedy and "flag" not in found.remedy
-
-
-@pytest.mark.parametrize(
-    ("width", "is_ordered", "warns"),
-    [(4, False, True), (1, False, True), (4, True, False), (8, False, False)],
-)
-def test_two_cores_that_store_parts_of_one_block(width, is_ordered, warns):
-    async def aiv(core, gm):
-        x = core.ub.alloc((4, 8), float32)
-        core.duplicate(x, 1)
-        core.signal(HardEvent.V_MTE3)
-        for turn in range(2):
-            if turn == core.block_idx:
-                core.data_copy_pad(gm.y[:4, turn * width : (turn + 1) * width], x[:, :width])  # here
-            if is_ordered:
-                await core.sync_all()
-
-    result = run_adhoc(aiv=aiv, cores=2)
-    if warns:
-        assert_reported(result, "shared_block", says=["bytes 0..32"], severity="warning", marks=2)
-    else:
-        assert_silent(result)
 
 
 def test_a_tile_too_large_gives_the_bytes_needed_and_free():
@@ -295,13 +273,22 @@ def test_the_scratch_of_select_in_a_ub_that_is_full(is_live):
         assert_silent(run_adhoc(aiv=aiv))
 
 
-def test_bands_of_l0_that_each_spill_into_the_next():
-    async def aic(core, gm):
-        source = core.l1.alloc(zN(16, 32, float16), float16)
-        whole = core.l0a.alloc(2048, float16)
-        core.data_copy(source, gm.h[:16, :32])
-        core.signal(HardEvent.MTE2_MTE1)
-        for band in range(3):
-            core.load_data(whole[256 * band :].with_layout(zZ(16, 32, float16)), source)
+@pytest.mark.parametrize("is_one_line", [False, True])
+@pytest.mark.parametrize(("rows", "severity"), [(2, "error"), (3, "warning")])
+def test_rows_that_each_spill_into_the_next(is_one_line, rows, severity):
+    async def aiv(core, gm):
+        whole = core.ub.alloc(1024, float32)
 
-    assert_silent(run_adhoc(aic))
+        def load(row):
+            core.data_copy(whole[56 * row :], gm.x[row], 64)
+            core.signal(HardEvent.MTE2_V)
+            core.pipe_barrier(Pipe.MTE2)
+
+        if not is_one_line:
+            load(0)
+        for row in range(not is_one_line, rows):
+            load(row)
+        for row in range(rows):
+            core.abs(core.ub.alloc(64, float32), whole[56 * row :], 64)
+
+    assert {(x.kind, x.severity) for x in run_adhoc(aiv=aiv).diagnostics} == {("overlap", severity)}

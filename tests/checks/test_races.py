@@ -150,7 +150,7 @@ def test_two_phases_that_share_a_cross_core_id():
 def test_strided_tiles_race_only_if_they_touch(width, races):
     async def aiv(core, gm):
         tile = core.ub.alloc((64, 16), float32)
-        core.duplicate(tile, 1)
+        core.duplicate(tile, core.block_idx)
         core.signal(HardEvent.V_MTE3)
         core.data_copy_pad(gm.y[:, 8 * core.block_idx : 8 * core.block_idx + width], tile)  # here
 

@@ -64,15 +64,6 @@ __global__ __vector__ void scratch(__gm__ uint8_t* in, __gm__ uint8_t* out, bool
     Store(out, x);
 }
 
-__global__ __vector__ void halves(__gm__ uint8_t* in, __gm__ uint8_t* out, bool mended)
-{
-    const LocalTensor<float> x(TPosition::VECCALC, 0, N);
-    const uint32_t bytes = mended ? 32 : 16;
-    DataCopy(x, InGm<float>(in), N);
-    Signal<HardEvent::MTE2_MTE3>();
-    DataCopyPad(InGm<float>(out + GetBlockIdx() * bytes), x, DataCopyExtParams(8, bytes, 0, bytes, 0));  // halves
-}
-
 __global__ __vector__ void large(__gm__ uint8_t* out, bool mended)
 {
     const LocalTensor<float> x(TPosition::VECCALC, UB_BYTES - (mended ? 1024 : 512), N);  // large
@@ -139,7 +130,6 @@ int main(int argc, char** argv)
     }
     if (is("live")) live<<<1, nullptr, stream>>>(in, out, mended);
     if (is("scratch")) scratch<<<1, nullptr, stream>>>(in, out, mended);
-    if (is("halves")) halves<<<2, nullptr, stream>>>(in, out, mended);
     if (is("large")) large<<<1, nullptr, stream>>>(out, mended);
     if (is("padding") || is("offset")) padding<<<1, nullptr, stream>>>(in, out, mended, is("offset"));
     if (is("skipped")) skipped<<<1, nullptr, stream>>>(mended);

@@ -14,7 +14,6 @@ SOURCE = Path(__file__).with_name("causes.cpp")
     [
         ("live", "overlap", "UB bytes 512..1024 while they are live"),
         ("scratch", "overlap", "select's scratch"),
-        ("halves", "shared_block", "32 B block"),
         ("large", "out_of_bounds", "1024 bytes needed, and 512 free"),
         ("padding", "overlap", "25600 bytes of data take 26624"),
         ("offset", "overlap", "25600 bytes of data take 26624"),

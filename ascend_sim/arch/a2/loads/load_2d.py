@@ -148,6 +148,11 @@ class LoadTransposed(FractalLoad):
         return _FRACTALS_IN_A_SQUARE[self.bits] * FRACTAL
 
     @property
+    def most_spilled(self) -> int:
+        """It cannot write less than a square, even where a band ends inside one."""
+        return self._square - FRACTAL
+
+    @property
     def _dst_fractals(self) -> tuple[int, int]:
         return _FRACTALS_IN_A_SQUARE[self.bits], (self.dst_fractal_gap + 1) * FRACTAL
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Annotated, NamedTuple
 
 from ascend_sim.arch.a2.queues.events import EventCalls, on_core
@@ -10,7 +11,7 @@ from ascend_sim.arch.a2.queues.slots import Flags, Slot, TBufState
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.instructions.calls import U32, struct
-from ascend_sim.instructions.leases import Lease, LeaseChange
+from ascend_sim.instructions.leases import Lease, LeaseChange, Queue
 from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.tensor import Tensor
@@ -201,7 +202,11 @@ class TQueBind:
 
     def _change(self, slot: Slot, state: TBufState, lease: Lease) -> None:
         slot.state, slot.changed_at = state, self._core._site()
-        self._core._issue_again(LeaseChange, lease, slot.allocation)
+        self._core._issue_again(LeaseChange, lease, slot.allocation, self._for_checks)
+
+    @cached_property
+    def _for_checks(self) -> Queue:
+        return Queue(self._name, self._route.filled)
 
     def _event(self, src: TPosition | None, dst: TPosition | None) -> HardEvent:
         if src is None and dst is None:

@@ -1,0 +1,102 @@
+"""Unordered writes of equal bytes, whose order cannot matter.
+
+That excuses different cores in GM, and MTE1's loads. It does not excuse one core's MTE2 or MTE3, for
+whose overlapping copies the manual demands a barrier.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ascend_sim.checks.history import Access
+from ascend_sim.common.diagnostics import Diagnostic
+from ascend_sim.common.sites import Site
+from ascend_sim.engine.observer import CoreId
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.scalar import ScalarWrite
+from ascend_sim.layout.region import Region
+
+Write = tuple[CoreId, float, Region]  # with the time of its issue
+# Calls its third argument, now or later in the launch, unless the two writes agree in the bytes they share.
+CompareWrites = Callable[[Write, Write, Callable[[], None]], None]
+
+
+@dataclass
+class _SharedLine:
+    """Two cores' unordered scalar writes to one cache line."""
+
+    stored: dict[CoreId, set[Hashable]] = field(default_factory=lambda: defaultdict(set))
+    fault: Diagnostic | None = None
+
+
+class EqualWrites:
+    """Holds back a report on two writes until their values are known."""
+
+    def __init__(self, compare: CompareWrites, line_bytes: int) -> None:
+        self._compare = compare
+        self._line_bytes = line_bytes
+        self._differing: set[tuple[Site, Site]] = set()  # a reported race needs no more proof
+        self._lines: dict[Hashable, _SharedLine] = defaultdict(_SharedLine)
+
+    def unless_equal(self, first: Access, second: Access, report: Callable[[], None]) -> None:
+        """Call `report` for two unordered accesses that share bytes, unless their values excuse them."""
+        sites = (first.op.site, second.op.site)
+
+        def on_difference() -> None:
+            self._differing.add(sites)
+            report()
+
+        if _are_scalar_stores_of_two_cores(first, second) and _stored(first) == _stored(second):
+            self._note_line(first, second, first.region.start // self._line_bytes)
+        elif sites in self._differing or not _may_be_excused(first, second):
+            report()
+        else:
+            one, other = ((access.core, access.issued, access.region) for access in (first, second))
+            self._compare(one, other, on_difference)
+
+    def defer_false_sharing(self, first: Access, second: Access, line: int, fault: Diagnostic) -> bool:
+        """Say whether the fault is kept back: cores that make the same stores write back equal lines."""
+        if not _are_scalar_stores_of_two_cores(first, second):
+            return False
+        shared = self._note_line(first, second, line)
+        if shared.fault:
+            shared.fault.count += 1
+        else:
+            shared.fault = fault
+        return True
+
+    def false_sharing(self) -> Iterator[Diagnostic]:
+        """The deferred faults that stand, once the launch has ended."""
+        for shared in self._lines.values():
+            one, other = shared.stored.values()
+            if shared.fault and one != other:
+                yield shared.fault
+
+    def _note_line(self, first: Access, second: Access, line: int) -> _SharedLine:
+        shared = self._lines[first.region.allocation, line, frozenset((first.core, second.core))]
+        for access in (first, second):
+            shared.stored[access.core].add(_stored(access))
+        return shared
+
+
+def _may_be_excused(first: Access, second: Access) -> bool:
+    for access in (first, second):
+        if not access.is_write or access.op.template.atomic or access.op.pipe is Pipe.S:
+            return False
+    return first.core is not second.core or first.op.pipe is second.op.pipe is Pipe.MTE1
+
+
+def _are_scalar_stores_of_two_cores(first: Access, second: Access) -> bool:
+    are_stores = all(isinstance(access.op.instruction, ScalarWrite) for access in (first, second))
+    return are_stores and first.core is not second.core
+
+
+def _stored(access: Access) -> Hashable:
+    """Where a scalar store writes, and what."""
+    store = access.op.instruction
+    assert isinstance(store, ScalarWrite)
+    values = np.empty(store.shape, store.dtype)
+    (values[...],) = access.op.immediates
+    return access.region, store.strides, values.tobytes()
