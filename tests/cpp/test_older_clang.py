@@ -15,9 +15,9 @@ template <class E, int left, {stated}... got> struct Count<List<E, got...>, left
 @pytest.mark.parametrize(("declared", "becomes"), [("Element", "E"), ("long", "long")])
 def test_a_pack_takes_the_type_of_its_sequences_values(declared, becomes):
     given, expected = (SOURCE.format(declared=declared, stated=stated) for stated in ("long", becomes))
-    assert rewrite(given, "unit.cpp").text == expected
+    assert rewrite(given).text == expected
 
 
 def test_a_kernel_may_name_its_side_in_brackets():
-    rewritten = rewrite("int a; template <int n> __global__ [aicore] void scale(float* x) {}", "unit.cpp")
+    rewritten = rewrite("int a; template <int n> __global__ [aicore] void scale(float* x) {}")
     assert "aicore" not in rewritten.text and [kernel.name for kernel in rewritten.kernels] == ["scale"]

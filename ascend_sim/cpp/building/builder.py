@@ -1,4 +1,4 @@
-"""Builds a program for the vector cores and for the cube cores. One of the two builds is the host's too."""
+"""Builds a program three times, as the vendor does: for the host, the vector cores and the cube cores."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,15 +17,24 @@ from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.counting import add_counting
 from ascend_sim.cpp.building.division import guard_divisions
 from ascend_sim.cpp.building.headers import generated_headers, table_contents
+from ascend_sim.cpp.building.modules import Module
 from ascend_sim.cpp.building.named_launches import kernels_launched_by_name, launch_headers, launcher
 from ascend_sim.cpp.building.reachability import working_kernels
-from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite
+from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite, without_device_functions
+from ascend_sim.cpp.building.separation import (
+    device_parts,
+    host_part,
+    instantiation,
+    lacks_definitions,
+    runs_on,
+)
 from ascend_sim.cpp.building.ub_accesses import with_ub_calls
 from ascend_sim.hardware.units import CoreKind
 
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
 WARNING_FLAGS: tuple[str, ...] = ("-w",)  # only errors are shown
+HOST = "host"  # the name of its build, as a CoreKind is of the others
 _RUNNERS_HEADERS = ("host.h", "launch.h", "numbers.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
 _PROGRAM_FLAGS = (
@@ -41,6 +51,9 @@ _PROGRAM_FLAGS = (
 )
 # The same for every link: zig spends minutes on a C++ library for each new choice of these.
 _LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
+_TO_IR = (*_PROGRAM_FLAGS, "-S", "-emit-llvm")
+# The host's build lacks the kernels' bodies, and so their uses of everything else.
+_HOST_WARNINGS = ("-Wno-unused", "-Wno-unused-parameter", "-Wno-unneeded-internal-declaration")
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 _LINE_MARKER = re.compile(r'^# \d+ "([^<].*)"( [12])?$', re.MULTILINE)  # a system header's has a 3
 
@@ -70,9 +83,13 @@ class Built(NamedTuple):
     """A program that is ready to run."""
 
     runner: Path
-    libraries: list[Path]  # the host's first
+    libraries: list[Path]  # the host's, and then the device's
     working: dict[CoreKind, list[str]]  # the signatures of the kernels that give each kind of core work
     entry: tuple[str, list[str]] | None  # that kernel's name and parameters
+
+    def library_of(self, side: str) -> Path | None:
+        """`side` is HOST or a CoreKind. A kind of core that no kernel runs on has no library."""
+        return next((path for path in self.libraries if path.stem == side), None)
 
     def cores_of(self, signature: str, stated: tuple[int, int]) -> tuple[int, int]:
         """A kernel's cube cores and vector cores in each block."""
@@ -102,7 +119,7 @@ def build(sources: Sources) -> Built:
 
 def read_build(folder: Path, runner: Path) -> Built:
     facts = json.loads((folder / "build.json").read_text())
-    libraries = [folder / f"{kind}.so" for kind in facts["working"]]
+    libraries = [folder / f"{side}.so" for side in (HOST, *facts["working"])]
     return Built(
         runner, libraries, {kind: facts["working"].get(kind, []) for kind in CoreKind}, facts["entry"]
     )
@@ -130,6 +147,7 @@ class _Build:
         self._included: set[str] = set()
         self._named = kernels_launched_by_name(sources.files)
         self._entry: tuple[str, Definition] | None = None  # with the file that it is in
+        self._texts: dict[tuple[str, str], str] = {}  # preprocessed, by side and file
 
     def make(self, folder: Path) -> set[str]:
         self._scratch = folder.parent
@@ -138,32 +156,39 @@ class _Build:
             path.parent.mkdir(exist_ok=True)
             path.write_text(f"#line 1 {_quoted(INCLUDE / name)}\n{text}")
 
-        files = self._sources.files
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            texts = dict(zip(files, pool.map(partial(self._preprocess, CoreKind.AIV), files), strict=True))
-            kernels = {file: rewrite(text, file).kernels for file, text in texts.items()}
+        files, sides = self._sources.files, [CoreKind.AIV] + [HOST] * (self._sources.entry is None)
+        # Tasks wait for each other, so each has a thread. The compiler limits how many really run.
+        with ThreadPoolExecutor(3 * len(files) + 3) as self._pool:
+            list(self._pool.map(lambda task: self._preprocess(*task), product(sides, files)))
+            self._kernels = {file: rewrite(self._preprocess(CoreKind.AIV, file)).kernels for file in files}
             if self._sources.entry is not None:
-                self._entry = _choose(self._sources.entry, kernels)
-            kinds = _kinds_needed([kernel for found in kernels.values() for kernel in found])
-            compiling = {kind: pool.map(partial(self._compile, kind, texts), files) for kind in kinds}
-            modules = {kind: list(paths) for kind, paths in compiling.items()}
-            list(pool.map(self._link, [folder / f"{kind}.so" for kind in kinds], modules.values()))
-        working = {kind: working_kernels(kind, map(Path.read_text, modules[kind])) for kind in kinds}
+                self._entry = _choose(self._sources.entry, self._kernels)
+            kinds = _kinds_needed([kernel for found in self._kernels.values() for kernel in found])
+            self._hosts = [self._pool.submit(self._host_module, file) for file in files if HOST in sides]
+            translating = {kind: self._pool.submit(self._device_modules, kind) for kind in kinds}
+            modules = {kind: task.result() for kind, task in translating.items()}
+            host = self._pool.submit(self._link_host, folder, modules[kinds[0]] if kinds else {})
+            linked = self._pool.map(partial(self._link_device, folder), kinds, modules.values())
+            working = dict(zip(kinds, linked, strict=True))
+            host.result()
         entry = self._entry and (self._entry[1].name, self._entry[1].parameters)
         (folder / "build.json").write_text(json.dumps({"working": working, "entry": entry}))
         return self._included | self._could_shadow()
 
-    def _path(self, kind: CoreKind, file: str, suffix: str) -> Path:
-        return self._scratch / f"{kind}{self._sources.files.index(file)}{suffix}"
+    def _path(self, side: str, file: str, suffix: str) -> Path:
+        return self._scratch / f"{side}{self._sources.files.index(file)}{suffix}"
 
-    def _preprocess(self, kind: CoreKind, file: str) -> str:
+    def _preprocess(self, side: str, file: str) -> str:
+        if (side, file) in self._texts:
+            return self._texts[side, file]
         # Through a file of our own, since the compiler does not know `.asc`.
-        unit, output = self._path(kind, file, ".unit.cpp"), self._path(kind, file, ".ii")
+        unit, output = self._path(side, file, ".unit.cpp"), self._path(side, file, ".ii")
         unit.touch()
         self._compiler.run(
             *WARNING_FLAGS,
             *_PROGRAM_FLAGS,
-            f"-DASCEND_SIM_CUBE_BUILD={int(kind is CoreKind.AIC)}",
+            f"-DASCEND_SIM_CUBE_BUILD={int(side is CoreKind.AIC)}",
+            *["-DASCEND_SIM_HOST_BUILD"] * (side == HOST),
             *(f"-D{macro}" for macro in self._sources.define),
             *(f"-I{path}" for path in (INCLUDE, self._scratch, *self._sources.include, INCLUDE / "aclnn")),
             *("-include", INCLUDE / "ascend_sim" / "prelude.h"),
@@ -173,33 +198,93 @@ class _Build:
             *("-E", unit, "-o", output),
             scratch=self._scratch,
         )
-        text = output.read_text(errors="surrogateescape")
+        text = self._texts[side, file] = output.read_text(errors="surrogateescape")
         for escaped in {found[1] for found in _LINE_MARKER.finditer(text)}:
             path = os.fsdecode(os.fsencode(escaped).decode("unicode_escape").encode("latin-1"))
             if not path.startswith((str(INCLUDE), str(self._scratch))):
                 self._included.add(path)
         return text
 
-    def _compile(self, kind: CoreKind, vector_texts: dict[str, str], file: str) -> Path:
-        standard, module = self._path(kind, file, ".cpp"), self._path(kind, file, ".ll")
-        text = vector_texts[file] if kind is CoreKind.AIV else self._preprocess(kind, file)
-        text, kernels = rewrite(text, file, keeps_main=not self._entry)
-        text += f"#line 1 {_quoted(INCLUDE / 'main')}\n"
+    def _translate(self, side: str, file: str, text: str, *flags: str) -> Module:
+        """From standard C++ to LLVM IR that no pass has touched."""
+        standard, raw = self._path(side, file, ".cpp"), self._path(side, file, ".raw.ll")
+        standard.write_text(text, errors="surrogateescape")
+        self._compiler.run(
+            *WARNING_FLAGS, *flags, *_TO_IR, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch
+        )
+        return Module(raw.read_text())
+
+    def _host_module(self, file: str) -> Module:
+        text = self._preprocess(HOST, file)
+        try:
+            return self._translate(HOST, file, rewrite(text, for_host=True).text, *_HOST_WARNINGS)
+        except UsageError:
+            # A device function may use what only the device's macros declare. The host never calls that one.
+            if (bare := without_device_functions(text)) == text:
+                raise
+            return self._translate(HOST, file, rewrite(bare, for_host=True).text, *_HOST_WARNINGS)
+
+    def _device_module(self, kind: CoreKind, file: str, added: str = "") -> Module:
+        """It also has the launchers, since only here are the kernels sure to be seen."""
+        text, kernels = rewrite(self._preprocess(kind, file), keeps_main=not self._entry)
+        text += f"#line 1 {_quoted(INCLUDE / 'main')}\n{added}"
         text += "".join(launcher(kernel.name) for kernel in kernels if kernel.name in self._named)
         if self._entry and self._entry[0] == file:
             kernel = self._sources.entry or self._entry[1].name
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
-        standard.write_text(text, errors="surrogateescape")
-        to_ir, raw = (*_PROGRAM_FLAGS, "-S", "-emit-llvm"), self._path(kind, file, ".raw.ll")
-        self._compiler.run(*WARNING_FLAGS, *to_ir, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch)
-        raw.write_text(with_ub_calls(guard_divisions(raw.read_text())))
-        self._compiler.run(*to_ir, raw, "-o", module, scratch=self._scratch)
-        return module
+        return self._translate(kind, file, text, "-Wno-unused")  # what only the host's lines use
 
-    def _link(self, library: Path, modules: list[Path]) -> None:
-        add_counting(modules)
-        flags = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic", *_NO_PASSES)
-        self._compiler.run(*flags, *modules, "-o", library, scratch=self._scratch)
+    def _device_modules(self, kind: CoreKind) -> dict[int, Module]:
+        """By the file's place among the sources. A file that holds only host code is left out."""
+        files = self._sources.files
+
+        def translated(units: list[int]) -> dict[int, Module]:
+            made = self._pool.map(lambda unit: self._device_module(kind, files[unit]), units)
+            return dict(zip(units, made, strict=True))
+
+        modules = translated([unit for unit, file in enumerate(files) if self._kernels[file]])
+        for unit, host in enumerate(task.result() for task in self._hosts):
+            # A launch that the device's macros hide makes no instance of its template there.
+            hidden = (x for x in host.kernels if runs_on(kind, host, x) and unit in modules)
+            if added := "".join(instantiation(x) for x in hidden if x not in modules[unit].definitions):
+                modules[unit] = self._device_module(kind, files[unit], added)
+        if len(modules) < len(files) and lacks_definitions(list(modules.values())):
+            modules |= translated([unit for unit in range(len(files)) if unit not in modules])
+        return modules
+
+    def _link_host(self, folder: Path, device_modules: dict[int, Module]) -> None:
+        hosts = [task.result() for task in self._hosts]
+        parts = [host_part(module, unit) for unit, module in enumerate(hosts)]
+        for unit, module in device_modules.items():
+            launchers = [x for x in module.definitions if x.startswith("ascend_sim_launch_") or x == "main"]
+            shared = [name for name in module.kernels if not module.is_local(name)]
+            # The host may see no more of a kernel than its declaration.
+            lacking = [x for x in launchers + shared if not any(x in host.definitions for host in hosts)]
+            if roots := [name for name in lacking if name != "main" or self._entry]:
+                parts.append(host_part(module, unit, roots))
+        paths = [self._scratch / f"{HOST}{place}.ll" for place in range(len(parts))]
+        for path, part in zip(paths, parts, strict=True):
+            path.write_text(part)
+        self._link(folder / f"{HOST}.so", paths)
+
+    def _link_device(self, folder: Path, kind: CoreKind, modules: dict[int, Module]) -> list[str]:
+        """Returns the signatures of the kernels that give this kind of core work."""
+        parts = device_parts(kind, modules)
+        paths = list(self._pool.map(partial(self._optimise, kind), parts, parts.values()))
+        working = working_kernels(kind, map(Path.read_text, paths))
+        add_counting(paths)
+        self._link(folder / f"{kind}.so", paths, *_NO_PASSES)
+        return working
+
+    def _optimise(self, kind: CoreKind, unit: int, part: str) -> Path:
+        given, optimised = (self._path(kind, self._sources.files[unit], x) for x in (".device.ll", ".ll"))
+        given.write_text(with_ub_calls(guard_divisions(part)))
+        self._compiler.run(*_TO_IR, given, "-o", optimised, scratch=self._scratch)
+        return optimised
+
+    def _link(self, library: Path, modules: list[Path], *flags: str) -> None:
+        shared = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic")
+        self._compiler.run(*shared, *flags, *modules, "-o", library, scratch=self._scratch)
 
     def _could_shadow(self) -> set[str]:
         """Where a new file would be found before one that was included."""
@@ -227,4 +312,4 @@ def _choose(wanted: str, kernels: dict[str, list[Definition]]) -> tuple[str, Def
 def _kinds_needed(kernels: list[Definition]) -> list[CoreKind]:
     has_cubes = any(kernel.cores[0] for kernel in kernels)
     has_vectors = any(kernel.cores[1] for kernel in kernels)
-    return [CoreKind.AIV] * (has_vectors or not has_cubes) + [CoreKind.AIC] * has_cubes
+    return [CoreKind.AIV] * has_vectors + [CoreKind.AIC] * has_cubes

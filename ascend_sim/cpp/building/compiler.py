@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -30,17 +31,19 @@ class Compiler:
             raise UsageError(f"CXX names {self.command[0]!r}, and there is no such program")
         status = os.stat(executable)
         self.identity = (self.command, os.path.realpath(executable), status.st_size, status.st_mtime_ns)
+        self._turns = threading.Semaphore(os.cpu_count() or 1)
 
     def run(self, *arguments: str | Path, scratch: Path) -> None:
         """Raise UsageError with the first error. What the compiler keeps for itself goes in `scratch`."""
-        done = subprocess.run(
-            [*self.command, *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            env=os.environ | {"ZIG_LOCAL_CACHE_DIR": str(scratch)},
-        )
+        with self._turns:
+            done = subprocess.run(
+                [*self.command, *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                env=os.environ | {"ZIG_LOCAL_CACHE_DIR": str(scratch)},
+            )
         if done.returncode:
             own_folders = (str(INCLUDE), str(scratch))
             raise UsageError(

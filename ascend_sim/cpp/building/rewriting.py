@@ -1,7 +1,6 @@
 """Turns the vendor's extensions into standard C++. It works on preprocessed text, and keeps every line."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -25,10 +24,15 @@ _NOT_CODE = re.compile(
 _SIDES = re.compile(
     r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|(?:(?<=inline)|(?<=__global__))\s*\[(?:aicore|host)\]"
 )
+_DEVICE_WORD = re.compile(r"\b__(?:aicore|host)__\b")
+_DEVICE_FUNCTION = re.compile(r"\b__aicore__\b|(?<=inline)\s*\[aicore\]")
+_NEEDED_BY_HOST = re.compile(r"\b(?:__global__|__host__|constexpr|auto)\b")
 _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
 _TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*(\w+)\s*\)")
 _WORKSPACE_WORD = re.compile(r"__kfc_workspace__\b(?=[^,)]*?(\w+)\s*[,)])")
 _MAIN = re.compile(r"^\s*int(?:32_t)?\s+(main)\s*\(", re.MULTILINE)
+_LINE_BREAK = re.compile(r"\n(?:# \d.*)?")
+_INITIALISER = re.compile(r"\)[\w\s]*:[^:].*[\w>]\s*$", re.DOTALL)
 _TOKEN = re.compile(r"\w+|::|\S")
 _LONGEST_CALLEE = 4000  # characters
 
@@ -52,33 +56,59 @@ class _Edit(NamedTuple):
     text: str
 
 
-def rewrite(text: str, unit: str, *, keeps_main: bool = True) -> Rewritten:
-    """`unit` names the source file. Without its `main`, it also loses all that only that uses."""
-    code = _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
+def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Rewritten:
+    """For the host, a kernel loses its body. A `main` that is not kept gets another name."""
+    code = _code_of(text)
     edits = [
         _Edit(*found.span(), "")
-        for pattern in (_SIDES, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD)
+        for pattern in (_SIDES, _DEVICE_WORD, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD)
         for found in pattern.finditer(code)
     ]
     edits += map(_Edit._make, retyped_packs(code))
     kernels = []
     for found in re.finditer(r"__global__\b", code):
-        edits.append(_Edit(*found.span(), "__attribute__((noinline))"))
+        edits.append(_Edit(*found.span(), "__attribute__((noinline, used))"))
         if body := _body_after(code, found.end()):
             head = code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start]
             cubes, vectors = _cores_of(head, code[body])
             kernels.append(_definition(head, (cubes, vectors)))
             probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, __func__, {cubes}, {vectors})) return;"
-            edits.append(_Edit(body.start + 1, body.start + 1, probe + _workspace_setting(head)))
-    edits += _launches(code, zlib.crc32(unit.encode(errors="surrogateescape")))
+            if for_host:
+                edits.append(_Edit(body.start + 1, body.stop - 1, probe))
+            else:
+                edits.append(_Edit(body.start + 1, body.start + 1, probe + _workspace_setting(head)))
+    edits += _launches(code)
     if not keeps_main:
         edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
+    return Rewritten(_edited(text, edits), kernels)
 
+
+def without_device_functions(text: str) -> str:
+    """The same text, in which each function that only the device may call has lost its body."""
+    code, edits = _code_of(text), []
+    for found in _DEVICE_FUNCTION.finditer(code):
+        if body := _body_after(code, found.end()):
+            head = code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start]
+            if not _NEEDED_BY_HOST.search(head):
+                edits.append(_Edit(body.start + 1, body.stop - 1, "__builtin_trap();"))
+    return _edited(text, edits)
+
+
+def _code_of(text: str) -> str:
+    """With spaces in place of the directives and literals."""
+    return _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
+
+
+def _edited(text: str, edits: list[_Edit]) -> str:
+    """An edit inside another is dropped. What is cut out leaves its line breaks and line markers."""
     pieces, done = [], 0
-    for start, end, replacement in sorted(edits):
-        pieces += [text[done:start], replacement, "\n" * text.count("\n", start, end)]
-        done = end
-    return Rewritten("".join([*pieces, text[done:]]), kernels)
+    for start, end, replacement in sorted(
+        edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end)
+    ):
+        if start >= done:
+            pieces += [text[done:start], replacement, *_LINE_BREAK.findall(text, start, end)]
+            done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _definition(head: str, cores: tuple[int, int]) -> Definition:
@@ -112,17 +142,18 @@ def _body_after(code: str, start: int) -> slice | None:
             continue
         braces += (mark == "{") - (mark == "}")
         if mark == "{":
-            opened = opened or found.start()
-        elif not braces and mark in ";}":
+            is_initialiser = not opened and (braces > 1 or _INITIALISER.search(code, start, found.start()))
+            opened = opened or (0 if is_initialiser else found.start())
+        elif not braces and (mark == ";" or (mark == "}" and opened)):
             return slice(opened, found.end()) if opened else None
     return None
 
 
-def _launches(code: str, site: int) -> Iterator[_Edit]:
+def _launches(code: str) -> Iterator[_Edit]:
     """`f<T><<<n, l2, s>>>(x)` becomes `Configure([](auto&... a) { f<T>(a...); }, n, l2, s)(x)`."""
     for found in re.finditer(r"(?<!operator)<<<([^;]*?)>>>(?=\s*\()", code):
         start = _callee_start(code, found.start())
-        opening = f"::ascend_sim::Configure<{site}u>([](const auto&... ascendSimArguments) {{ "
+        opening = "::ascend_sim::Configure([](const auto&... ascendSimArguments) { "
         yield _Edit(start, start, opening)
         yield _Edit(found.start(), found.start(1), "(ascendSimArguments...); }, ")
         yield _Edit(found.end(1), found.end(), ")")

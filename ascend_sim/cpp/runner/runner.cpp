@@ -86,13 +86,14 @@ struct State {
     std::string repliedText;
     Foresight foresight;
 
-    std::unordered_map<std::string, Entry> entries[2];  // of the vector and of the cube build
+    void* devices[2] = {};  // the vector and the cube build, if there is one
     Probe* probe = nullptr;
-    const char* launchKey = nullptr;
+    Entry launchEntry = nullptr;
     const void* launchCall = nullptr;
 }& state = *new State;
 
 thread_local uint32_t self = HOST;
+thread_local void* deviceBuild;
 thread_local void* outermostFrame;
 thread_local uint64_t unreported;  // scalar instructions
 
@@ -174,11 +175,9 @@ void* RunCore(void* thread)
     block_idx = given[1].integer;
     block_num = given[2].integer;
     where = {given[3].As<uint32_t>(), given[4].As<uint32_t>(), given[5].As<uint32_t>()};
-    const auto& entries = state.entries[given[0].As<bool>()];
-    const auto entry = entries.find(state.launchKey);
-    if (entry == entries.end()) Ask("assertion_failed", "the launch is in both builds", "no #if may hide it from one");
+    deviceBuild = state.devices[given[0].As<bool>()];
     ascend_sim_scalar_instructions = 0;
-    entry->second(state.launchCall);
+    state.launchEntry(state.launchCall);
     ReportScalarCode();
     Exchange(Reason::ENDED);
     return nullptr;
@@ -318,19 +317,13 @@ bool IsOnCore() { return self != HOST; }
 
 }  // namespace wire
 
-bool Enter(const char* key, bool isCube, Entry entry)
-{
-    state.entries[isCube][key] = entry;
-    return true;
-}
-
-void Launch(const char* key, const void* call, uint32_t blocks, void* stream)
+void Launch(Entry entry, const void* call, uint32_t blocks, void* stream)
 {
     Probe probe{};
     state.probe = &probe;
-    state.entries[state.entries[0].count(key) == 0].at(key)(call);
+    entry(call);
     state.probe = nullptr;
-    state.launchKey = key;
+    state.launchEntry = entry;
     state.launchCall = call;
     Ask("launch", probe.signature, probe.name, probe.cubes, probe.vectors, blocks, stream);
     fputs(wire::RepliedText(), stdout);
@@ -346,18 +339,31 @@ extern "C" bool ascend_sim_probe(const char* signature, const char* name, int cu
     return state.probe != nullptr;
 }
 
+// What a kernel's stub in the host's build calls. Either build can answer the host's probe.
+extern "C" void* ascend_sim_find_kernel(const char* key)
+{
+    using namespace ascend_sim;
+    if (!wire::IsOnCore() && state.probe == nullptr) Ask("assertion_failed", "the kernel is launched", "call it with <<<>>>");
+    for (void* build : state.devices) {
+        const bool isOwn = build != nullptr && (!wire::IsOnCore() || build == deviceBuild);
+        if (void* code = isOwn ? dlsym(build, key) : nullptr) return *static_cast<void**>(code);
+    }
+    Ask("assertion_failed", "the kernel is in the device's builds", "no #if may hide it from a core that runs it");
+    return nullptr;
+}
+
 // Of runtime/rt_ffts.h.
 extern "C" int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* length)
 {
     return ascend_sim::FetchBoth(address, length, "sync_address");
 }
 
-// Arguments: the channel, GM's file with its address and size, the host's build, the other build or
-// "", and then the program's own, from its name on.
+// Arguments: the channel, GM's file with its address and size, the host's build, the vector and the
+// cube build or "", and then the program's own, from its name on.
 int main(int argc, char** argv)
 {
     using namespace ascend_sim;
-    constexpr int OWN_ARGUMENTS = 7;
+    constexpr int OWN_ARGUMENTS = 8;
     signal(SIGHUP, Abandon);
     prctl(PR_SET_PDEATHSIG, SIGHUP);
     state.channel = atoi(argv[1]);
@@ -379,7 +385,7 @@ int main(int argc, char** argv)
         sigaction(number, &action, nullptr);
     }
 
-    if (*argv[6] != 0) Load(argv[6]);
+    for (const int isCube : {0, 1}) state.devices[isCube] = *argv[6 + isCube] != 0 ? Load(argv[6 + isCube]) : nullptr;
     void* programsMain = dlsym(Load(argv[5]), "main");
     if (programsMain == nullptr) Ask("cannot_start", "it has no main function");
     return reinterpret_cast<int (*)(int, char**, char**)>(programsMain)(argc - OWN_ARGUMENTS, argv + OWN_ARGUMENTS, environ);

@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.cpp.running.foresight import Outlook
 from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.hardware.units import CoreKind
 
 HOST = 0  # the number of its thread; a core's is its own number and one
 
@@ -55,8 +56,8 @@ class Process:
         directory: str | None = None,
     ) -> None:
         self._socket, theirs = socket.socketpair()
-        host, other = (*built.libraries, "")[:2]
-        own = (theirs.fileno(), memory.file, memory.ADDRESS, memory.SIZE, host, other)
+        devices = [built.library_of(kind) or "" for kind in (CoreKind.AIV, CoreKind.AIC)]
+        own = (theirs.fileno(), memory.file, memory.ADDRESS, memory.SIZE, built.libraries[0], *devices)
         with theirs:
             self._child = subprocess.Popen(
                 [built.runner, *map(str, own), *argv],

@@ -104,7 +104,11 @@ inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 
 }  // namespace AscendC
 
+#ifdef ASCEND_SIM_HOST_BUILD
+constexpr int32_t g_coreType = AscendC::MIX;
+#else
 constexpr int32_t g_coreType = ASCEND_SIM_CUBE_BUILD ? AscendC::AIC : AscendC::AIV;
+#endif
 
 // The compiler's own min and max. The empty pack lets any other that a program can see be chosen first.
 template <typename T, typename U, typename... None>

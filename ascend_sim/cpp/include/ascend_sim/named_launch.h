@@ -45,7 +45,7 @@ ASCEND_SIM_INLINE void LaunchNamed(void (*)(Parameters...), uint32_t blocks, voi
     ascendc_assert(given.size() == sizeof...(Parameters), "the kernel takes %zu arguments", sizeof...(Parameters));
     [[maybe_unused]] const Argument* next = given.begin();
     const std::tuple<std::decay_t<Parameters>...> arguments{next++->As<std::decay_t<Parameters>>()...};
-    std::apply(Configure<0>([](const auto&... each) { kernel(each...); }, blocks, 0, stream), arguments);
+    std::apply(Configure([](const auto&... each) { kernel(each...); }, blocks, 0, stream), arguments);
 }
 
 }  // namespace ascend_sim

@@ -5,6 +5,9 @@
 #include <cstdint>
 
 #define __CCE__ 1
+#ifdef ASCEND_SIM_HOST_BUILD
+#define __NPU_HOST__ 1
+#else
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
 #define __NPU_DEVICE__ 1
@@ -15,11 +18,12 @@
 #define __DAV_VEC__ 1
 #define __DAV_C220_VEC__ 1
 #endif
+#endif
 
-// Host and cores share GM's addresses, and every function is built for both.
+// Host and cores share GM's addresses.
 #define __gm__
-#define __aicore__
-#define __host__
+#define __aicore__ __aicore__
+#define __host__ __host__
 #define __host_aicore__
 #define __in_pipe__(...)
 #define __out_pipe__(...)
@@ -30,8 +34,8 @@
 #define __block_local__ thread_local
 #define GM_ADDR __gm__ uint8_t*
 
-// `__global__`, `__vector__`, `__cube__`, `__mix__`, `__kfc_workspace__` and `<<<>>>` pass through the
-// preprocessor as they are, and building/rewriting.py then turns them into calls of launch.h.
+// `__global__`, `__aicore__`, `__host__`, `__vector__`, `__cube__`, `__mix__`, `__kfc_workspace__` and `<<<>>>` pass
+// through the preprocessor as they are, and building/rewriting.py then turns them into standard C++.
 
 extern thread_local int64_t block_idx;
 extern thread_local int64_t block_num;

@@ -35,7 +35,7 @@ int LaunchOnce(void (*)(Parameters...))
     int place = 0;
     const std::tuple<std::decay_t<Parameters>...> arguments{AskForArgument<std::decay_t<Parameters>>(place++)...};
     const auto blocks = Ask("block_count")->As<uint32_t>();
-    std::apply(Configure<0>([](const auto&... given) { kernel(given...); }, blocks), arguments);
+    std::apply(Configure([](const auto&... given) { kernel(given...); }, blocks), arguments);
     return 0;
 }
 

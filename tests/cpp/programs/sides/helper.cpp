@@ -1,0 +1,1 @@
+__aicore__ int InAnotherFile(int x) { return x + 1; }
