@@ -16,7 +16,8 @@ from ascend_sim.common.sites import Site
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.scalar import ScalarWrite
-from ascend_sim.layout.region import Region
+from ascend_sim.instructions.scalar_loops import LoopWrites
+from ascend_sim.layout.region import Region, run_starts
 
 Write = tuple[CoreId, float, Region]  # with the time of its issue
 # Calls its third argument, now or later in the launch, unless the two writes agree in the bytes they share.
@@ -48,19 +49,31 @@ class EqualWrites:
             self._differing.add(sites)
             report()
 
-        if _are_scalar_stores_of_two_cores(first, second) and _stored(first) == _stored(second):
-            self._note_line(first, second, first.region.start // self._line_bytes)
-        elif sites in self._differing or not _may_be_excused(first, second):
+        if sites in self._differing or not _may_be_excused(first, second):
             report()
         else:
             one, other = ((access.core, access.issued, access.region) for access in (first, second))
             self._compare(one, other, on_difference)
 
+    def are_equal_scalar_stores(self, first: Access, second: Access) -> bool:
+        """Then only the rest of their lines can be at fault."""
+        if not _are_scalar_stores_of_two_cores(first, second):
+            return False
+        (ours, our_values), (theirs, their_values) = _stored(first), _stored(second)
+        _, in_ours, in_theirs = np.intersect1d(ours, theirs, return_indices=True)
+        return np.array_equal(our_values[in_ours], their_values[in_theirs])
+
     def defer_false_sharing(self, first: Access, second: Access, line: int, fault: Diagnostic) -> bool:
         """Say whether the fault is kept back: cores that make the same stores write back equal lines."""
         if not _are_scalar_stores_of_two_cores(first, second):
             return False
-        shared = self._note_line(first, second, line)
+        shared = self._lines[first.region.allocation, line, frozenset((first.core, second.core))]
+        for access in (first, second):
+            addresses, values = _stored(access)
+            inside = addresses // self._line_bytes == line
+            shared.stored[access.core].update(
+                zip(addresses[inside].tolist(), values[inside].tolist(), strict=True)
+            )
         if shared.fault:
             shared.fault.count += 1
         else:
@@ -74,12 +87,6 @@ class EqualWrites:
             if shared.fault and one != other:
                 yield shared.fault
 
-    def _note_line(self, first: Access, second: Access, line: int) -> _SharedLine:
-        shared = self._lines[first.region.allocation, line, frozenset((first.core, second.core))]
-        for access in (first, second):
-            shared.stored[access.core].add(_stored(access))
-        return shared
-
 
 def _may_be_excused(first: Access, second: Access) -> bool:
     for access in (first, second):
@@ -89,14 +96,16 @@ def _may_be_excused(first: Access, second: Access) -> bool:
 
 
 def _are_scalar_stores_of_two_cores(first: Access, second: Access) -> bool:
-    are_stores = all(isinstance(access.op.instruction, ScalarWrite) for access in (first, second))
+    are_stores = all(
+        isinstance(access.op.instruction, ScalarWrite | LoopWrites) for access in (first, second)
+    )
     return are_stores and first.core is not second.core
 
 
-def _stored(access: Access) -> Hashable:
-    """Where a scalar store writes, and what."""
-    store = access.op.instruction
-    assert isinstance(store, ScalarWrite)
-    values = np.empty(store.shape, store.dtype)
-    (values[...],) = access.op.immediates
-    return access.region, store.strides, values.tobytes()
+def _stored(access: Access) -> tuple[np.ndarray, np.ndarray]:
+    """The address of each byte that a scalar store writes in its region, and the byte."""
+    op, region = access.op, access.region
+    image = np.empty(op.template.extents[0].end, np.uint8)
+    op.instruction.execute(image, *op.immediates)
+    addresses = np.add.outer(run_starts(region.dims) + region.start, np.arange(region.run)).ravel()
+    return addresses, image[addresses - op.tensors[0].address]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,11 +36,20 @@ class Access:
     visible: int
     clock: Clock  # what it knew to be complete
     row: int = 0
+    flushed: dict[int, int] | None = None  # `visible` for each line, if a scalar write has several
 
     @classmethod
     def of(cls, run: Run, region: Region, is_write: bool, lane: int) -> "Access":
         core, op, issued, count, clock = run
         return cls(core, op, region, is_write, issued, lane, count, count, clock)
+
+    def visible_in(self, line: int) -> int:
+        return self.visible if self.flushed is None else self.flushed.get(line, NEVER)
+
+    def pieces_in(self, line: int, line_bytes: int) -> list["Access"]:
+        """Its bytes in one line of the data cache, as accesses of their own."""
+        runs = self.region.runs_in(line, line_bytes)
+        return [replace(self, region=run, visible=self.visible_in(line), flushed=None) for run in runs]
 
 
 class SharedHistory:

@@ -50,8 +50,8 @@ class _Cache:
 
     def __init__(self) -> None:
         self.known_at_fill: dict[Line, Clock] = {}
-        # For each scalar write that is not flushed yet, its lines that are still dirty.
-        self.dirty: dict[Region, tuple[Access, set[int]]] = {}
+        # The scalar writes that each dirty line holds, with how many lines each has.
+        self.dirty: dict[Line, dict[Region, tuple[Access, int]]] = defaultdict(dict)
 
 
 class RaceCheck:
@@ -114,7 +114,9 @@ class RaceCheck:
             self._check_cached(access, cache, lines)
             self._shared[touched.allocation].add(access)
             if is_write:
-                cache.dirty[touched] = (access, set(lines))
+                access.flushed, entry = {} if len(lines) > 1 else None, (access, len(lines))
+                for line in lines:
+                    cache.dirty[touched.allocation, line][touched] = entry
         if traffic.written_back:
             self._publish(cache, traffic, count)
         for line in traffic.dropped:
@@ -166,26 +168,36 @@ class RaceCheck:
         if not (access.is_write or history.has_writes):
             return
         fills = {line: cache.known_at_fill[region.allocation, line] for line in lines}
-        oldest = min(fills.values(), key=_age).seen_from(core)
+        oldest = min(set(fills.values()), key=_age).seen_from(core)
         oldest[core.number * LANES + PROGRAM] = NEVER  # its own scalar accesses go through the same cache
         for earlier in history.unordered(region, access.is_write, oldest, self._line_bytes):
             if self._judge(earlier, access) or not earlier.is_write:
                 continue
-            for line in fills.keys() & earlier.region.line_list(self._line_bytes):
-                if earlier.visible <= fills[line].knows(core, earlier.core, earlier.lane):
+            for line in _common_lines(earlier, access, self._line_bytes):
+                if earlier.visible_in(line) <= fills[line].knows(core, earlier.core, earlier.lane):
                     continue
                 if access.is_write:
                     self._findings.add(wording.false_sharing(earlier, access, line, self._line_bytes))
-                elif shared := region.shared_with(earlier.region):
+                    break
+                overlaps = (run.shared_with(earlier.region) for run in region.runs_in(line, self._line_bytes))
+                if shared := next(filter(None, overlaps), None):
                     self._findings.add(wording.stale_copy(earlier, access, shared))
-                break
+                    break
 
     def _judge(self, earlier: Access, access: Access) -> bool:
         """Report the pair if nothing orders it, and say whether it was reported."""
         known = access.clock.knows(access.core, earlier.core, earlier.lane)
         if earlier.visible <= known:
             return False
-        if shared := access.region.shared_with(earlier.region):
+        if earlier.flushed:
+            lines = _common_lines(earlier, access, self._line_bytes)
+            unseen = (line for line in lines if earlier.visible_in(line) > known)
+            pieces = (piece for line in unseen for piece in earlier.pieces_in(line, self._line_bytes))
+            return any(self._judge(piece, access) for piece in pieces)
+        shared = access.region.shared_with(earlier.region)
+        if shared and (
+            earlier.count <= known or not self.equal_writes.are_equal_scalar_stores(earlier, access)
+        ):
             if _commute(earlier, access):
                 return False
             if earlier.count <= known:
@@ -194,21 +206,24 @@ class RaceCheck:
                 report = partial(self.causes.add_in_gm, earlier, access, shared)
                 self.equal_writes.unless_equal(earlier, access, report)
             return True
-        if earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane):
-            for line in _first_common_line(earlier, access, self._line_bytes):
-                fault = wording.false_sharing(earlier, access, line, self._line_bytes)
-                if not self.equal_writes.defer_false_sharing(earlier, access, line, fault):
-                    self._findings.add(fault)
-                return True
-        return False
+        if not (earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane)):
+            return bool(shared)
+        lines = _common_lines(earlier, access, self._line_bytes)
+        for line in lines:
+            fault = wording.false_sharing(earlier, access, line, self._line_bytes)
+            if not self.equal_writes.defer_false_sharing(earlier, access, line, fault):
+                self._findings.add(fault)
+                break
+        return bool(lines)
 
     def _publish(self, cache: _Cache, traffic: CacheTraffic, count: int) -> None:
-        written_back = {allocation: set(lines) for allocation, lines in traffic.written_back.items()}
-        for region, (access, lines) in list(cache.dirty.items()):
-            lines -= written_back.get(region.allocation, set())
-            if not lines:
-                self._shared[region.allocation].make_visible(access, count)
-                del cache.dirty[region]
+        for allocation, lines in traffic.written_back.items():
+            for line in lines:
+                for access, line_count in cache.dirty.pop((allocation, line), {}).values():
+                    if access.flushed is not None:
+                        access.flushed[line] = count
+                    if access.flushed is None or len(access.flushed) == line_count:
+                        self._shared[allocation].make_visible(access, count)
 
 
 def _touches(op: Op) -> list[_Touch]:
@@ -223,8 +238,8 @@ def _touches(op: Op) -> list[_Touch]:
     return touches
 
 
-def _first_common_line(one: Access, other: Access, line_bytes: int) -> list[int]:
-    return np.intersect1d(one.region.lines(line_bytes), other.region.lines(line_bytes))[:1].tolist()
+def _common_lines(one: Access, other: Access, line_bytes: int) -> list[int]:
+    return np.intersect1d(one.region.lines(line_bytes), other.region.lines(line_bytes), True).tolist()
 
 
 def _age(fill: Clock) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ascend_sim.checks.overlaps import Overlap, Write
+from ascend_sim.instructions.scalar_loops import LoopWrites
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.coverage import Blocks, blocks_of
 from ascend_sim.layout.region import Region
@@ -100,7 +101,8 @@ class Straddles:
         may_cross = (old.dims or new.dims) and not are_fractal  # as a row and a column do
         are_fills = not (victim.op.reads or intruder.op.reads)
         is_update = any(read.shared_with(old) for read in intruder.op.reads)
-        if not (may_cross or are_fills or is_update):
+        are_elements = any(isinstance(write.op.instruction, LoopWrites) for write in (victim, intruder))
+        if not (may_cross or are_fills or is_update or are_elements):
             if old.size == new.size:
                 self._note_slots(victim, intruder, shared)
             suspect = _Suspect(victim, intruder, shared, are_fractal and not shared & already_read)

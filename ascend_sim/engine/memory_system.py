@@ -53,6 +53,7 @@ _HBM_WRITE = Cost(Part.STORES, write_back_byte_cycles)
 _MISS_LATENCY = Cost(Part.HBM_LOADS, further_latency_cycles)
 _SCALAR_MISS = constant(Part.SCALAR, "hbm.latency_cycles")
 _SCALAR_HIT = constant(Part.SCALAR, "l2.latency_cycles")
+WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")  # of a line of the data cache
 _SAME_LINE = constant(Part.L2_LOADS, "l2.shared_line_cycles")
 _SAME_BANKS = Cost(Part.HBM_LOADS, crowded_byte_cycles)
 SHARED_LINE_COSTS = (_SAME_LINE, _SAME_BANKS)

@@ -5,18 +5,20 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.data_cache import DataCache
-from ascend_sim.engine.observer import NO_TRAFFIC
+from ascend_sim.engine.memory_system import WRITE_BACK
+from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic
 from ascend_sim.engine.pipe import PipeModel, Unit
+from ascend_sim.engine.scalar_loop import Fills, run_loop
 from ascend_sim.engine.stamps import Stamp, after, fold, later
 from ascend_sim.engine.state import CoreState, Steps
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.instructions.base import Action
-from ascend_sim.instructions.costs import Cost, Part, constant
+from ascend_sim.instructions.costs import Cost, Part
 from ascend_sim.instructions.scalar import CacheFlush, CachePreload, ReadClock
+from ascend_sim.instructions.scalar_loops import Borrow, LoopBytes, ScalarLoop
 from ascend_sim.instructions.template import Op
 
-_WRITE_BACK = constant(Part.SCALAR, "scalar.write_back_cycles")
 _OPS_BETWEEN_FOLDS = 4096
 _WORDS_IN_FILL = 512  # the instruction cache is filled 2 KiB at a time
 _LANES = tuple(Pipe)
@@ -41,6 +43,7 @@ class ScalarUnit(Unit):
         self.cache = DataCache(capacity, core.uncore.architecture.data_cache_line)
         self._queues = [pipe.queue for pipe in pipes.values()]
         self._runs_alone = False  # the clock woke it, and since then it has not synchronised with a pipe
+        self._unreported_fills: Fills = {}  # of the last ScalarLoop
         self.waited_for_others = 0.0
         self.reached = start  # up to date between batches, and in a wait
 
@@ -105,14 +108,16 @@ class ScalarUnit(Unit):
         self.blocked_at = op
         self._runs_alone &= not op.is_sync
         if action is _ACCESS:
-            # While the pipes have nothing new to do, only an event of the clock's can come before it.
-            if not (self._runs_alone and not any(self._queues) and core.uncore.clock.go_to(start[0])):
-                self.sleep_until(start[0])
-                yield True
-                while self.asleep:
-                    yield False
-                self._runs_alone = True
-            now = end = self._access(op, after(start, op.work))
+            if type(op.instruction) is ScalarLoop:
+                looping = run_loop(core.uncore, self.cache, self._reach, start, *op.immediates)
+                now, traffic, self._unreported_fills = yield from looping
+                yield from self._reach(now[0])
+            else:
+                yield from self._reach(start[0])
+                now, traffic = self._access(op, after(start, op.work))
+            for observer in core.uncore.hooks.all:
+                observer.accessed(core.id, op, traffic)
+            end = now
             self.busy += now[0] - start[0]
         elif action in _WAITS:
             raised = core.flags[op.flag] if action is Action.WAIT else core.counters[op.flag]
@@ -140,6 +145,15 @@ class ScalarUnit(Unit):
             hook(core.id, op, start[0], start[0], end)
         return now
 
+    def _reach(self, time: float) -> Steps:
+        """While the pipes have nothing new to do, only an event of the clock's can come before that time."""
+        if not (self._runs_alone and not any(self._queues) and self.core.uncore.clock.go_to(time)):
+            self.sleep_until(time)
+            yield True
+            while self.asleep:
+                yield False
+            self._runs_alone = True
+
     def _drained(self, now: Stamp) -> Generator[bool, None, Stamp]:
         moved = True
         for pipe in self._pipes.values():
@@ -149,7 +163,7 @@ class ScalarUnit(Unit):
             now = later(later(now, pipe.free), pipe.done)
         return now
 
-    def _access(self, op: Op, now: Stamp) -> Stamp:
+    def _access(self, op: Op, now: Stamp) -> tuple[Stamp, CacheTraffic]:
         uncore, instruction = self.core.uncore, op.instruction
         traffic = NO_TRAFFIC
         if type(instruction) is CacheFlush:
@@ -158,6 +172,13 @@ class ScalarUnit(Unit):
             line = op.tensors[0].footprint()
             traffic = self.cache.access(line, is_store=False)
             uncore.memory.fill_scalar_lines(now, op.site, line, len(traffic.filled))
+        elif type(instruction) is Borrow:
+            loan = op.immediates[0]
+            loan.cached = self.cache.held_in(loan.region) if loan.region.allocation.space is Space.GM else {}
+        elif op.template.in_gm and isinstance(instruction, LoopBytes):
+            if op.reads:
+                uncore.memory.traffic.loads[op.site].update(op.reads)
+            traffic = CacheTraffic(self._unreported_fills.pop(op.tensors[0].allocation, []), {}, [])
         elif op.template.in_gm:
             is_store, tensor = op.template.has_writes, op.tensors[0]
             touched = op.template.gm_span.at(tensor.allocation, tensor.address)
@@ -169,7 +190,5 @@ class ScalarUnit(Unit):
                 now = uncore.memory.fill_scalar_lines(now, op.site, touched, len(traffic.filled))
         if traffic.written_back:
             lines = sum(map(len, traffic.written_back.values()))
-            now = after(now, uncore.tariff(_WRITE_BACK, op.site), lines)
-        for observer in uncore.hooks.all:
-            observer.accessed(self.core.id, op, traffic)
-        return now
+            now = after(now, uncore.tariff(WRITE_BACK, op.site), lines)
+        return now, traffic

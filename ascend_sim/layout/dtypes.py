@@ -42,6 +42,15 @@ def bytes_of(count: int, dtype: DType) -> int:
     return (count + 1) // 2 if dtype.num == int4.num else count * dtype.itemsize
 
 
+def raw_bits(size: int) -> DType:
+    """The unsigned type for bytes that compiled code moves without saying what they stand for."""
+    return np.dtype(f"u{size}", metadata={"is_raw": True})
+
+
+def is_raw(dtype: DType) -> bool:
+    return dtype.metadata is not None
+
+
 def unpack_int4(packed: np.ndarray) -> np.ndarray:
     """Bytes as twice as many int8 values along the last axis. The low half of a byte comes first."""
     signed = packed.view(int8)

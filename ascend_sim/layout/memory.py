@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
-from ascend_sim.layout.dtypes import FLOATS
+from ascend_sim.layout.dtypes import FLOATS, is_raw
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.region import Allocation
 
@@ -45,6 +45,10 @@ class GlobalMemory(dict[Allocation, np.ndarray]):
         types = self.stored_types.get(allocation, ())
         return next(iter(types)) if len(types) == 1 else None
 
+    def note_stored(self, allocation: Allocation, dtype: np.dtype) -> None:
+        """A kernel stores elements of this type there."""
+        self.stored_types[allocation].update(() if is_raw(dtype) else (dtype,))
+
     def __missing__(self, allocation: Allocation) -> np.ndarray:
         size = round_up(allocation.size + allocation.padding, self.line_bytes)
         data = self[allocation] = np.full(size, POISON, np.uint8)
@@ -57,6 +61,7 @@ class Memory(dict[Allocation, np.ndarray]):
     def __init__(self, soc: Soc, gm: GlobalMemory) -> None:
         self._soc = soc
         self._gm = gm
+        self.line_bytes = gm.line_bytes
         self._own: dict[Space, np.ndarray] = {}
         self._cached: dict[Allocation, np.ndarray] = {}
 
@@ -83,7 +88,7 @@ class Memory(dict[Allocation, np.ndarray]):
             self._copy_lines(self[allocation], self.seen_by_scalar(allocation), lines)
 
     def _copy_lines(self, dst: np.ndarray, src: np.ndarray, lines: list[int]) -> None:
-        line_bytes = self._gm.line_bytes
+        line_bytes = self.line_bytes
         if len(lines) == 1:
             line = slice(lines[0] * line_bytes, (lines[0] + 1) * line_bytes)
             dst[line] = src[line]

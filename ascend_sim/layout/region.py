@@ -79,6 +79,14 @@ class Region(NamedTuple):
             return self.lines(line_bytes).tolist()
         return range(self.start // line_bytes, (self.end - 1) // line_bytes + 1)
 
+    def runs_in(self, line: int, line_bytes: int) -> list["Region"]:
+        """Its bytes in one cache line."""
+        starts = run_starts(self.dims) + self.start
+        firsts = np.maximum(starts, line * line_bytes)
+        ends = np.minimum(starts + self.run, (line + 1) * line_bytes)
+        inside = zip(firsts[firsts < ends].tolist(), ends[firsts < ends].tolist(), strict=True)
+        return [Region(self.allocation, first, end, end - first) for first, end in inside]
+
     def shared_with(self, other: "Region") -> tuple[int, int] | None:
         """The first range of bytes in both regions."""
         if (

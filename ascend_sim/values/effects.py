@@ -14,6 +14,7 @@ from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.scalar import Dump
+from ascend_sim.instructions.scalar_loops import Borrow
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.memory import GlobalMemory, Memory
@@ -124,7 +125,7 @@ class Values(Observer):
         self._comparisons[number].append(comparison)
 
     def _note_store(self, allocation: Allocation, dtype: DType) -> None:
-        self._gm.stored_types[allocation].add(dtype)
+        self._gm.note_stored(allocation, dtype)
         if allocation in self._stored:
             return
         self._stored.add(allocation)
@@ -148,6 +149,8 @@ class Values(Observer):
         if traffic.filled:
             data.memory.fill_lines(op.tensors[0].allocation, traffic.filled)
         op.execute(data.memory)
+        if type(op.instruction) is Borrow:
+            op.immediates[0].take_data(data.memory)
         if traffic.written_back:
             data.memory.write_back(traffic.written_back)
         for follower in self._followers:

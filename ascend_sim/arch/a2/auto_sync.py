@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.common.sites import Site
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent, Pipe, Space
@@ -15,10 +17,11 @@ from ascend_sim.instructions.base import Action, Instruction
 from ascend_sim.instructions.costs import Tariff
 from ascend_sim.instructions.footprint import Span
 from ascend_sim.instructions.issuer import remember
+from ascend_sim.instructions.scalar_loops import MAY_READ, MAY_WRITE, Borrow, Loan
 from ascend_sim.instructions.sync import PipeBarrier, SetFlag, WaitFlag
 from ascend_sim.instructions.template import Op, Template
 from ascend_sim.layout.layout import ceil_div, round_up
-from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -100,7 +103,9 @@ class AutoSync:
         for batch in batches:
             ops: list[Op] = []
             for op in batch:
-                if not op.is_sync:
+                if type(op.instruction) is Borrow:
+                    self._restrict(op.immediates[0], into[Pipe.S], ops)
+                elif not op.is_sync:
                     touched = self._touched.get(op) or self._measure(op)
                     read, written = touched.read, touched.written
                     in_memory = written & ~self._register_bits  # a result register is rewritten in order
@@ -118,6 +123,22 @@ class AutoSync:
                     _follow(op, links)
                 ops.append(op)
             yield ops
+
+    def _restrict(self, loan: Loan, unordered: list[_Unordered], before: list[Op]) -> None:
+        """An access that needs an event must come here alone, so that the event goes just before it."""
+        loan.follows_event = len(before) > 1 and before[-2].action is Action.WAIT
+        for link in unordered:
+            for bits, rights in ((link.written, MAY_READ | MAY_WRITE), (link.read, MAY_WRITE)):
+                if bits:
+                    loan.rights[self._among(loan.region, bits)] &= ~np.uint8(rights)
+
+    def _among(self, region: Region, bits: int) -> np.ndarray:
+        """For each byte of a region, whether it is in a bit set."""
+        if region.allocation.space is _GM:
+            return np.full(region.run, bool(bits & self._gm_bits.get(region.allocation, 0)))
+        on_core = (bits & (1 << self._core_blocks) - 1).to_bytes(ceil_div(self._core_blocks, 8), "little")
+        blocks = np.unpackbits(np.frombuffer(on_core, np.uint8), bitorder="little").view(bool)
+        return blocks[(np.arange(region.start, region.end) + self._starts[Space.UB]) // BLOCK_BYTES]
 
     def _measure(self, op: Op) -> _Touched:
         touched = _Touched()
