@@ -52,8 +52,11 @@ class LaunchOrder:
         """Whether the host knows that everything before an event has ended."""
         return clock <= self._host
 
-    def enqueued(self, stream: Hashable, work: Work) -> None:
-        """Work is put on a stream."""
+    def enqueued(self, stream: Hashable, work: Work | None) -> None:
+        """Work is put on a stream. None stands for work that is only counted, and not checked."""
+        self._clocks[stream][stream] += 1
+        if work is None:
+            return
         for earlier, clash in self._clashes(work, self.clock_of(stream)):
             message = (
                 f"{earlier.name} and {work.name} are on different streams, "
@@ -61,7 +64,6 @@ class LaunchOrder:
             )
             remedy = "record an event after the first, and make the second's stream wait for it"
             self._findings.add(_report("race", message, remedy, earlier, work, clash))
-        self._clocks[stream][stream] += 1
         self._unawaited[stream][self._clocks[stream][stream]] = work
 
     def done_by_host(self, work: Work) -> None:

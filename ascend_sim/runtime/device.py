@@ -33,6 +33,7 @@ from ascend_sim.runtime.coroutines import Coroutines
 from ascend_sim.runtime.kernel import Host, Kernel, core_kinds
 from ascend_sim.runtime.launch import Launch, simulate
 from ascend_sim.runtime.program import Programs, Progress
+from ascend_sim.runtime.stream_times import Elapsed, StreamTimes
 from ascend_sim.values.effects import Dumps, Follower, Values, Writers
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ class Device:
         self.progress = progress
         self.findings = Findings()
         self.order = LaunchOrder(self.findings)
+        self._stream_times = StreamTimes(self.soc)
         self.writers: Writers = {}
         self.history: History | None = None  # set one before the first copy, to trace values back
         self.memory_log: MemoryLog | None = None  # set one to map the on-core memories
@@ -285,9 +287,11 @@ class Event:
 
     time_us: float
     clock: StreamClock = field(repr=False)
+    _elapsed: Elapsed = field(repr=False)
 
     def elapsed_us(self, end: Event) -> float:
-        return end.time_us - self.time_us
+        """The time of the launches that `end` waits for and this event does not."""
+        return end._elapsed.time_since(self._elapsed)
 
 
 class Stream:
@@ -331,15 +335,16 @@ class Stream:
 
     def run(self, programs: Programs, at: Site | None) -> None:
         """Simulate one launch of any front end. Given its line, check it against other streams."""
-        if at is None or not self.device.marks:
-            self.device.run(programs)
-            return
-        touches = Touches()
-        self.device.run(programs, touches)
-        self.device.order.enqueued(self, Work(programs.plan.name, at, touches))
+        device = self.device
+        work = Work(programs.plan.name, at, Touches()) if at and device.marks else None
+        launch = device.run(programs, work.touches) if work else device.run(programs)
+        device._stream_times.add(self, device.order.clock_of(self), programs.plan, launch.time_us)
+        device.order.enqueued(self, work)
 
     def record_event(self) -> Event:
-        return Event(self.device.time_us, self.device.order.clock_of(self))
+        clock = self.device.order.clock_of(self)
+        elapsed = self.device._stream_times.at(clock)
+        return Event(max(elapsed), clock, elapsed)
 
     def wait_event(self, event: Event) -> None:
         self.device.order.wait(self, event.clock)

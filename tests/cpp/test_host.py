@@ -1,6 +1,7 @@
 """ACL's calls from a C++ program. programs/host_steps.cpp takes the steps that its arguments name."""
 
 import json
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -58,6 +59,16 @@ def take(ascend_sim):
         "left record sync_event left_on_two sync_two copy_out",
         "left sync left_on_two sync_device copy_in free",
         "left copy_out_async copy_out_right destroy copy_out",
+        "left copy_out_pageable left_on_two",  # that copy blocks
+        "extended_event wait left record wait left_on_two",
+        "left record poll_event left_on_two",
+        "copy_out_async sync read_left write_left save_left free_host",
+        "copy_out_async record wait copy_in_on_two sync_two write_left",
+        "copy_in_async read_left save_left copy_in_on_two copy_in_pinned",  # all only read it
+        "copy_in_staged write_left",
+        "fetch_left write_right read_right load_right",  # in one page, and between the copy's rows
+        "threads",
+        "fork_and_leave child_aborts left",
     ],
 )
 def test_ordered_or_disjoint_work_is_no_fault(take, steps):
@@ -76,6 +87,18 @@ def test_ordered_or_disjoint_work_is_no_fault(take, steps):
         ("left sync_two copy_out", "warning unsynchronised copy_out left"),
         ("left copy_in", "warning unsynchronised copy_in left"),
         ("left free", "warning unsynchronised free left"),
+        ("left query left_on_two", "error race left left_on_two"),
+        ("left record query_event left_on_two", "error race left left_on_two"),
+        ("copy_out_async read_left", "error race read_left copy_out_async"),
+        ("copy_out_async sync_two save_left", "error race save_left copy_out_async"),
+        ("copy_in_async read_left write_left", "error race write_left copy_in_async"),
+        ("copy_in_async record copy_in_async sync_event load_right", "error race load_right copy_in_async"),
+        ("fetch_left load_right sync_two read_left", "error race read_left fetch_left"),
+        ("copy_out_async copy_in_on_two", "error race copy_out_async copy_in_on_two"),
+        ("copy_out_async copy_in_pinned", "warning unsynchronised copy_in_pinned copy_out_async"),
+        ("copy_in_async free_host", "warning unsynchronised free_host copy_in_async"),
+        ("thread_without_device", "warning acl_error thread_without_device"),
+        ("child_calls", "error not_simulated child_calls"),
         ("wait", "warning unsynchronised wait"),
         ("record_start left record elapsed", "warning unsynchronised elapsed"),
         ("copy_past", "error out_of_bounds copy_past"),
@@ -97,10 +120,28 @@ def test_a_host_fault_is_reported_at_its_line(take, steps, found):
     assert take(steps, status=int(found.startswith("error"))).found == [found]
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there can a program step itself")
+def test_a_use_beside_a_copy_does_not_hide_one_inside_it(take):
+    assert take("fetch_left write_right read_left", status=1).found == ["error race read_left fetch_left"]
+
+
+def test_a_stream_cannot_wait_for_an_event_that_only_times(take):
+    run = take("timing_event left record wait left_on_two", status=1)
+    assert run.values[3] == Status.ACL_ERROR_RT_FEATURE_NOT_SUPPORT
+    assert run.found == ["error race left left_on_two", "warning acl_error wait"]
+
+
+@pytest.mark.parametrize("options", ["", "--timing-only"])
+def test_work_is_complete_once_it_is_polled_for(take, options):
+    run = take("query left query poll query left_on_two", options)
+    assert run.found == [] and run.values == [0, 0, 1, 1, 0, 0]
+
+
 def test_a_refused_call_returns_its_status_and_the_program_goes_on(take):
     steps = (
         "init_again other_device malloc_nothing malloc_too_much no_room free_pinned null_result unrecorded "
-        "no_model null_tensor bad_shapes"
+        "no_model null_tensor bad_shapes free_null host_to_host rows_across no_time no_memory_type "
+        "reset_extended"
     )
     run = take(f"{steps} has_message has_message save_y")
     assert run.found == [f"warning acl_error {step}" for step in steps.split()]
@@ -123,6 +164,25 @@ def test_copies_and_memsets_move_just_their_bytes(take):
     assert np.fromfile("y.bin", np.uint8).tolist() == y.tolist()
 
 
+def test_a_copy_may_overlap_itself(take):
+    take("shift save_y")
+    assert np.fromfile("y.bin", np.uint8).tolist() == [0, *range(255)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "combine"),
+    [
+        ("add add_on_two", lambda ours, theirs: ours),
+        ("add all_cores_on_two sync_two", max),
+        ("all_cores all_cores_on_two sync_two", lambda ours, theirs: ours + theirs),
+    ],
+)
+def test_an_events_time_has_only_what_it_waits_for_and_streams_share_the_cores(take, steps, combine):
+    run = take(f"record_start {steps} record sync_device elapsed", "--timing-only")
+    expected = combine(*(launch["time_us"] for launch in run.report["launches"]))
+    assert run.values[-1] * 1000 == pytest.approx(expected, rel=0.03)
+
+
 @pytest.mark.parametrize("options", ["", "--timing-only"])
 def test_events_read_the_simulated_clock(take, options):
     run = take("left record_start add left record left sync elapsed", options)
@@ -138,7 +198,7 @@ def test_queries_describe_the_simulated_chip(take):
         ("is_b1", 1), ("cubes", soc.chip.cube_cores), ("vectors", soc.vector_cores), ("l0c", 128 * 1024),
         ("ub", ub), ("reserve", 0), ("ub", ub - 8192), ("blocks", 4), ("sync_address", 1),
         ("used", allocated), ("malloc", 0), ("used", allocated + 1000),
-        ("create_context", 0), ("get_context", 1),
+        ("architecture", 2201), ("any_priority", 0), ("create_context", 0), ("get_context", 1),
         ("fp16", float(np.float16(0.1))), ("bf16", float(ml_dtypes.bfloat16(0.1))),
         ("memcpy_s", 1), ("memcpy_s_past", 1),
     ]  # fmt: skip

@@ -1,7 +1,8 @@
 // The child process of a run: it loads a program's builds, and passes their calls to the simulator.
 //
 // The host and each core have a thread, but only one runs at a time: the one that the simulator last
-// replied to. So nothing here needs a lock, and runs repeat exactly. running/process.py is the other end.
+// replied to. So runs repeat exactly. If the host has several threads, they take turns as the one host.
+// running/process.py is the other end.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -25,7 +26,11 @@
 #include "ascend_sim/wire.h"
 #include "ascend_sim/host.h"
 #include "ascend_sim/launch.h"
+#include "channel.h"
+#include "copies.h"
+#include "file_calls.h"
 #include "foresight.h"
+#include "host_calls.h"
 
 thread_local int64_t block_idx;
 thread_local int64_t block_num;
@@ -74,7 +79,6 @@ struct Probe {
 
 // Never destroyed, because a program's own static destructors may still make calls.
 struct State {
-    int channel;
     std::unordered_map<uint32_t, Thread> threads;
     pthread_t running = pthread_self();
 
@@ -96,27 +100,6 @@ thread_local uint32_t self = HOST;
 thread_local void* deviceBuild;
 thread_local void* outermostFrame;
 thread_local uint64_t unreported;  // scalar instructions
-
-// For when the simulator is gone: it ends this process and those that the program started.
-void Abandon(int = 0) { kill(0, SIGKILL); }
-
-void Write(const void* data, size_t size)
-{
-    for (auto* at = static_cast<const char*>(data); size > 0;) {
-        const ssize_t done = write(state.channel, at, size);
-        if (done <= 0 && errno != EINTR) Abandon();
-        if (done > 0) at += done, size -= done;
-    }
-}
-
-void Read(void* data, size_t size)
-{
-    for (auto* at = static_cast<char*>(data); size > 0;) {
-        const ssize_t done = read(state.channel, at, size);
-        if (done == 0 || (done < 0 && errno != EINTR)) Abandon();
-        if (done > 0) at += done, size -= done;
-    }
-}
 
 void* RunCore(void* thread);
 void ReportScalarCode();
@@ -226,13 +209,20 @@ void ReportScalarCode()
     AddToBatch(false);
 }
 
-void ReportSignal(int number, siginfo_t* info, void*)
+void ReportSignal(int number, siginfo_t* info, void* context)
 {
+    if (self == HOST && watches.HandleSignal(number, info, static_cast<ucontext_t*>(context))) return;
+    if (isSilentChild) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
     if (number == SIGUSR1 && !pthread_equal(pthread_self(), state.running)) {
         pthread_kill(state.running, number);
         return;
     }
     ascend_sim_scalar_instructions = 0;  // reporting them would follow frames that may be broken
+    if (self == HOST) hostLock.lock();  // with no flush, which the crash may have been in
     wire::Begin("crashed");
     Put(number);
     Put(info->si_addr);
@@ -257,6 +247,7 @@ namespace wire {
 void Begin(const char* name)
 {
     if (IsOnCore()) ReportScalarCode();
+    else BeginHostCall();
     state.call.clear();
     Open("Call");
     Text(name);
@@ -300,15 +291,15 @@ void Send()
 {
     AddToBatch(!IsOnCore());
     if (!IsOnCore() || state.batch.size() >= CALLS_IN_BATCH) Exchange(Reason::FULL);
+    if (!IsOnCore()) EndHostCall({});
 }
 
 const Value* SendAndWait()
 {
-    if (!IsOnCore()) fflush(nullptr);
     AddToBatch(!IsOnCore());
     const bool isForeseen = state.batch.size() < CALLS_IN_BATCH && state.foresight.Answer(self, state.replied);
     if (!isForeseen) Exchange(Reason::WAITS);
-    return state.replied.data();
+    return IsOnCore() ? state.replied.data() : EndHostCall(state.replied);
 }
 
 const char* RepliedText() { return state.repliedText.c_str(); }
@@ -319,6 +310,7 @@ bool IsOnCore() { return self != HOST; }
 
 void Launch(Entry entry, const void* call, uint32_t blocks, void* stream)
 {
+    const HostTurn turn;
     Probe probe{};
     state.probe = &probe;
     entry(call);
@@ -366,16 +358,18 @@ int main(int argc, char** argv)
     constexpr int OWN_ARGUMENTS = 8;
     signal(SIGHUP, Abandon);
     prctl(PR_SET_PDEATHSIG, SIGHUP);
-    state.channel = atoi(argv[1]);
+    channel = atoi(argv[1]);
     state.threads[HOST];
-    fcntl(state.channel, F_SETFD, FD_CLOEXEC);
+    fcntl(channel, F_SETFD, FD_CLOEXEC);
 
     void* gm = reinterpret_cast<void*>(atoll(argv[3]));
     const int sharing = MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
     if (mmap(gm, atoll(argv[4]), PROT_READ | PROT_WRITE, sharing, atoi(argv[2]), 0) != gm) {
         Ask("cannot_start", "there is no room in the address space for GM");
     }
-    close(atoi(argv[2]));
+    gmFile = atoi(argv[2]);
+    fcntl(gmFile, F_SETFD, FD_CLOEXEC);
+    pthread_atfork(nullptr, nullptr, StartForkedChild);
 
     new SignalStack;
     struct sigaction action = {};

@@ -10,7 +10,7 @@ import numpy as np
 
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Site
-from ascend_sim.hardware.units import BLOCK_BYTES, Space
+from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.region import Allocation
@@ -51,10 +51,9 @@ class SharedMemory:
             self.free(allocation)
         os.close(self.file)
 
-    def allocate(self, size: int, site: Site, name: str = "") -> int:
+    def allocate(self, size: int, padding: int, site: Site, name: str = "") -> int:
         """Its bytes are zeros: the manual promises nothing, but the vendor's own samples count on that."""
         name = name or f"gm{len(self._starts)}"
-        padding = -size % BLOCK_BYTES + BLOCK_BYTES  # aclrtMalloc rounds up to a block, and adds one
         fresh = Allocation(Space.GM, 0, size, name, site, padding=padding, starts_zeroed=True)
         allocation = self._known.setdefault((name, size), fresh)
         self._device.adopt(allocation)
@@ -91,6 +90,9 @@ class SharedMemory:
 
     def address_of(self, allocation: Allocation) -> int:
         return self.ADDRESS + self._starts[self._allocations.index(allocation)]
+
+    def file_offset(self, allocation: Allocation) -> int:
+        return self.address_of(allocation) - self.ADDRESS
 
     def holds(self, address: int) -> bool:
         return self.ADDRESS + _GAP // 2 <= address < self.ADDRESS + self._top

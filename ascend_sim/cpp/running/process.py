@@ -5,6 +5,7 @@ import signal
 import socket
 import struct
 import subprocess
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import IntEnum
@@ -68,6 +69,13 @@ class Process:
                 stderr=stderr,
                 start_new_session=True,
             )
+        self._watcher = threading.Thread(target=self._end_channel_at_exit, daemon=True)
+        self._watcher.start()
+
+    def _end_channel_at_exit(self) -> None:
+        """A child that the program has forked would keep it open."""
+        self._child.wait()
+        self._socket.shutdown(socket.SHUT_RD)
 
     def __enter__(self) -> "Process":
         return self
@@ -75,7 +83,7 @@ class Process:
     def __exit__(self, *_: object) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self._child.pid, signal.SIGKILL)
-        self._child.wait()
+        self._watcher.join()
         self._socket.close()
 
     def exit_status(self) -> int:

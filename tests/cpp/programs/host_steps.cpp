@@ -1,9 +1,14 @@
 // Each argument names a step, and each step is one line, so that a test can tell which one a diagnostic is at.
 // A step prints its name and its value, which for an ACL call is the status.
 
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <thread>
 
 #include "acl/acl.h"
 #include "acl/ops/acl_cblas.h"
@@ -41,7 +46,7 @@ __global__ __vector__ void move_half(GM_ADDR from, GM_ADDR to, int side, bool ad
 
 uint8_t *x, *y, *pinned, host[SIZE];
 aclrtStream one, two;
-aclrtEvent start, end;
+aclrtEvent start, end, other;
 aclrtContext context;
 void *a, *b, *c, *alpha, *beta, *spare;
 aclOpExecutor* executor;
@@ -104,6 +109,48 @@ aclScalar* Scalar(T scalar, aclDataType type) { return aclCreateScalar(&scalar, 
 
 PlatformAscendC& Platform() { return *PlatformAscendCManager::GetInstance(); }
 
+// Each of its threads adds x's left half into a fresh array ten times. Gives how many sums are wrong.
+int AddInThreads(int count)
+{
+    std::thread threads[4];
+    int16_t sums[4][SIZE / 2];
+    for (int i = 0; i < count; ++i) {
+        threads[i] = std::thread([sum = sums[i]] {
+            aclrtStream stream;
+            uint8_t* own;
+            aclrtSetDevice(0);
+            aclrtCreateStream(&stream);
+            aclrtMalloc((void**)&own, SIZE, ACL_MEM_MALLOC_HUGE_FIRST);
+            aclrtMemset(own, SIZE, 0, SIZE);
+            for (int round = 0; round < 10; ++round) move_half<<<1, nullptr, stream>>>(x, own, 0, true);
+            aclrtMemcpyAsync(sum, SIZE, own, SIZE, OUT, stream);
+        });
+    }
+    int wrong = 0;
+    for (int i = 0; i < count; ++i) threads[i].join(), wrong += sums[i][0] != 10 * 0x0100;
+    return wrong;
+}
+
+// Gives how often the stream was not ready.
+int Poll(aclrtStream stream)
+{
+    int rounds = 0;
+    aclrtStreamStatus status;
+    while (aclrtStreamQuery(stream, &status), status != ACL_STREAM_STATUS_COMPLETE) ++rounds;
+    return rounds;
+}
+
+int Wait(pid_t child)
+{
+    int status;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+volatile uint8_t* Pinned() { return pinned; }
+aclrtStreamStatus progress;
+aclrtEventRecordedStatus happened;
+
 #define STEP(name, ...) if (step == #name) return (__VA_ARGS__)
 
 double Take(std::string_view step)
@@ -114,6 +161,8 @@ double Take(std::string_view step)
     STEP(right_on_two, move_half<<<1, nullptr, two>>>(x, y, 1, false), 0);
     STEP(add, move_half<<<1, nullptr, one>>>(x, y, 0, true), 0);
     STEP(add_on_two, move_half<<<1, nullptr, two>>>(x, y, 0, true), 0);
+    STEP(all_cores, move_half<<<40, nullptr, one>>>(x, y, 0, true), 0);
+    STEP(all_cores_on_two, move_half<<<40, nullptr, two>>>(x, y, 0, true), 0);
     STEP(left_on_unknown, move_half<<<1, nullptr, host>>>(x, y, 0, false), 0);
 
     STEP(record_start, aclrtRecordEvent(start, one));
@@ -123,6 +172,12 @@ double Take(std::string_view step)
     STEP(sync, aclrtSynchronizeStream(one));
     STEP(sync_two, aclrtSynchronizeStream(two));
     STEP(sync_device, aclrtSynchronizeDevice());
+    STEP(query, aclrtStreamQuery(one, &progress), progress);
+    STEP(query_event, aclrtQueryEventStatus(end, &happened), happened);
+    STEP(poll, Poll(one));
+    STEP(poll_event, [] { do aclrtQueryEventStatus(end, &happened); while (!happened); }(), 0);
+    STEP(timing_event, aclrtCreateEventWithFlag(&end, ACL_EVENT_TIME_LINE));
+    STEP(extended_event, aclrtCreateEventExWithFlag(&end, ACL_EVENT_SYNC));
     STEP(destroy, aclrtDestroyStream(one));
     STEP(elapsed, aclrtEventElapsedTime(&ms, start, end) ?: ms);
 
@@ -130,6 +185,19 @@ double Take(std::string_view step)
     STEP(copy_out, aclrtMemcpy(host, SIZE, y, SIZE, OUT));
     STEP(copy_out_right, aclrtMemcpy2d(host, ROW, y + 32, ROW, 32, ROWS, OUT));
     STEP(copy_out_async, aclrtMemcpyAsync(pinned, SIZE, y, SIZE, OUT, one));
+    STEP(copy_out_pageable, aclrtMemcpyAsync(host, SIZE, y, SIZE, OUT, one));
+    STEP(copy_in_async, aclrtMemcpyAsync(x, SIZE, pinned, SIZE, IN, one));
+    STEP(copy_in_staged, aclrtMemcpyAsync(x, SIZE, pinned, SIZE, ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE, one));
+    STEP(copy_in_on_two, aclrtMemcpyAsync(a, SIZE, pinned, SIZE, IN, two));
+    STEP(copy_in_pinned, aclrtMemcpy(b, SIZE, pinned, SIZE, IN));
+    STEP(fetch_left, aclrtMemcpy2dAsync(pinned, ROW, x, ROW, 32, ROWS, OUT, one));
+    STEP(read_left, Pinned()[ROW + 31] ? 0.5 : 0);
+    STEP(write_left, Pinned()[ROW + 31] = 0);
+    STEP(read_right, Pinned()[ROW + 32] > 9);
+    STEP(write_right, Pinned()[ROW + 32] = 0);
+    STEP(save_left, write(creat("left.bin", 0600), pinned + ROW, 32) - 32);
+    STEP(load_right, read(open("/dev/zero", O_RDONLY), pinned + 32, 32) - 32);
+    STEP(shift, aclrtMemcpy(y, SIZE, x, SIZE, ACROSS), aclrtMemcpy(y + 1, SIZE - 1, y, SIZE - 1, ACROSS));
     STEP(clear_on_two, aclrtMemsetAsync(x, SIZE, 0, SIZE, two));
     STEP(copy_rows, aclrtMemcpy2dAsync(y + 3, 50, x + 1, ROW, 5, 3, ACROSS, one));
     STEP(fill, aclrtMemset(y + 200, 56, 7, 10));
@@ -149,14 +217,26 @@ double Take(std::string_view step)
     STEP(other_device, aclrtSetDevice(1) == ACL_ERROR_RT_INVALID_DEVICEID);
     STEP(malloc_nothing, aclrtMalloc(&spare, 0, ACL_MEM_MALLOC_HUGE_FIRST) == ACL_ERROR_INVALID_PARAM);
     STEP(malloc_too_much, aclrtMalloc(&spare, 1ul << 40, ACL_MEM_MALLOC_HUGE_FIRST) == ACL_ERROR_RT_MEMORY_ALLOCATION);
-    STEP(no_room, aclrtMemcpy(y, SIZE - 1, host, SIZE, IN) == ACL_ERROR_INVALID_PARAM);
-    STEP(free_pinned, aclrtFree(pinned) == ACL_ERROR_INVALID_PARAM);
+    STEP(no_room, aclrtMemcpy(y, SIZE - 1, host, SIZE, IN) == ACL_ERROR_RT_PARAM_INVALID);
+    STEP(free_pinned, aclrtFree(pinned) == ACL_ERROR_RT_PARAM_INVALID);
+    STEP(free_null, aclrtFree(nullptr) == ACL_ERROR_INVALID_PARAM);
+    STEP(host_to_host, aclrtMemcpyAsync(host, SIZE, pinned, SIZE, ACL_MEMCPY_HOST_TO_HOST, one) == ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+    STEP(rows_across, aclrtMemcpy2d(y, ROW, x, ROW, 32, 2, ACROSS) == ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+    STEP(no_time, aclrtSynchronizeStreamWithTimeout(one, 0) == ACL_ERROR_RT_PARAM_INVALID);
+    STEP(no_memory_type, aclrtGetMemInfo(aclrtMemAttr(18), &unused, &total) == ACL_ERROR_RT_INVALID_MEMORY_TYPE);
+    STEP(reset_extended, aclrtCreateEventExWithFlag(&other, ACL_EVENT_SYNC), aclrtResetEvent(other, one) == ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
     STEP(null_result, aclrtCreateStream(nullptr) == ACL_ERROR_INVALID_PARAM);
-    STEP(unrecorded, aclrtEventElapsedTime(&ms, start, end) == ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID);
+    STEP(unrecorded, aclrtEventElapsedTime(&ms, start, end) == ACL_ERROR_RT_INTERNAL_ERROR);
     STEP(no_model, Execute() == ACL_ERROR_OP_NOT_FOUND);
     STEP(null_tensor, aclnnMulsGetWorkspaceSize(nullptr, nullptr, nullptr, &number, &executor) == ACLNN_ERR_PARAM_NULLPTR);
     STEP(bad_shapes, aclnnMatmulGetWorkspaceSize(Matrix(a, M, K), Matrix(a, M, K), Matrix(c, M, N), 0, &number, &executor) == ACLNN_ERR_PARAM_INVALID);
     STEP(has_message, aclGetRecentErrMsg() != nullptr);
+
+    STEP(threads, AddInThreads(4));
+    STEP(thread_without_device, std::thread([] { aclrtMalloc(&spare, 32, ACL_MEM_MALLOC_HUGE_FIRST); }).join(), 0);
+    STEP(fork_and_leave, fork() == 0 ? pause() : 0);
+    STEP(child_aborts, WTERMSIG(Wait(fork() ?: (abort(), 0))) - SIGABRT);
+    STEP(child_calls, Wait(fork() ?: (_exit(aclrtSynchronizeDevice()), 0)));
 
     STEP(reset, aclrtResetDevice(0));
     STEP(create_context, aclrtCreateContext(&context, 0));
@@ -165,6 +245,8 @@ double Take(std::string_view step)
     STEP(used, aclrtGetMemInfo(ACL_HBM_MEM, &unused, &total), total - unused);
     STEP(is_b1, std::string_view(aclrtGetSocName()) == "Ascend910B1");
     STEP(vectors, aclrtGetDeviceInfo(0, ACL_DEV_ATTR_VECTOR_CORE_NUM, &value), value);
+    STEP(architecture, aclrtGetDeviceInfo(0, ACL_DEV_ATTR_NPU_ARCH, &value), value);
+    STEP(any_priority, aclrtCreateStreamWithConfig(&spare, 8, ACL_STREAM_HUGE));
     STEP(cubes, Platform().GetCoreNumAic());
     STEP(cubes_of_b1, PlatformAscendCManager::GetInstance("Ascend910B1")->GetCoreNumAic());
     STEP(l0c, Platform().GetCoreMemSize(CoreMemType::L0_C, number), number);

@@ -28,10 +28,13 @@ constexpr aclError ACL_ERROR_RT_PARAM_INVALID = 107000;
 constexpr aclError ACL_ERROR_RT_INVALID_DEVICEID = 107001;
 constexpr aclError ACL_ERROR_RT_CONTEXT_NULL = 107002;
 constexpr aclError ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID = 107006;
+constexpr aclError ACL_ERROR_RT_INVALID_MEMORY_TYPE = 107016;
 constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
+constexpr aclError ACL_ERROR_RT_FEATURE_NOT_SUPPORT = 207000;
 constexpr aclError ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
 constexpr aclError ACL_ERROR_INTERNAL_ERROR = 500000;
 constexpr aclError ACL_ERROR_FAILURE = 500001;
+constexpr aclError ACL_ERROR_RT_INTERNAL_ERROR = 507000;
 
 enum aclDataType {
     ACL_DT_UNDEFINED = -1, ACL_FLOAT = 0, ACL_FLOAT16 = 1, ACL_INT8 = 2, ACL_INT32 = 3, ACL_UINT8 = 4,
@@ -52,7 +55,7 @@ inline aclFloat16 aclFloatToFloat16(float number) { return __builtin_bit_cast(ac
 // Why the last refused call was refused. It stays valid until this is called again.
 ASCEND_SIM_INLINE const char* aclGetRecentErrMsg()
 {
-    static char* message = nullptr;
+    static thread_local char* message = nullptr;
     free(message);
     return message = ascend_sim::Text("recent_error");
 }

@@ -3,8 +3,6 @@
 
 #include <sys/mman.h>
 
-#include <cstring>
-
 #include "acl/acl_base.h"
 
 #define ACL_EVENT_SYNC 0x1u
@@ -12,6 +10,7 @@
 #define ACL_EVENT_TIME_LINE 0x8u
 #define ACL_STREAM_FAST_LAUNCH 0x1u
 #define ACL_STREAM_FAST_SYNC 0x2u
+#define ACL_STREAM_HUGE 0x8u
 
 enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
 enum aclrtStreamStatus { ACL_STREAM_STATUS_COMPLETE, ACL_STREAM_STATUS_NOT_READY, ACL_STREAM_STATUS_RESERVED = 0xFFFF };
@@ -20,20 +19,28 @@ enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 
 enum aclrtDevAttr {
     ACL_DEV_ATTR_AICORE_CORE_NUM = 101, ACL_DEV_ATTR_CUBE_CORE_NUM = 102, ACL_DEV_ATTR_VECTOR_CORE_NUM = 201,
-    ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE = 301, ACL_DEV_ATTR_L2_CACHE_SIZE = 302,
+    ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE = 204, ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE = 301, ACL_DEV_ATTR_L2_CACHE_SIZE = 302,
+    ACL_DEV_ATTR_IS_VIRTUAL = 501, ACL_DEV_ATTR_NPU_ARCH = 601,
 };
 
 enum aclrtMemMallocPolicy {
     ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY,
     ACL_MEM_MALLOC_HUGE_FIRST_P2P, ACL_MEM_MALLOC_HUGE_ONLY_P2P, ACL_MEM_MALLOC_NORMAL_ONLY_P2P,
+    ACL_MEM_MALLOC_HUGE1G_ONLY, ACL_MEM_MALLOC_HUGE1G_ONLY_P2P,
     ACL_MEM_TYPE_LOW_BAND_WIDTH = 0x0100, ACL_MEM_TYPE_HIGH_BAND_WIDTH = 0x1000,
 };
 
-enum aclrtMemAttr { ACL_DDR_MEM, ACL_HBM_MEM, ACL_DDR_MEM_HUGE, ACL_DDR_MEM_NORMAL, ACL_HBM_MEM_HUGE, ACL_HBM_MEM_NORMAL };
+enum aclrtMemAttr {
+    ACL_DDR_MEM, ACL_HBM_MEM, ACL_DDR_MEM_HUGE, ACL_DDR_MEM_NORMAL, ACL_HBM_MEM_HUGE, ACL_HBM_MEM_NORMAL,
+    ACL_DDR_MEM_P2P_HUGE, ACL_DDR_MEM_P2P_NORMAL, ACL_HBM_MEM_P2P_HUGE, ACL_HBM_MEM_P2P_NORMAL,
+    ACL_HBM_MEM_HUGE1G, ACL_HBM_MEM_P2P_HUGE1G, ACL_MEM_NORMAL, ACL_MEM_HUGE, ACL_MEM_HUGE1G,
+    ACL_MEM_P2P_NORMAL, ACL_MEM_P2P_HUGE, ACL_MEM_P2P_HUGE1G,
+};
 
 enum aclrtMemcpyKind {
     ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE,
-    ACL_MEMCPY_DEFAULT,
+    ACL_MEMCPY_DEFAULT, ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE, ACL_MEMCPY_INNER_DEVICE_TO_DEVICE,
+    ACL_MEMCPY_INTER_DEVICE_TO_DEVICE,
 };
 
 // The device and its contexts.
@@ -91,9 +98,9 @@ ASCEND_SIM_INLINE aclError aclrtPeekAtLastError(aclrtLastErrLevel)
 // Streams and events.
 
 ASCEND_SIM_INLINE aclError aclrtCreateStream(aclrtStream* stream) { return ascend_sim::Fetch(stream, "create_stream"); }
-ASCEND_SIM_INLINE aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t priority, uint32_t flags)
+ASCEND_SIM_INLINE aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t /* priority */, uint32_t flags)
 {
-    return ascend_sim::Fetch(stream, "create_stream", priority, flags);
+    return ascend_sim::Fetch(stream, "create_stream", flags);
 }
 ASCEND_SIM_INLINE aclError aclrtDestroyStream(aclrtStream stream)
 {
@@ -126,7 +133,7 @@ ASCEND_SIM_INLINE aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t 
 }
 ASCEND_SIM_INLINE aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flags)
 {
-    return ascend_sim::Fetch(event, "create_event", flags);
+    return ascend_sim::Fetch(event, "create_event", flags, true);
 }
 ASCEND_SIM_INLINE aclError aclrtDestroyEvent(aclrtEvent event) { return ascend_sim::Status("destroy_event", event); }
 ASCEND_SIM_INLINE aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream)
@@ -158,11 +165,11 @@ ASCEND_SIM_INLINE aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, ac
 
 ASCEND_SIM_INLINE aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy policy)
 {
-    return ascend_sim::Fetch(address, "malloc", size, int(policy));
+    return ascend_sim::Fetch(address, "malloc", size, int(policy), true);
 }
 ASCEND_SIM_INLINE aclError aclrtMallocAlign32(void** address, size_t size, aclrtMemMallocPolicy policy)
 {
-    return ascend_sim::Fetch(address, "malloc", (size + 31) / 32 * 32, int(policy));
+    return ascend_sim::Fetch(address, "malloc", (size + 31) / 32 * 32, int(policy), false);
 }
 ASCEND_SIM_INLINE aclError aclrtFree(void* address) { return ascend_sim::Status("free", address); }
 ASCEND_SIM_INLINE aclError aclrtGetMemInfo(aclrtMemAttr attribute, size_t* free, size_t* total)
@@ -186,46 +193,57 @@ ASCEND_SIM_INLINE aclError aclrtFreeHost(void* address)
 
 namespace ascend_sim {
 
-// GM is mapped in this process too, so once the simulator has allowed a copy, the bytes move here.
-template <typename... Stream>
-ASCEND_SIM_INLINE aclError Copy(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width, size_t height,
-                                aclrtMemcpyKind kind, Stream... stream)
+// Once the simulator has allowed a copy, the runner moves its bytes.
+template <typename... Arguments>
+ASCEND_SIM_INLINE aclError Move(const Transfer& transfer, const char* name, const Arguments&... arguments)
 {
-    const aclError status = Status("copy", dst, dstPitch, src, srcPitch, width, height, int(kind), stream...);
-    for (size_t row = 0; status == ACL_SUCCESS && width > 0 && row < height; ++row) {
-        memmove(static_cast<char*>(dst) + row * dstPitch, static_cast<const char*>(src) + row * srcPitch, width);
-    }
+    const HostTurn turn;
+    const Value* answer = Ask(name, arguments...);
+    const aclError status = answer->As<aclError>();
+    if (status == ACL_SUCCESS) Carry(transfer, answer + 1);
     return status;
+}
+
+template <typename... Stream>
+ASCEND_SIM_INLINE aclError Copy(void* dst, size_t destMax, const void* src, size_t count, int kind, Stream... stream)
+{
+    return Move({dst, count, src, count, count, 1, 0}, "copy", dst, destMax, src, count, kind, stream...);
+}
+
+template <typename... Stream>
+ASCEND_SIM_INLINE aclError CopyRows(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width,
+                                    size_t height, int kind, Stream... stream)
+{
+    const Transfer transfer{dst, dstPitch, src, srcPitch, width, height, 0};
+    return Move(transfer, "copy_rows", dst, dstPitch, src, srcPitch, width, height, kind, stream...);
 }
 
 template <typename... Stream>
 ASCEND_SIM_INLINE aclError Set(void* dst, size_t maxCount, int32_t value, size_t count, Stream... stream)
 {
-    const aclError status = Status("memset", dst, maxCount, count, stream...);
-    if (status == ACL_SUCCESS && count > 0) memset(dst, value, count);
-    return status;
+    return Move({dst, count, nullptr, 0, count, 1, value}, "memset", dst, maxCount, count, stream...);
 }
 
 }  // namespace ascend_sim
 
 ASCEND_SIM_INLINE aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind)
 {
-    return ascend_sim::Copy(dst, destMax, src, count, count, 1, kind);
+    return ascend_sim::Copy(dst, destMax, src, count, kind);
 }
 ASCEND_SIM_INLINE aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
     aclrtMemcpyKind kind, aclrtStream stream)
 {
-    return ascend_sim::Copy(dst, destMax, src, count, count, 1, kind, stream);
+    return ascend_sim::Copy(dst, destMax, src, count, kind, stream);
 }
 ASCEND_SIM_INLINE aclError aclrtMemcpy2d(void* dst, size_t dstPitch, const void* src, size_t srcPitch,
     size_t width, size_t height, aclrtMemcpyKind kind)
 {
-    return ascend_sim::Copy(dst, dstPitch, src, srcPitch, width, height, kind);
+    return ascend_sim::CopyRows(dst, dstPitch, src, srcPitch, width, height, kind);
 }
 ASCEND_SIM_INLINE aclError aclrtMemcpy2dAsync(void* dst, size_t dstPitch, const void* src, size_t srcPitch,
     size_t width, size_t height, aclrtMemcpyKind kind, aclrtStream stream)
 {
-    return ascend_sim::Copy(dst, dstPitch, src, srcPitch, width, height, kind, stream);
+    return ascend_sim::CopyRows(dst, dstPitch, src, srcPitch, width, height, kind, stream);
 }
 ASCEND_SIM_INLINE aclError aclrtMemset(void* dst, size_t maxCount, int32_t value, size_t count)
 {

@@ -8,6 +8,26 @@
 
 namespace ascend_sim {
 
+// While one lives, the host's other threads make no call.
+struct HostTurn {
+    HostTurn();
+    ~HostTurn();
+};
+
+// Rows to copy; without a source, to fill.
+struct Transfer {
+    void* dst;
+    size_t dstPitch;
+    const void* src;
+    size_t srcPitch;
+    size_t width;
+    size_t height;
+    int fill;
+};
+
+// `answer` has the results of the call that allowed it.
+void Carry(const Transfer& transfer, const Value* answer);
+
 template <typename... Arguments>
 ASCEND_SIM_INLINE int Status(const char* name, const Arguments&... arguments)
 {
@@ -43,6 +63,7 @@ ASCEND_SIM_INLINE int Fetch(T* result, const char* name, const Arguments&... arg
 // A copy of the text that a call answers with, which the caller keeps; a null pointer for no text.
 ASCEND_SIM_INLINE char* Text(const char* name)
 {
+    const HostTurn turn;
     Ask(name);
     return *wire::RepliedText() ? strdup(wire::RepliedText()) : nullptr;
 }

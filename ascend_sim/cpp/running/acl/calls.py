@@ -7,6 +7,7 @@ from typing import Any
 from ascend_sim.cpp.running.acl.allocations import AllocationCalls
 from ascend_sim.cpp.running.acl.copies import CopyCalls
 from ascend_sim.cpp.running.acl.devices import DeviceCalls
+from ascend_sim.cpp.running.acl.pinned import PinnedCalls
 from ascend_sim.cpp.running.acl.platform import PlatformCalls
 from ascend_sim.cpp.running.acl.session import AclError, Session
 from ascend_sim.cpp.running.acl.streams import StreamCalls
@@ -20,10 +21,10 @@ class AclCalls:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.devices = DeviceCalls(session)
-        self.streams = StreamCalls(session)
-        allocations = AllocationCalls(session, self.devices)
-        copies = CopyCalls(session, allocations, self.streams)
-        self._runtime = (self.devices, self.streams, allocations, copies, PlatformCalls(session))
+        self.streams = StreamCalls(session, self.devices)
+        allocations, pinned = AllocationCalls(session, self.devices), PinnedCalls(session)
+        copies = CopyCalls(session, self.devices, pinned, self.streams)
+        self._runtime = (self.devices, self.streams, allocations, pinned, copies, PlatformCalls(session))
 
     def find(self, name: str) -> Callable[..., Any] | None:
         """The method for a call, if it is one of ACL's."""

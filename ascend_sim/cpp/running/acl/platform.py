@@ -1,13 +1,13 @@
 """What a program may ask about the chip, through ACL or PlatformAscendC."""
 
 from ascend_sim.common.errors import KernelError, UsageError
-from ascend_sim.cpp.running.acl.devices import require_device
-from ascend_sim.cpp.running.acl.session import AclError, Session
+from ascend_sim.cpp.running.acl.session import AclError, Session, Status
 from ascend_sim.hardware.catalog import load_soc
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 
 _MIB = 2**20
+_NPU_ARCH = 2201
 _MEMORIES = ("L0A", "L0B", "L0C", "L1", "L2", "UB", "GM", "FB", "BT")  # in CoreMemType's order
 _LIBRARY_BYTES = 256  # of UB and of L1, which the platform keeps back for the high-level API's messages
 _RESERVED_BYTES = {0: 8 * 1024, 1: 16 * 1024, 2: 32 * 1024}  # by ReservedSize
@@ -32,17 +32,22 @@ class PlatformCalls:
         return self._sync_address, 32
 
     def on_device_info(self, number: int, attribute: int) -> int:
-        require_device(number)
+        if number:
+            raise AclError(f"there is no device {number}", Status.ACL_ERROR_RT_PARAM_INVALID)
         soc = self._soc
         by_attribute = {
             101: soc.chip.cube_cores,
             102: soc.chip.cube_cores,
             201: soc.vector_cores,
+            204: soc.capacity(Space.UB),
             301: soc.capacity(Space.GM),
             302: _capacity(soc, "L2"),
+            501: 0,  # it is no virtual device
+            601: _NPU_ARCH,
         }
         if attribute not in by_attribute:
-            raise AclError(f"the simulator knows no device attribute {attribute}")
+            reason = f"the simulator knows no device attribute {attribute}"
+            raise AclError(reason, Status.ACL_ERROR_RT_PARAM_INVALID)
         return by_attribute[attribute]
 
     def on_choose_platform(self, name: str) -> None:

@@ -1,5 +1,7 @@
 """What all of ACL's calls share: the chip, the caller's line, handles, and the ways to refuse."""
 
+from collections import defaultdict
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import count
 from typing import Generic, TypeVar
@@ -23,12 +25,16 @@ class Status(IntEnum):
     ACL_ERROR_INVALID_FILE = 100003
     ACL_ERROR_OP_NOT_FOUND = 100024
     ACL_ERROR_REPEAT_FINALIZE = 100037
+    ACL_ERROR_RT_PARAM_INVALID = 107000
     ACL_ERROR_RT_INVALID_DEVICEID = 107001
     ACL_ERROR_RT_CONTEXT_NULL = 107002
     ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID = 107006
+    ACL_ERROR_RT_INVALID_MEMORY_TYPE = 107016
     ACLNN_ERR_PARAM_NULLPTR = 161001
     ACLNN_ERR_PARAM_INVALID = 161002
+    ACL_ERROR_RT_FEATURE_NOT_SUPPORT = 207000
     ACL_ERROR_RT_MEMORY_ALLOCATION = 207001
+    ACL_ERROR_RT_INTERNAL_ERROR = 507000
 
 
 class AclError(Exception):
@@ -39,6 +45,25 @@ class AclError(Exception):
         self.status = status
 
 
+def require_pointer(address: int, role: str = "the pointer") -> None:
+    if not address:
+        raise AclError(f"{role} is null")
+
+
+def require_size(size: int) -> None:
+    if not size:
+        raise AclError("an allocation cannot have 0 bytes")
+
+
+@dataclass
+class HostThread:
+    """What ACL keeps for each of the program's threads."""
+
+    context: int = 0
+    recent_error: str = ""
+    last_status: int = 0
+
+
 class Session:
     """One run of a program."""
 
@@ -46,8 +71,8 @@ class Session:
         self.device = device
         self.memory = memory
         self.site: Site = NO_SITE  # of the call that is being answered
-        self.recent_error = ""
-        self.last_status = 0
+        self.threads: dict[int, HostThread] = defaultdict(HostThread)
+        self.thread = HostThread()  # that makes the call
         # They look like addresses, but nothing is mapped there, and no two are ever the same.
         self.handle_numbers = count(memory.ADDRESS + memory.SIZE // 2, _HANDLE_STEP)
 
@@ -58,7 +83,7 @@ class Session:
 
     def refused(self, error: AclError) -> None:
         """Many programs never look at a status, so it is a warning too."""
-        self.recent_error, self.last_status = str(error), error.status
+        self.thread.recent_error, self.thread.last_status = str(error), error.status
         self.report("acl_error", f"the call returns {error.status.name} ({error.status.value}): {error}")
 
 
