@@ -1,24 +1,31 @@
 """Builds a program three times, as the vendor does: for the host, the vector cores and the cube cores."""
 
 import json
-import os
-import re
 import sys
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.cpp.building.cache import cached, digest, file_digest
+from ascend_sim.cpp.building.cache import (
+    cached,
+    digest,
+    file_digest,
+    find,
+    finished,
+    note_inputs,
+    scratch_for,
+)
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.counting import add_counting
 from ascend_sim.cpp.building.division import guard_divisions
-from ascend_sim.cpp.building.headers import generated_headers, table_contents
+from ascend_sim.cpp.building.headers import table_contents
 from ascend_sim.cpp.building.modules import Module
-from ascend_sim.cpp.building.named_launches import kernels_launched_by_name, launch_headers, launcher
+from ascend_sim.cpp.building.named_launches import launcher
+from ascend_sim.cpp.building.preprocessing import HOST, Preprocessor, line_directive
 from ascend_sim.cpp.building.reachability import working_kernels
 from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite, without_device_functions
 from ascend_sim.cpp.building.separation import (
@@ -28,13 +35,15 @@ from ascend_sim.cpp.building.separation import (
     lacks_definitions,
     runs_on,
 )
+from ascend_sim.cpp.building.sources import Sources
 from ascend_sim.cpp.building.ub_accesses import with_ub_calls
 from ascend_sim.hardware.units import CoreKind
+
+__all__ = ["Built", "Sources", "build", "own_digest", "read_build"]
 
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
 WARNING_FLAGS: tuple[str, ...] = ("-w",)  # only errors are shown
-HOST = "host"  # the name of its build, as a CoreKind is of the others
 _RUNNERS_HEADERS = ("host.h", "launch.h", "numbers.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
 _PROGRAM_FLAGS = (
@@ -47,6 +56,7 @@ _PROGRAM_FLAGS = (
     "-fno-strict-aliasing",
     "-ftrivial-auto-var-init=zero",  # so that a run repeats even if it reads a variable that it never set
     "-Wno-c++11-narrowing",
+    "-Wno-date-time",
     "-ftemplate-backtrace-limit=0",
 )
 # The same for every link: zig spends minutes on a C++ library for each new choice of these.
@@ -55,28 +65,6 @@ _TO_IR = (*_PROGRAM_FLAGS, "-S", "-emit-llvm")
 # The host's build lacks the kernels' bodies, and so their uses of everything else.
 _HOST_WARNINGS = ("-Wno-unused", "-Wno-unused-parameter", "-Wno-unneeded-internal-declaration")
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
-_LINE_MARKER = re.compile(r'^# \d+ "([^<].*)"( [12])?$', re.MULTILINE)  # a system header's has a 3
-
-
-@dataclass(frozen=True)
-class Sources:
-    """What to compile. Paths are absolute, and a macro is NAME or NAME=VALUE."""
-
-    files: tuple[str, ...]
-    include: tuple[str, ...] = ()
-    define: tuple[str, ...] = ()
-    entry: str | None = None  # a kernel to launch in place of `main`; "" for the only one
-
-    def __post_init__(self) -> None:
-        for path in self.files:
-            if not os.path.isfile(path):
-                raise UsageError(f"cannot read {path}: there is no such file")
-        for path in self.include:
-            if not os.path.isdir(path):
-                raise UsageError(f"-I names {path}, and there is no such folder")
-        for macro in self.define:
-            if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?(=.*)?", macro):
-                raise UsageError(f"-D takes NAME or NAME=VALUE, not {macro!r}")
 
 
 class Built(NamedTuple):
@@ -111,9 +99,12 @@ def build(sources: Sources) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
     compiler = Compiler()
     runner_files = [*sorted(RUNNER.parent.iterdir()), *(INCLUDE / "ascend_sim" / x for x in _RUNNERS_HEADERS)]
-    runner_digest = digest(compiler.identity, [file_digest(path) for path in runner_files])
+    runner_digest = digest(compiler.program, [file_digest(path) for path in runner_files])
     runner = cached(runner_digest, partial(_make_runner, compiler))
-    folder = cached(digest(compiler.identity, own_digest(), sources), _Build(compiler, sources).make)
+    request = digest(compiler.identity, own_digest(), sources)
+    if not (folder := find(request)):
+        with scratch_for(request) as scratch:
+            folder = _Build(compiler, sources, scratch).run()
     return read_build(folder, runner / "runner")
 
 
@@ -125,7 +116,7 @@ def read_build(folder: Path, runner: Path) -> Built:
     )
 
 
-def _make_runner(compiler: Compiler, folder: Path) -> list[str]:
+def _make_runner(compiler: Compiler, folder: Path) -> None:
     if sys.stderr.isatty():
         print("Preparing the compiler. On a new machine this takes about two minutes.", file=sys.stderr)
     flags = (
@@ -137,73 +128,55 @@ def _make_runner(compiler: Compiler, folder: Path) -> list[str]:
         f"-I{INCLUDE}",
     )
     compiler.run(*flags, RUNNER, "-ldl", "-o", folder / "runner", scratch=folder.parent)
-    return []
 
 
 class _Build:
-    def __init__(self, compiler: Compiler, sources: Sources) -> None:
+    def __init__(self, compiler: Compiler, sources: Sources, scratch: Path) -> None:
         self._compiler = compiler
         self._sources = sources
-        self._included: set[str] = set()
-        self._named = kernels_launched_by_name(sources.files)
+        self._scratch = scratch
+        self._preprocessor = Preprocessor(compiler, sources, (*WARNING_FLAGS, *_PROGRAM_FLAGS), scratch)
         self._entry: tuple[str, Definition] | None = None  # with the file that it is in
-        self._texts: dict[tuple[str, str], str] = {}  # preprocessed, by side and file
-
-    def make(self, folder: Path) -> set[str]:
-        self._scratch = folder.parent
-        for name, text in (generated_headers() | launch_headers(self._named)).items():
-            path = self._scratch / name
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(f"#line 1 {_quoted(INCLUDE / name)}\n{text}")
-
-        files, sides = self._sources.files, [CoreKind.AIV] + [HOST] * (self._sources.entry is None)
         # Tasks wait for each other, so each has a thread. The compiler limits how many really run.
-        with ThreadPoolExecutor(3 * len(files) + 3) as self._pool:
-            list(self._pool.map(lambda task: self._preprocess(*task), product(sides, files)))
-            self._kernels = {file: rewrite(self._preprocess(CoreKind.AIV, file)).kernels for file in files}
-            if self._sources.entry is not None:
-                self._entry = _choose(self._sources.entry, self._kernels)
+        self._pool = ThreadPoolExecutor(3 * len(sources.files) + 4)
+
+    def run(self) -> Path:
+        """The folder of the build of the files as they are now."""
+        preprocessor, files = self._preprocessor, self._sources.files
+        with self._pool:
+            self._preprocess([CoreKind.AIV] + [HOST] * (self._sources.entry is None))
+            self._kernels = {file: rewrite(preprocessor.text(CoreKind.AIV, file)).kernels for file in files}
             kinds = _kinds_needed([kernel for found in self._kernels.values() for kernel in found])
-            self._hosts = [self._pool.submit(self._host_module, file) for file in files if HOST in sides]
-            translating = {kind: self._pool.submit(self._device_modules, kind) for kind in kinds}
-            modules = {kind: task.result() for kind, task in translating.items()}
-            host = self._pool.submit(self._link_host, folder, modules[kinds[0]] if kinds else {})
-            linked = self._pool.map(partial(self._link_device, folder), kinds, modules.values())
-            working = dict(zip(kinds, linked, strict=True))
-            host.result()
+            self._preprocess(kinds)
+            inputs = preprocessor.lookups.fingerprints()
+            are_current = self._pool.submit(preprocessor.came_from, inputs)
+            folder = finished(self._scratch, preprocessor.version(), partial(self._make, kinds))
+        decide = preprocessor.lookups.are_complete
+        if decide and (are_current.exception() or not are_current.result()):
+            inputs[files[0]] = "saved during the build"  # so these never match
+        note_inputs(folder, inputs, decide=decide)
+        return folder
+
+    def _preprocess(self, sides: Sequence[str]) -> None:
+        list(self._pool.map(lambda task: self._preprocessor.text(*task), product(sides, self._sources.files)))
+
+    def _make(self, kinds: list[CoreKind], folder: Path) -> None:
+        if self._sources.entry is not None:
+            self._entry = _choose(self._sources.entry, self._kernels)
+        self._hosts = [
+            self._pool.submit(self._host_module, x) for x in self._sources.files if not self._entry
+        ]
+        modules = list(self._pool.map(self._device_modules, kinds))
+        host = self._pool.submit(self._link_host, folder, modules[0] if kinds else {})
+        working = dict(
+            zip(kinds, self._pool.map(partial(self._link_device, folder), kinds, modules), strict=True)
+        )
+        host.result()
         entry = self._entry and (self._entry[1].name, self._entry[1].parameters)
         (folder / "build.json").write_text(json.dumps({"working": working, "entry": entry}))
-        return self._included | self._could_shadow()
 
     def _path(self, side: str, file: str, suffix: str) -> Path:
         return self._scratch / f"{side}{self._sources.files.index(file)}{suffix}"
-
-    def _preprocess(self, side: str, file: str) -> str:
-        if (side, file) in self._texts:
-            return self._texts[side, file]
-        # Through a file of our own, since the compiler does not know `.asc`.
-        unit, output = self._path(side, file, ".unit.cpp"), self._path(side, file, ".ii")
-        unit.touch()
-        self._compiler.run(
-            *WARNING_FLAGS,
-            *_PROGRAM_FLAGS,
-            f"-DASCEND_SIM_CUBE_BUILD={int(side is CoreKind.AIC)}",
-            *["-DASCEND_SIM_HOST_BUILD"] * (side == HOST),
-            *(f"-D{macro}" for macro in self._sources.define),
-            *(f"-I{path}" for path in (INCLUDE, self._scratch, *self._sources.include, INCLUDE / "aclnn")),
-            *("-include", INCLUDE / "ascend_sim" / "prelude.h"),
-            *("-include", INCLUDE / "ascend_sim" / "named_launch.h") * bool(self._named),
-            *("-include", file),
-            *("-include", INCLUDE / "ascend_sim" / "single_launch.h") * (self._sources.entry is not None),
-            *("-E", unit, "-o", output),
-            scratch=self._scratch,
-        )
-        text = self._texts[side, file] = output.read_text(errors="surrogateescape")
-        for escaped in {found[1] for found in _LINE_MARKER.finditer(text)}:
-            path = os.fsdecode(os.fsencode(escaped).decode("unicode_escape").encode("latin-1"))
-            if not path.startswith((str(INCLUDE), str(self._scratch))):
-                self._included.add(path)
-        return text
 
     def _translate(self, side: str, file: str, text: str, *flags: str) -> Module:
         """From standard C++ to LLVM IR that no pass has touched."""
@@ -215,7 +188,7 @@ class _Build:
         return Module(raw.read_text())
 
     def _host_module(self, file: str) -> Module:
-        text = self._preprocess(HOST, file)
+        text = self._preprocessor.text(HOST, file)
         try:
             return self._translate(HOST, file, rewrite(text, for_host=True).text, *_HOST_WARNINGS)
         except UsageError:
@@ -226,9 +199,11 @@ class _Build:
 
     def _device_module(self, kind: CoreKind, file: str, added: str = "") -> Module:
         """It also has the launchers, since only here are the kernels sure to be seen."""
-        text, kernels = rewrite(self._preprocess(kind, file), keeps_main=not self._entry)
-        text += f"#line 1 {_quoted(INCLUDE / 'main')}\n{added}"
-        text += "".join(launcher(kernel.name) for kernel in kernels if kernel.name in self._named)
+        text, kernels = rewrite(self._preprocessor.text(kind, file), keeps_main=not self._entry)
+        text += line_directive("main") + added
+        text += "".join(
+            launcher(kernel.name) for kernel in kernels if kernel.name in self._preprocessor.named
+        )
         if self._entry and self._entry[0] == file:
             kernel = self._sources.entry or self._entry[1].name
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
@@ -285,18 +260,6 @@ class _Build:
     def _link(self, library: Path, modules: list[Path], *flags: str) -> None:
         shared = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic")
         self._compiler.run(*shared, *flags, *modules, "-o", library, scratch=self._scratch)
-
-    def _could_shadow(self) -> set[str]:
-        """Where a new file would be found before one that was included."""
-        roots = {*map(os.path.dirname, self._sources.files), *self._sources.include}
-        names = {
-            os.path.relpath(path, root) for path in self._included for root in roots if path.startswith(root)
-        }
-        return {os.path.join(root, name) for root in roots for name in names}
-
-
-def _quoted(path: Path) -> str:
-    return json.dumps(str(path), ensure_ascii=False)
 
 
 def _choose(wanted: str, kernels: dict[str, list[Definition]]) -> tuple[str, Definition]:

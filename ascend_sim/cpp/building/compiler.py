@@ -1,6 +1,7 @@
 """Finds clang, and runs it."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -13,39 +14,61 @@ from ascend_sim.cpp.building.complaints import explain_failure
 
 INCLUDE = Path(__file__).parent.parent / "include"
 
+# The variables of the environment that change what clang or zig reads, or how.
+_SETTING = re.compile(
+    r"CPATH|\w*_INCLUDE_PATH|LIBRARY_PATH|COMPILER_PATH|SOURCE_DATE_EPOCH|CCC_OVERRIDE_OPTIONS|CLANG_\w*CONFIG\w*"
+    r"|ZIG_LIB(C|_DIR)|NIX_(CFLAGS_\w+|LDFLAGS)"
+)
+
 
 class Compiler:
     """`$CXX`, or else the clang in the ziglang package."""
 
     def __init__(self) -> None:
         self.command = shlex.split(os.environ.get("CXX", ""))
-        if not self.command:
+        self.own_folders: list[str] = []  # which change only with the compiler itself
+        settings = {name: value for name, value in os.environ.items() if _SETTING.fullmatch(name)}
+        if self.command:
+            settings["PATH"] = os.environ.get("PATH", "")  # a script may look for the real compiler there
+        else:
             package = find_spec("ziglang")
             if package is None or package.origin is None:
                 raise UsageError(
                     "C++ needs a compiler: install ascend-sim with its `cpp` extra, or set CXX to clang++"
                 )
             self.command = [str(Path(package.origin).with_name("zig")), "c++"]
-        executable = shutil.which(self.command[0])
-        if executable is None:
+            self.own_folders = [os.path.dirname(os.path.realpath(package.origin))]
+        if shutil.which(self.command[0]) is None:
             raise UsageError(f"CXX names {self.command[0]!r}, and there is no such program")
-        status = os.stat(executable)
-        self.identity = (self.command, os.path.realpath(executable), status.st_size, status.st_mtime_ns)
+        self.program = [_identity_of(word) for word in self.command]
+        # A setting may hold a relative path.
+        self.identity = (self.program, sorted(settings.items()), os.getcwd() if settings else "")
         self._turns = threading.Semaphore(os.cpu_count() or 1)
 
-    def run(self, *arguments: str | Path, scratch: Path) -> None:
-        """Raise UsageError with the first error. What the compiler keeps for itself goes in `scratch`."""
+    def run(self, *arguments: str | Path, scratch: Path) -> str:
+        """Return its remarks, or raise UsageError with the first error. Its own files go in `scratch`."""
         with self._turns:
             done = subprocess.run(
                 [*self.command, *arguments],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
-                errors="replace",
+                errors="surrogateescape",
                 env=os.environ | {"ZIG_LOCAL_CACHE_DIR": str(scratch)},
             )
         if done.returncode:
             own_folders = (str(INCLUDE), str(scratch))
             raise UsageError(
-                explain_failure(done.stderr, own_folders) or f"{self.command[0]} failed, and said nothing"
+                explain_failure(os.fsencode(done.stderr).decode(errors="replace"), own_folders)
+                or f"{self.command[0]} failed, and said nothing"
             )
+        return done.stderr
+
+
+def _identity_of(word: str) -> tuple[object, ...]:
+    """Any word of the command may name a program or a file, as in `ccache clang++ @flags`."""
+    path = shutil.which(word) or word.removeprefix("@")
+    if not os.path.isfile(path):
+        return (word,)
+    status = os.stat(path)
+    return word, os.path.realpath(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -27,13 +27,12 @@ def write_executable(built: Built, source: str, path: PathLike) -> None:
 
 
 def read_executable(path: str) -> Built:
-    def unpack(folder: Path) -> list[str]:
+    def unpack(folder: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             if archive.comment != own_digest().encode():
                 raise UsageError(f"{path} was built by another version of ascend-sim; build it again")
             archive.extractall(folder)
         (folder / "runner").chmod(0o755)
-        return []
 
     folder = cached(digest(own_digest(), file_digest(path)), unpack)
     return read_build(folder, folder / "runner")

@@ -1,0 +1,74 @@
+"""Runs the preprocessor over a program's files, once for each side that is built."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from ascend_sim.cpp.building import lookups
+from ascend_sim.cpp.building.cache import Inputs, are_unchanged, digest
+from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
+from ascend_sim.cpp.building.headers import generated_headers
+from ascend_sim.cpp.building.named_launches import kernels_launched_by_name, launch_headers
+from ascend_sim.cpp.building.sources import Sources
+from ascend_sim.hardware.units import CoreKind
+
+HOST = "host"  # the name of its side, as a CoreKind is of the others
+
+
+def line_directive(header: str) -> str:
+    """What follows it counts as one of the simulator's headers."""
+    return f"#line 1 {json.dumps(str(INCLUDE / header), ensure_ascii=False)}\n"
+
+
+class Preprocessor:
+    """All later steps of a build read its texts, and never the sources."""
+
+    def __init__(self, compiler: Compiler, sources: Sources, flags: Sequence[str], scratch: Path) -> None:
+        self._compiler = compiler
+        self._sources = sources
+        self._flags = flags
+        self._scratch = scratch
+        self._texts: dict[tuple[str, str], str] = {}  # by side and file
+        self.lookups = lookups.Lookups([str(INCLUDE), str(scratch), *compiler.own_folders], sources.define)
+        self.named = kernels_launched_by_name(sources.files)
+        for name, text in (generated_headers() | launch_headers(self.named)).items():
+            path = scratch / name
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(line_directive(name) + text)
+
+    def text(self, side: str, file: str) -> str:
+        if (side, file) not in self._texts:
+            self._texts[side, file] = self._run(side, file)
+        return self._texts[side, file]
+
+    def version(self) -> str:
+        """A digest of the texts so far."""
+        return digest(sorted(self._texts.items()))
+
+    def came_from(self, inputs: Inputs) -> bool:
+        """Whether the texts are of these fingerprints. Those were taken later, and a file may be saved."""
+        return all(self._run(*key) == text for key, text in self._texts.items()) and are_unchanged(inputs)
+
+    def _run(self, side: str, file: str) -> str:
+        sources, ours = self._sources, INCLUDE / "ascend_sim"
+        # Through a file of our own, since the compiler does not know `.asc`.
+        unit = self._scratch / f"{side}{sources.files.index(file)}.unit.cpp"
+        unit.touch()
+        remarks = self._compiler.run(
+            *self._flags,
+            *lookups.FLAGS,
+            f"-DASCEND_SIM_CUBE_BUILD={int(side is CoreKind.AIC)}",
+            *["-DASCEND_SIM_HOST_BUILD"] * (side == HOST),
+            *(f"-D{macro}" for macro in sources.define),
+            *(f"-I{path}" for path in (INCLUDE, self._scratch, *sources.include, INCLUDE / "aclnn")),
+            *("-include", ours / "prelude.h"),
+            *("-include", ours / "named_launch.h") * bool(self.named),
+            *("-include", file),
+            *("-include", ours / "single_launch.h") * (sources.entry is not None),
+            *("-E", unit, "-o", unit.with_suffix(".ii")),
+            scratch=self._scratch,
+        )
+        output = unit.with_suffix(".ii").read_text(errors="surrogateescape")
+        self.lookups.add(output, remarks)
+        # The scratch folder has a new name each time.
+        return lookups.REPEATED_INCLUDE.sub("", output).replace(self._scratch.name, ".scratch")
