@@ -110,14 +110,14 @@ def _origin(chain: Provenance) -> list[Diagnostic]:
 
 
 def _add_tiles(found: Diagnostic, tensor: Tensor, mask: np.ndarray, writers: Writers) -> None:
-    is_wrong = np.zeros(round_up(tensor.allocation.size, 8), np.uint8)
+    is_wrong = np.zeros(round_up(tensor.allocation.size + tensor.allocation.padding, 8), np.uint8)
     tensor.write(is_wrong, as_elements(mask, tensor.dtype))
     stores = writers.get(tensor.allocation, {})
     spoiled = sorted((tile for tile in stores if tile.view(is_wrong).any()), key=lambda tile: tile.start)
     found.buffer = str(tensor.allocation)
-    found.cores = list(dict.fromkeys(stores[tile] for tile in spoiled))
+    found.cores = list(dict.fromkeys(stores[tile].core for tile in spoiled))
     if spoiled:
-        shown = ", ".join(f"{_extent(tensor, tile)} from {stores[tile]}" for tile in spoiled[:4])
+        shown = ", ".join(f"{_extent(tensor, tile)} from {stores[tile].core}" for tile in spoiled[:4])
         found.message += (
             f"\n    they fall in {len(spoiled)} of {len(stores)} stored tiles: "
             f"{shown}{', ...' * (len(spoiled) > 4)}"

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from ascend_sim.common.sites import Site
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import FLOATS, is_raw
@@ -17,6 +19,15 @@ _GM = Space.GM  # looking it up on the enum for every scalar access is slow
 # For a run without values: the GM that still holds what the host put there, with a way to get its bytes.
 # The scalar unit can read that, such as a tiling or a group list. A kernel's write takes an entry out.
 HostData = dict[Allocation, Callable[[], np.ndarray]]
+
+
+class Store(NamedTuple):
+    """The latest copy to a tile of GM."""
+
+    core: str
+    site: Site
+    launch: int  # later ones have higher numbers
+    times: int  # that the launch has replaced the tile, up to 2; an atomic store replaces nothing
 
 
 def computed_non_finite(values: np.ndarray) -> np.ndarray:

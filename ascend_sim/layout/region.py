@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_sim.common.sites import NO_SITE, Site
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Space
 
 # (count, stride in bytes) for each level of repetition, innermost first.
 Dims = tuple[tuple[int, int], ...]
@@ -27,7 +27,7 @@ class Allocation:
     size: int
     name: str = ""
     site: Site = NO_SITE
-    padding: int = 0  # bytes after its end that may be read, and hold nothing
+    padding: int = 0  # bytes after its end that exist, and hold nothing
     starts_zeroed: bool = False  # and not poisoned; its bytes count as uninitialised all the same
 
     @property
@@ -37,6 +37,11 @@ class Allocation:
 
     def __str__(self) -> str:
         return f"GM '{self.name}'" if self.space is Space.GM else str(self.space)
+
+
+def malloc_padding(size: int) -> int:
+    """aclrtMalloc rounds a size up to a block, and adds one more."""
+    return -size % BLOCK_BYTES + BLOCK_BYTES
 
 
 class Region(NamedTuple):

@@ -26,7 +26,7 @@ from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype, restore_type
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory, HostData, computed_non_finite
-from ascend_sim.layout.region import Allocation
+from ascend_sim.layout.region import Allocation, malloc_padding
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.buffer import Shape
 from ascend_sim.runtime.coroutines import Coroutines
@@ -115,7 +115,8 @@ class Device:
         name = name or f"tensor{len(self._live)}"
         if min(layout.origin, default=0) <= 0:
             raise UsageError(f"every size of '{name}' must be positive, and its shape is {layout.origin}")
-        allocation = Allocation(Space.GM, 0, bytes_of(layout.span, dtype), name)
+        size = bytes_of(layout.span, dtype)
+        allocation = Allocation(Space.GM, 0, size, name, padding=malloc_padding(size))
         self.adopt(allocation)
         return Tensor(allocation, dtype, layout, 0)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.common.errors import KernelError
+from ascend_sim.common.on_demand import OnDemand
 from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic, CoreId, Observer
 from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.soc import Soc
@@ -17,15 +18,16 @@ from ascend_sim.instructions.scalar import Dump
 from ascend_sim.instructions.scalar_loops import Borrow
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.dtypes import DType
-from ascend_sim.layout.memory import GlobalMemory, Memory
+from ascend_sim.layout.memory import GlobalMemory, Memory, Store
 from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.values.comparison import Comparison, Comparisons
 from ascend_sim.values.deferral import DeferredMoves, SharedTiles
 
 Dumps = dict[str, dict[str, list[np.ndarray]]]  # by label, then by core
-Writers = dict[Allocation, dict[Region, str]]  # which core last stored each tile of GM
+Writers = dict[Allocation, dict[Region, Store]]
 
 _MOST_DUE = 512
+_LAUNCHES = count()
 _ACCESS = Action.ACCESS  # looking it up on the enum for every instruction is slow
 
 
@@ -67,6 +69,7 @@ class Values(Observer):
         self._findings = findings
         self._dumps = dumps
         self._writers = writers
+        self._launch = next(_LAUNCHES)
         self._soc = soc
         self._gm = gm
         self._followers = followers
@@ -80,7 +83,7 @@ class Values(Observer):
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         self._now = now
         shared = SharedTiles(self._is_constant)
-        self._cores = {core.number: _CoreData(core, Memory(self._soc, self._gm), shared) for core in cores}
+        self._cores = OnDemand(lambda number: _CoreData(cores[number], Memory(self._soc, self._gm), shared))
 
     def _is_constant(self, allocation: Allocation) -> bool:
         """Bytes that a C++ program shares can change unseen, through a plain pointer."""
@@ -101,7 +104,7 @@ class Values(Observer):
         if transfer := template.transfer:
             allocation = op.tile.allocation
             if transfer.is_store:
-                self._writers.setdefault(allocation, {})[op.tile] = data.name
+                self._note_writer(data.name, op)
                 self._note_store(allocation, op.tensors[template.gm_operand].dtype)
             # The last operand may be a second source in GM, as an image's UV plane is.
             if allocation in self._stored or op.tensors[-1].allocation in self._stored:
@@ -123,6 +126,12 @@ class Values(Observer):
         ]
         _, number, comparison = max(due)
         self._comparisons[number].append(comparison)
+
+    def _note_writer(self, core: str, op: Op) -> None:
+        stores = self._writers.setdefault(op.tile.allocation, {})
+        earlier = stores.get(op.tile)
+        is_repeat = earlier is not None and earlier.launch == self._launch and earlier.times > 0
+        stores[op.tile] = Store(core, op.site, self._launch, is_repeat + (not op.template.atomic))
 
     def _note_store(self, allocation: Allocation, dtype: DType) -> None:
         self._gm.note_stored(allocation, dtype)
@@ -164,6 +173,7 @@ class Values(Observer):
         for data in list(self._cores.values()):
             self._catch_up(data, np.inf)
             self._retire(data, NO_TRAFFIC)
+        self._cores = {}  # which frees the shared tiles at once
 
     def _settle(self, now: float) -> None:
         shared = self._shared

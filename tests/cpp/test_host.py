@@ -67,6 +67,8 @@ def take(ascend_sim):
         "copy_in_async read_left save_left copy_in_on_two copy_in_pinned",  # all only read it
         "copy_in_staged write_left",
         "fetch_left write_right read_right load_right",  # in one page, and between the copy's rows
+        "fresh_y left right_on_two sync_device copy_out",
+        "fresh_y left sync copy_out_left",
         "threads",
         "fork_and_leave child_aborts left",
     ],
@@ -123,6 +125,20 @@ def test_a_host_fault_is_reported_at_its_line(take, steps, found):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only there can a program step itself")
 def test_a_use_beside_a_copy_does_not_hide_one_inside_it(take):
     assert take("fetch_left write_right read_left", status=1).found == ["error race read_left fetch_left"]
+
+
+@pytest.mark.parametrize(
+    ("stores", "ending"),
+    [
+        ("left left", ""),  # a launch that is repeated is no sign of a wrong offset
+        ("left_twice", "; bytes 0..32, 64..96, 128..160 and 1 more were stored more than once"),
+    ],
+)
+def test_bytes_that_nothing_wrote_are_named_when_they_are_copied_back(take, stores, ending):
+    run = take(f"fresh_y {stores} sync copy_out")
+    assert run.found[0].startswith("warning uninitialised copy_out left") and len(run.found) == 1
+    ranges = "32..64, 96..128, 160..192 and 1 more"
+    assert run.report["diagnostics"][0]["message"].endswith(f"that nothing wrote: {ranges}{ending}")
 
 
 def test_a_stream_cannot_wait_for_an_event_that_only_times(take):

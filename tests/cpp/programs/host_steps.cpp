@@ -181,6 +181,9 @@ double Take(std::string_view step)
     STEP(destroy, aclrtDestroyStream(one));
     STEP(elapsed, aclrtEventElapsedTime(&ms, start, end) ?: ms);
 
+    STEP(fresh_y, aclrtMalloc((void**)&y, SIZE, ACL_MEM_MALLOC_HUGE_FIRST));
+    STEP(left_twice, move_half<<<2, nullptr, one>>>(x, y, 0, false), 0);
+    STEP(copy_out_left, aclrtMemcpy2d(host, ROW, y, ROW, 32, ROWS, OUT));
     STEP(copy_in, aclrtMemcpy(x, SIZE, host, SIZE, IN));
     STEP(copy_out, aclrtMemcpy(host, SIZE, y, SIZE, OUT));
     STEP(copy_out_right, aclrtMemcpy2d(host, ROW, y + 32, ROW, 32, ROWS, OUT));

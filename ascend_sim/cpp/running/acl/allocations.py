@@ -7,7 +7,7 @@ from ascend_sim.common.sites import Site
 from ascend_sim.cpp.running.acl.devices import DeviceCalls
 from ascend_sim.cpp.running.acl.session import AclError, Session, Status, require_pointer, require_size
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
-from ascend_sim.layout.region import region
+from ascend_sim.layout.region import malloc_padding, region
 
 _GIB_PAGE_POLICIES = (6, 7)  # these add no block; otherwise any policy is accepted, and has no effect here
 _MEMORY_ATTRIBUTES = range(18)
@@ -28,7 +28,8 @@ class AllocationCalls:
         if size > free:
             reason = f"{size:,} bytes are asked for, and HBM has {free:,} free"
             raise AclError(reason, Status.ACL_ERROR_RT_MEMORY_ALLOCATION)
-        padding = -size % BLOCK_BYTES + BLOCK_BYTES * (adds_block and policy not in _GIB_PAGE_POLICIES)
+        is_padded = adds_block and policy not in _GIB_PAGE_POLICIES
+        padding = malloc_padding(size) if is_padded else -size % BLOCK_BYTES
         return self._memory.allocate(size, padding, self._session.site)
 
     def on_free(self, address: int) -> None:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ascend_sim.checks.launch_order import Work
 from ascend_sim.checks.touches import Touches
+from ascend_sim.checks.uninitialised import FRESH
+from ascend_sim.checks.unwritten import unwritten_in_copy
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.cpp.running.acl.devices import DeviceCalls
 from ascend_sim.cpp.running.acl.pinned import PinnedCalls
@@ -150,7 +152,17 @@ class CopyCalls:
         watch = self._order(action, source, target, queue)
         for source_row, target_row in zip_longest(_rows_of(source.in_gm), _rows_of(target.in_gm)):
             self._follow(source_row, target_row)
+        if source.in_gm and not target.in_gm:
+            self._check_written(source.in_gm.footprint())
         return _Move(self._offset_of(target.in_gm), self._offset_of(source.in_gm), watch)
+
+    def _check_written(self, copied: Region) -> None:
+        device = self._session.device
+        if device.marks and (marks := copied.view(device.marks.gm[copied.allocation])).max() == FRESH:
+            stores = device.writers.get(copied.allocation, {})
+            device.findings.add(
+                unwritten_in_copy(copied, marks == FRESH, stores, self._session.site.location)
+            )
 
     def _offset_of(self, rows: Tensor | None) -> int:
         return self._session.memory.file_offset(rows.allocation) + rows.address if rows else _NOT_IN_GM
