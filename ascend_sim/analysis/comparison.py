@@ -84,4 +84,7 @@ class SideBySide(Shown):
             [(n, f"{a:.2f}", f"{b:.2f}", f"{b - a:+.2f}") for n, a, b in self._rows()],
             "lrrr",
         )
+        for name, result in self._runs.items():
+            if result.restart and result.program:
+                document.paragraph(f"The program of {name} started again, with values: {result.restart}.")
         return document

@@ -83,6 +83,11 @@ def _why_not_allowed(result: Summary, found: Diagnostic) -> Iterator[str]:
 def _judgement(result: Summary) -> Iterator[tuple[str, str]]:
     yield "Verdict", _verdict(result)
     yield from _rules(result)
+    if result.restart:
+        yield (
+            "Restart",
+            f"the run started again, with values, as its time may depend on them: {result.restart}",
+        )
     counts: Counter[str] = Counter()
     for found in result.allowed:
         counts[" at ".join([found.kind, *(at.short for at in found.locations[:1])])] += found.count

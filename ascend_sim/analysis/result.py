@@ -84,14 +84,12 @@ class Result(Summary, Shown):
         return self.memory_map().plot(path)
 
     def memory_map(self) -> MemoryMap:
-        """Each on-core memory's allocations, lifetimes and peak. A run that did not log them is repeated."""
+        """Each on-core memory's allocations, lifetimes and peak."""
         from ascend_sim.analysis.memory_map import MemoryMap
 
         outcome = self._outcome
         if outcome.memory_log is None:
-            # Without values, a C++ program would write junk over the files of its first run.
-            timing_only = self._timing_only or not self.program
-            outcome = self._job.execute(timing_only=timing_only, checks=False, logs_memory=True)
+            outcome = self._job.observe_again(outcome, logs_memory=True)
         assert outcome.memory_log is not None
         return MemoryMap(title_of(self), self.soc, outcome.memory_log, outcome.launches)
 
@@ -110,9 +108,9 @@ class Result(Summary, Shown):
         save_profile(self._outcome.launches, self.soc, directory)
 
     def _recorded(self, cores: Cores, window: Window, marks_path: bool) -> Timeline:
-        """Runs are deterministic, so a timeline that was not kept is recorded by running again."""
+        """Launches repeat exactly, so a timeline that was not kept is recorded by simulating them again."""
         if self._timeline is not None and cores is None and window is None:
             return self._timeline
         timeline = Timeline(cores, window, marks_path=marks_path)
-        self._job.execute(timing_only=True, timeline=timeline)
+        self._job.observe_again(self._outcome, timeline=timeline)
         return timeline

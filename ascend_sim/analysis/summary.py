@@ -50,6 +50,7 @@ class Summary:
         self.printed: str = "".join(launch.printed for launch in outcome.launches)
         self.diagnostics: list[Diagnostic] = outcome.diagnostics
         self.allowed: list[Diagnostic] = outcome.allowed
+        self.restart: str | None = outcome.restart
         # Without values a program's own verdict means nothing.
         self.printed_failure: str | None = None if timing_only else outcome.kernel.printed_failure
         self.instructions: int = sum(launch.instructions for launch in outcome.launches)
@@ -178,6 +179,7 @@ class Summary:
             "printed": self.printed,
             "auto_sync": self.auto_sync,
             "skipped": self.skipped,
+            "restart": self.restart,
         }
         if self.program:
             fields["program"] = self.program._asdict()

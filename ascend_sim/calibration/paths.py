@@ -79,7 +79,7 @@ class _RowRunner:
         """By pipe, with the whole launch's under ""."""
         job, busy = self.rows[run.row].job, BusyCharges()
         job = replace(job, soc=load_soc(job.soc, dict(run.constants)), exact=True)
-        outcome = job.execute(timing_only=True, observers=[busy] * (run.row in self.followed))
+        outcome = job.execute(timing_only=True, is_final=True, observers=[busy] * (run.row in self.followed))
         if not outcome.completed:
             raise UsageError(str(outcome.diagnostics[0]))
         if not outcome.launches:

@@ -168,6 +168,7 @@ def run_command(
             checks=not no_checks,
             timeline=timeline,
             logs_memory=memory_map is not None,
+            is_final=True,
             records=values.needs_recording(job),
             progress=lambda share, count: progress(share, f"{count:,} instructions"),
         )

@@ -155,7 +155,9 @@ def compare_command(first: str, second: str, plot: str | None, as_json: bool) ->
     check_destinations(pictures=(plot,))
     with working("Simulating", as_json):
         jobs = [Job.from_words(shlex.split(command)) for command in (first, second)]
-        both = compare(*(Result(job, job.execute(timing_only=True), timing_only=True) for job in jobs))
+        both = compare(
+            *(Result(job, job.execute(timing_only=True, is_final=True), timing_only=True) for job in jobs)
+        )
         if plot:
             both.plot(plot)
     show(both, as_json)

@@ -14,6 +14,7 @@ from ascend_sim.cpp.building.builder import Built, Sources, build
 from ascend_sim.cpp.building.executable import read_executable
 from ascend_sim.cpp.running.environment import environment_for
 from ascend_sim.cpp.running.host import HostCalls
+from ascend_sim.cpp.running.input import RepeatableInput
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.output import ProgramOutput, failure_patterns
@@ -63,6 +64,7 @@ class Program(Kernel):
         self.name = os.path.basename(self.files[0])  # type: ignore[misc]
         if self.launches is not None:
             require_positive(launches=self.launches)
+        self._input = RepeatableInput()
         self._failure_patterns = failure_patterns(self.fail_on)
 
     @classmethod
@@ -83,7 +85,7 @@ class Program(Kernel):
     def launch(self, stream: Stream) -> None:
         device = stream.device
         # A timing-only run may have to start again with values, and its output must not show twice.
-        passes_through = self.echo and device.has_values and not device.is_rehearsal
+        passes_through = self.echo and device.has_values
         output = ProgramOutput(self._failure_patterns, passes_through)
         with ExitStack() as stack:
             streams = stack.enter_context(output.streams())
@@ -97,6 +99,6 @@ class Program(Kernel):
                 status = HostCalls(device, Link(process, memory), self._built, self.launches).serve()
             device.order.host_waits_for_all()  # the device may serve another run
         self.ending, self.printed_failure = Ending(status, output.stdout, output.stderr), output.failure
-        if self.echo and not device.is_rehearsal:
+        if self.echo:
             print(output.stdout, end="")
             print(output.stderr, end="", file=sys.stderr)

@@ -29,6 +29,7 @@ from ascend_sim.provenance.history import History
 from ascend_sim.runtime.device import Device, conform
 from ascend_sim.runtime.kernel import Host, Kernel
 from ascend_sim.runtime.program import Progress
+from ascend_sim.runtime.replay import Log, ProgramDevice
 from ascend_sim.tracing.memory_log import MemoryLog
 from ascend_sim.tracing.timeline import Timeline
 
@@ -119,57 +120,85 @@ class Job:
         records: bool = False,
         logs_memory: bool = False,
         observers: Sequence[Observer] = (),
+        is_final: bool = False,
     ) -> Outcome:
-        """With `records` it keeps the run's effects, which saves `recording_of` a second run.
+        """With `records` it keeps the run's effects, which saves `recording_of` a second simulation.
 
-        `observers` follow the launches that are timed.
+        `observers` follow the launches that are timed. If it `is_final`, nothing more will be asked
+        of the outcome than it holds.
         """
+        kernel = self.build()  # one for both starts, as it keeps what a program has read
 
         def new_device(timing_only: bool = False, checks: bool = False) -> Device:
-            device = Device(self.soc, timing_only=timing_only, checks=checks, progress=progress)
+            device = self._new_device(timing_only=timing_only, checks=checks, progress=progress)
             device.memory_log = MemoryLog() if logs_memory else None
+            if isinstance(device, ProgramDevice) and (not is_final or (checks and not records)):
+                device.log = Log(device.has_values)  # the checks may have a NaN to trace
             return device
 
         if not timing_only:
+            records |= bool(self.standard.expect) and not self.kernel.declares_tensors
             device = new_device(checks=checks)
-            if records or (self.standard.expect and not self.kernel.declares_tensors):
-                device.history = History(self.soc)
-            return self._execute_on(device, timeline, observers, verifies=True)
+            device.history = History(self.soc) if records else None
+            return self._execute_on(device, kernel, timeline, observers, verifies=True)
         try:
-            return self._execute_on(new_device(timing_only=True), timeline, observers)
-        except ValuesNeededError:
-            if timeline:
-                timeline.clear()
-            return self._execute_on(new_device(), timeline, observers)
+            return self._execute_on(new_device(timing_only=True), kernel, timeline, observers)
+        except ValuesNeededError as error:
+            restart = str(error)
+        if timeline:
+            timeline.clear()
+        outcome = self._execute_on(new_device(), kernel, timeline, observers)
+        outcome.restart = restart
+        return outcome
 
     def recording_of(self, outcome: Outcome) -> Recording:
-        """Runs repeat exactly, so one that was not recorded is run again, in silence."""
+        """Launches repeat exactly, so those that were not recorded are simulated again."""
         if outcome.recording is None:
-            device = Device(self.soc, checks=False)
+            device = self._new_device(checks=False)
             device.history = History(self.soc)
-            with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-                job = self if self.kernel.declares_tensors else self.changed(echo=False)
-                outcome.recording = replace(job, inputs=outcome.inputs)._execute_on(device, None).recording
+            if isinstance(device, ProgramDevice):
+                outcome.recording = Recording.of(_replayed(device, outcome), None)
+            else:
+                with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+                    job = replace(self, inputs=outcome.inputs)
+                    outcome.recording = job._execute_on(device, self.build(), None).recording
         assert outcome.recording is not None
         return outcome.recording
+
+    def observe_again(
+        self, outcome: Outcome, *, timeline: Timeline | None = None, logs_memory: bool = False
+    ) -> Outcome:
+        """Simulate an outcome's launches again, to fill a timeline or to log their use of memory."""
+        if outcome.log is None:
+            return self.execute(timing_only=True, timeline=timeline, logs_memory=logs_memory)
+        device = self._new_device(timing_only=not outcome.log.has_values, checks=False, timeline=timeline)
+        device.memory_log = MemoryLog() if logs_memory else None
+        return replace(outcome, memory_log=_replayed(device, outcome).memory_log)
+
+    def _new_device(self, **settings: Any) -> Device:
+        kind = Device if self.kernel.declares_tensors else ProgramDevice
+        device = kind(self.soc, auto_sync=self.auto_sync, exact=self.exact, **settings)
+        device.findings.waivers = Waivers(self.standard.waivers)
+        device.has_warm_code = self.l2 == "cold-data"
+        if isinstance(device, ProgramDevice):
+            device.rehearses = self.l2 == "warm"
+        return device
 
     def _execute_on(
         self,
         device: Device,
+        kernel: Kernel,
         timeline: Timeline | None,
         observers: Sequence[Observer] = (),
         verifies: bool = False,
     ) -> Outcome:
-        device.auto_sync, device.exact = self.auto_sync, self.exact
-        device.findings.waivers = Waivers(self.standard.waivers)
-        device.has_warm_code = self.l2 == "cold-data"
-        kernel, host = device.set_up(self.build(), self.cores, {})
+        kernel, host = device.set_up(kernel, self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)
         expected = self.standard.load(host.results) if verifies and kernel.declares_tensors else {}
         stream = device.create_stream()
-        for is_measured in [False, True] if self.l2 == "warm" else [True]:
+        # A program's device warms the caches launch by launch.
+        for is_measured in [False, True] if self.l2 == "warm" and kernel.declares_tensors else [True]:
             device.forget_all_but_caches()
-            device.is_rehearsal = not is_measured
             device.timeline = timeline if is_measured else None
             device.observers = observers if is_measured else ()
             for name, values in inputs.items():
@@ -182,6 +211,7 @@ class Job:
             stream.enqueue(kernel, host)
         in_part = kernel.parts_in_use()
         outcome = Outcome(kernel, device.launches, device.diagnostics, device.dumps, device.memory_log)
+        outcome.log = device.log if isinstance(device, ProgramDevice) else None
         outcome.allowed = device.findings.allowed
         outcome.input_parts, outcome.output_parts = (
             [in_part.get(name, [entry.tensor]) for name, entry in side.items()]
@@ -234,3 +264,9 @@ class Job:
         image = np.full(tensor.allocation.size, POISON, np.uint8)
         tensor.write(image, given[name] if name in given else self._drawn(host, name))
         return image
+
+
+def _replayed(device: Device, outcome: Outcome) -> Device:
+    assert isinstance(device, ProgramDevice) and outcome.log is not None
+    device.replay(outcome.log)
+    return device

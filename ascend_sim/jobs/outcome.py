@@ -15,6 +15,7 @@ from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Kernel
 from ascend_sim.runtime.launch import Launch
+from ascend_sim.runtime.replay import Log
 from ascend_sim.runtime.verification import Comparison
 from ascend_sim.tracing.memory_log import MemoryLog
 from ascend_sim.values.effects import Dumps
@@ -38,6 +39,8 @@ class Outcome:
     workspaces: dict[str, np.ndarray] = field(default_factory=dict)
     tensors: dict[str, Tensor] = field(default_factory=dict)  # where the outputs and workspaces lay in GM
     recording: Recording | None = None
+    restart: str | None = None  # why a timing-only run had to start again with values
+    log: Log | None = None  # of a C++ program, which is never run a second time
     allowed: list[Diagnostic] = field(default_factory=list)
 
     @property

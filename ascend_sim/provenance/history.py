@@ -87,6 +87,11 @@ class HostCopy(NamedTuple):
         return allocation
 
 
+def is_next_row(target: Region, last: Region) -> bool:
+    """Whether two writes may be rows of one copy, which are all announced before any is made."""
+    return target.allocation is last.allocation and target.start >= last.end
+
+
 def scalars_of(op: Op) -> list[float]:
     """The numbers that an instruction is given beside its operands in memory."""
     given = (np.asarray(value) for value in op.immediates if isinstance(value, int | float | np.generic))
@@ -121,13 +126,14 @@ class History:
         self.final: dict[Allocation, np.ndarray] = {}  # each allocation's last bytes
         self.observer = _ProgramOrder()
         self._seen: set[Allocation] = set()
-        self._being_written: HostCopy | None = None
+        self._being_written: list[HostCopy] = []
 
     def host_writes(self, target: Region, memory: np.ndarray, source: Region | None = None) -> None:
         """Call it just before the host writes these bytes of an allocation's `memory`."""
-        self._settle()
+        if self._being_written and not is_next_row(target, self._being_written[-1].writes[0]):
+            self._settle()
         self._seen.add(target.allocation)
-        self._being_written = HostCopy((target,), target.view(memory), (source,) if source else ())
+        self._being_written.append(HostCopy((target,), target.view(memory), (source,) if source else ()))
 
     def launching(self, gm: GlobalMemory) -> None:
         """Call it before each launch. A host may also have filled a new allocation through a pointer."""
@@ -149,9 +155,8 @@ class History:
             store.clear()
 
     def _settle(self) -> None:
-        if copy := self._being_written:
-            self.events.append(copy._replace(data=copy.data.copy()))
-        self._being_written = None
+        self.events += (copy._replace(data=copy.data.copy()) for copy in self._being_written)
+        self._being_written.clear()
 
     def effect(self, at: int) -> Effect:
         """An event that is known to be an instruction's."""

@@ -47,6 +47,10 @@ class Coroutines(Programs):
         self._warnings: list[warnings.WarningMessage] = []
         self._coroutines: list[Coroutine[Any, Any, None]] = []
 
+    def again(self) -> "Coroutines":
+        context = self.context
+        return Coroutines(self._kernel, context.soc, self.plan.block_num, context.has_values, self._progress)
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """Python warns of a coroutine that is dropped unawaited, and can say which line made it."""

@@ -19,6 +19,7 @@ from ascend_sim.runtime.cores import Core, CubeCore, Tasks, VectorCore
 Progress = Callable[[float | None, int], None]
 # Lets a core issue until it must wait for the simulator, and says whether it has more to do.
 Step = Callable[[], bool]
+Issued = dict[int, list[Batch]]  # by the core's number
 _INSTRUCTIONS_BETWEEN_REPORTS = 50_000
 
 
@@ -47,6 +48,7 @@ class Programs(ABC):
         self.tasks = Tasks()
         self.instructions = 0
         self.faulted = False
+        self.issued: Issued | None = None  # set an empty one to keep every batch
         self._progress = progress
         self._waits_for_result: dict[int, bool] = {}
         self._next_report = 0
@@ -55,6 +57,10 @@ class Programs(ABC):
     def running(self) -> AbstractContextManager[None]:
         """The engine runs inside this."""
         return nullcontext()
+
+    def again(self) -> "Programs | None":
+        """The same launch from its start, once this one has run to its end."""
+        return None
 
     def __call__(self, core_id: CoreId) -> Iterator[list[Op]]:
         core_type = CubeCore if core_id.kind is CoreKind.AIC else VectorCore
@@ -74,6 +80,8 @@ class Programs(ABC):
                     self.tasks.begun / self.tasks.total if self.tasks.total else None, self.instructions
                 )
             if not self._gave_up:
+                if self.issued is not None:
+                    self.issued.setdefault(core_id.number, []).append(batch)
                 yield batch.ops
         core._buffers.clear()  # they refer back to the core, and would keep all that it issued alive
 

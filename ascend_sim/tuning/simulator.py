@@ -120,7 +120,7 @@ class _Runner:
 
 def _run(job: Job, checks: bool) -> Record:
     try:
-        result = Result(job, job.execute(timing_only=not checks), timing_only=not checks)
+        result = Result(job, job.execute(timing_only=not checks, is_final=True), timing_only=not checks)
     except UsageError as error:
         if not checks:
             raise

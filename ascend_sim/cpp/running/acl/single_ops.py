@@ -11,6 +11,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.running.acl.session import AclError, Handles, Session, Status
 from ascend_sim.cpp.running.acl.streams import StreamCalls
 from ascend_sim.cpp.running.acl.tensors import bytes_in, dtype_of, layout_of, require_plain, tensor_at
+from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.tensor import Tensor
 
@@ -46,6 +47,8 @@ class _Matrix(NamedTuple):
 def _as_status() -> Iterator[None]:
     try:
         yield
+    except ValuesNeededError:
+        raise
     except NoModelError as error:
         raise AclError(str(error), Status.ACL_ERROR_OP_NOT_FOUND) from None
     except UsageError as error:

@@ -12,6 +12,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.running.acl.session import AclError, Handles, Session, Status
 from ascend_sim.cpp.running.acl.streams import StreamCalls
 from ascend_sim.cpp.running.acl.tensors import dtype_of, layout_of, require_plain, tensor_at
+from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.layout.dtypes import bfloat16, float16, float32, uint8
 from ascend_sim.layout.tensor import Tensor
 
@@ -37,6 +38,8 @@ def _as_status(*pointers: int) -> Iterator[None]:
         raise AclError("an argument is a null pointer", Status.ACLNN_ERR_PARAM_NULLPTR)
     try:
         yield
+    except ValuesNeededError:
+        raise
     except (UsageError, AclError) as error:
         raise AclError(str(error), Status.ACLNN_ERR_PARAM_INVALID) from None
 
