@@ -16,14 +16,12 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.marks import element_marks
 from ascend_sim.instructions.template import Op
-from ascend_sim.layout.layout import round_up
-from ascend_sim.layout.memory import POISON, GlobalMemory, Memory, first_byte
-from ascend_sim.layout.region import Allocation, Region, region, run_starts
+from ascend_sim.layout.memory import POISON, GlobalMemory, Memory
+from ascend_sim.layout.region import Allocation, Region, run_starts
 from ascend_sim.layout.tensor import Tensor
 
 FRESH = POISON
 _GM = Space.GM
-_WORD = 8  # the widest number
 _MOST_REMEMBERED = 50_000
 _MOST_SIFTED = 256  # beyond this, looking at regions again is quicker than finding those that a write spoils
 _MOST_OPS_REMEMBERED = 500
@@ -52,26 +50,12 @@ class Marks:
 
     def __init__(self, values: GlobalMemory) -> None:
         self.gm = GlobalMemory(values.line_bytes)
-        self._values = values
         self.sources: list[Source] = []
         self._numbers: dict[tuple[Site, str], int] = {}
 
     def define(self, tensor: Tensor) -> None:
         """The host has written these elements."""
         tensor.footprint().view(self.gm[tensor.allocation])[...] = 0
-
-    def notice_plain_stores(self, bytes_: Region) -> None:
-        """A C++ kernel's store through a plain pointer is no instruction, and shows only as a change.
-
-        A stored number may leave some bytes as they were, so the whole word around one counts.
-        """
-        marks, values = self.gm[bytes_.allocation], self._values[bytes_.allocation]
-        at_first = first_byte(bytes_.allocation)
-        if ((bytes_.view(marks) == FRESH) & (bytes_.view(values) != at_first)).any():
-            around = slice(bytes_.start // _WORD * _WORD, round_up(bytes_.end, _WORD))
-            marks, values = marks[around].reshape(-1, _WORD), values[around].reshape(-1, _WORD)
-            fresh = marks == FRESH
-            marks[fresh & (fresh & (values != at_first)).any(axis=1, keepdims=True)] = 0
 
     def number(self, core: CoreId, op: Op, read: Region, fresh: np.ndarray) -> int:
         key = (op.site, str(read.allocation))
@@ -90,7 +74,6 @@ class Marks:
     def check_output(self, name: str, tensor: Tensor, declared: Location, findings: Findings) -> None:
         if not tensor.footprint().view(self.gm[tensor.allocation]).any():
             return
-        self.notice_plain_stores(tensor.footprint())
         marks = element_marks(tensor.read(self.gm[tensor.allocation]))
         for mark in np.flatnonzero(np.bincount(marks.ravel())[1:]) + 1:
             hit = marks == mark
@@ -168,8 +151,6 @@ class UninitialisedCheck:
             if read not in defined:
                 if np.count_nonzero(read.view(memory[read.allocation])):
                     suspect.append(read)
-                    if read.allocation.space is _GM:
-                        self._marks.notice_plain_stores(read)
                 else:
                     defined.add(read)
         if suspect:
@@ -187,10 +168,7 @@ class UninitialisedCheck:
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         memory = self._memories[core.number]
         if traffic.filled:
-            allocation, line_bytes = op.tensors[0].allocation, self._marks.gm.line_bytes
-            for line in traffic.filled:
-                self._marks.notice_plain_stores(region(allocation, line * line_bytes, line_bytes))
-            memory.fill_lines(allocation, traffic.filled)
+            memory.fill_lines(op.tensors[0].allocation, traffic.filled)
         bytes_of = memory.__getitem__ if op.instruction.bypasses_cache else memory.seen_by_scalar
         for read in op.reads:
             seen = read.view(bytes_of(read.allocation))

@@ -14,7 +14,7 @@ from ascend_sim.instructions.base import NOTHING, Action, Instruction, Timing
 from ascend_sim.instructions.costs import Charge
 from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, writes
 from ascend_sim.layout.memory import Memory
-from ascend_sim.layout.region import Allocation, Region
+from ascend_sim.layout.region import Allocation, Region, region
 
 MAY_READ, MAY_WRITE = 1, 2
 
@@ -92,6 +92,14 @@ class Loan:
     data: np.ndarray | None = None  # as the scalar unit would see it; None in a run without values
     cached: dict[int, bool] = field(default_factory=dict)  # whether each line in the data cache is dirty
     follows_event: bool = False  # then bytes that were lent earlier may have changed
+
+    def close(self) -> None:
+        """The core has its copy. A log may keep the op, and need not keep a page for it."""
+        self.region, self.rights, self.data = (
+            region(self.region.allocation, 0, 0),
+            self.rights[:0].copy(),
+            None,
+        )
 
     def take_data(self, memory: Memory) -> None:
         """A stale line is not lent, as what a read gets depends on when the cache drops it."""

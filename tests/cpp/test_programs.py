@@ -81,6 +81,7 @@ def test_launches_stops_the_program(faults):
         ("race", "race", "aiv0"),
         ("deadlock", "deadlock", "aiv0"),
         ("crash", "crash", "aiv1"),
+        ("stray", "out_of_bounds", "aiv1"),
         ("assertion", "assertion", "aiv1"),
         ("silent", "limit", "aiv1"),
         ("busy", "limit", "aiv0"),

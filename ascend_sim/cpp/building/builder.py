@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building.accesses import forward_accesses
 from ascend_sim.cpp.building.cache import (
     cached,
     digest,
@@ -36,7 +37,6 @@ from ascend_sim.cpp.building.separation import (
     runs_on,
 )
 from ascend_sim.cpp.building.sources import Sources
-from ascend_sim.cpp.building.ub_accesses import with_ub_calls
 from ascend_sim.hardware.units import CoreKind
 
 __all__ = ["Built", "Sources", "build", "own_digest", "read_build"]
@@ -44,13 +44,14 @@ __all__ = ["Built", "Sources", "build", "own_digest", "read_build"]
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
 WARNING_FLAGS: tuple[str, ...] = ("-w",)  # only errors are shown
-_RUNNERS_HEADERS = ("host.h", "launch.h", "numbers.h", "wire.h")
+_RUNNERS_HEADERS = ("accesses.h", "host.h", "launch.h", "numbers.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
 _PROGRAM_FLAGS = (
     *_COMMON_FLAGS,
     "-fPIC",
     "-fno-semantic-interposition",
     "-gline-tables-only",
+    "-fdebug-info-for-profiling",  # or a function with nothing inlined into it would have no lines
     "-fno-optimize-sibling-calls",  # a caller stays on the stack, for locations
     "-ffp-contract=off",  # the scalar unit does not fuse
     "-fno-strict-aliasing",
@@ -64,6 +65,7 @@ _LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
 _TO_IR = (*_PROGRAM_FLAGS, "-S", "-emit-llvm")
 # The host's build lacks the kernels' bodies, and so their uses of everything else.
 _HOST_WARNINGS = ("-Wno-unused", "-Wno-unused-parameter", "-Wno-unneeded-internal-declaration")
+_SCALAR_ONLY = ("-fno-vectorize", "-fno-slp-vectorize")  # the scalar unit has no lanes
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 
 
@@ -248,13 +250,15 @@ class _Build:
         paths = list(self._pool.map(partial(self._optimise, kind), parts, parts.values()))
         working = working_kernels(kind, map(Path.read_text, paths))
         add_counting(paths)
+        for path in paths:
+            forward_accesses(path)
         self._link(folder / f"{kind}.so", paths, *_NO_PASSES)
         return working
 
     def _optimise(self, kind: CoreKind, unit: int, part: str) -> Path:
         given, optimised = (self._path(kind, self._sources.files[unit], x) for x in (".device.ll", ".ll"))
-        given.write_text(with_ub_calls(guard_divisions(part)))
-        self._compiler.run(*_TO_IR, given, "-o", optimised, scratch=self._scratch)
+        given.write_text(guard_divisions(part))
+        self._compiler.run(*_TO_IR, *_SCALAR_ONLY, given, "-o", optimised, scratch=self._scratch)
         return optimised
 
     def _link(self, library: Path, modules: list[Path], *flags: str) -> None:

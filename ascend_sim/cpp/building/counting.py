@@ -13,8 +13,8 @@ from ascend_sim.cpp.building.reachability import FUNCTION, SYMBOL
 
 COUNTER = "@ascend_sim_scalar_instructions"  # runner.cpp defines it
 
-# Tell and Ask are the calls themselves, whose issue has its own cost.
-_FORWARDS = re.compile(r"_ZN10ascend_sim(4Tell|3Ask)|ascend_sim_probe")
+# Tell, Ask and an element's access are the calls themselves, whose issue has its own cost.
+_FORWARDS = re.compile(r"_ZN10ascend_sim(4Tell|3Ask|7element)|ascend_sim_probe")
 _STATEMENT = re.compile(r"  (?:(%\S+) = )?(?:tail |notail )?([a-z]+)(.*)")
 _LANES = re.compile(r"<(\d+) x ")
 _REGISTER = re.compile(r"%[\w.]+")

@@ -8,6 +8,7 @@ from ascend_sim.hardware.units import CoreKind
 
 SYMBOL = r'@("[^"]+"|[\w.$]+)'
 FUNCTION = re.compile(rf"^define [^@\n]*{SYMBOL}(.*?)^}}", re.MULTILINE | re.DOTALL)
+_STORE_TO_UB = re.compile(r"\n  store .*, ptr addrspace\(6\) ")
 _PROBE = re.compile(rf"@ascend_sim_probe\([^@]*{SYMBOL}")
 
 
@@ -19,6 +20,8 @@ def working_kernels(kind: CoreKind, modules: Iterable[str]) -> list[str]:
         for name, body in FUNCTION.findall(module):
             for callee in re.findall(SYMBOL, body):
                 callers[callee].add(name)
+            if _STORE_TO_UB.search(body):
+                callers["VectorWork"].add(name)
             if probe := _PROBE.search(body):
                 signatures[name] = _string_constant(module, probe[1])
     cube, copy, vector = (_reaching(marker, callers) for marker in ("CubeWork", "CopyWork", "VectorWork"))

@@ -16,7 +16,6 @@ from ascend_sim.cpp.running.link import crash, failed_assertion
 from ascend_sim.cpp.running.operands import Operands
 from ascend_sim.cpp.running.wire import Call, Handle, Local
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.instructions.issuer import Pending
 from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
@@ -105,13 +104,9 @@ class CoreCalls:
     def on_get_user_tag(self, tensor: Tensor) -> int:
         return self._tags.get(tensor.allocation, -1)
 
-    def on_load_from_ub(self, address: int, size: int) -> Pending:
-        with self._core.raw_pointers():
-            return self._core.get_value(self._operands.in_ub(address, size))
-
-    def on_store_to_ub(self, address: int, size: int, value: int) -> None:
-        with self._core.raw_pointers():
-            self._core.set_value(self._operands.in_ub(address, size), 0, value)
+    def on_size_never_given(self) -> None:
+        message = "GetSize() of a GlobalTensor that was given no size is undefined on the chip; here it is 0"
+        self._core._warn("uninitialised", message, "give SetGlobalBuffer the number of elements")
 
     def on_pipe_flag(self, name: str, src: Pipe, dst: Pipe, event_id: int) -> None:
         getattr(queues.TQueSync(self._core, src, dst), name)(event_id)

@@ -1,7 +1,7 @@
 """The C++ front end of one launch: each core's thread gives calls, and these become its ops."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -13,7 +13,8 @@ from ascend_sim.cpp.running.core_calls import CoreCalls
 from ascend_sim.cpp.running.foresight import Foresight, Outlook
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.operands import Operands
-from ascend_sim.cpp.running.process import Batch, ExitedError, Reason
+from ascend_sim.cpp.running.process import ROWS_MARK, Batch, ExitedError, Reason
+from ascend_sim.cpp.running.scalar_log import Answer, ScalarLog
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.cpp.running.wire import Call, Local
 from ascend_sim.engine.observer import CoreId
@@ -28,18 +29,25 @@ from ascend_sim.runtime.program import Plan, Programs, Step
 _MOST_NUMBERED = 40_000
 _OPS_BETWEEN_PAUSES = 4_000
 _LEAST_RESULTS = 4  # a call that this kind of core skips still has its results read
+_ROWS_PER_CALL = 16  # of the log of scalar accesses, against the limits
 _CALLS_PER_EXCHANGE = 20  # what waiting for a result counts as, against the limits
 
 
 class _Thread:
     """One core's place in its program."""
 
-    def __init__(self, core: Core, core_id: CoreId, calls: CoreCalls) -> None:
+    def __init__(
+        self, core: Core, core_id: CoreId, operands: Operands, site_of: Callable[[Stack], Site]
+    ) -> None:
         self.core = core
         self.id = core_id
-        self.calls = calls
+        self.calls = CoreCalls(core, operands)
+        self.log = ScalarLog(core, operands, site_of, self.move_to)
         self.site: Site | None = None  # of the last call that was lowered
         self.repeated = 0  # calls in a row that the launch had all seen before
+
+    def move_to(self, site: Site) -> None:
+        self.core._calling = self.site = site
 
     def identity(self) -> tuple[int, ...]:
         """What the runner starts it with."""
@@ -68,7 +76,7 @@ class ThreadPrograms(Programs):
         self._link.process.limit_silence(None)
 
     def _start(self, core: Core, core_id: CoreId) -> Step:
-        thread = _Thread(core, core_id, CoreCalls(core, self._operands))
+        thread = _Thread(core, core_id, self._operands, self._site_of)
         return partial(self._step, thread, self._run(thread))
 
     def _step(self, thread: _Thread, pauses: Iterator[bool]) -> bool:
@@ -97,6 +105,7 @@ class ThreadPrograms(Programs):
             self._count(thread, batch)
             # Another core may start the numbering again while this one pauses.
             calls, recordings = self._link.calls, self._recordings
+            thread.log.begin(batch.rows, calls)
             told = iter(batch.calls[:-1] if batch.reason is Reason.WAITS else batch.calls)
             while unfinished := self._issue(thread, told, calls, recordings):
                 yield True
@@ -107,10 +116,12 @@ class ThreadPrograms(Programs):
             if batch.reason is Reason.WAITS:
                 result = self._lower(thread, calls[batch.calls[-1]])
                 outlook = thread.calls.outlook(self._foresight)
+            elif batch.reason is not Reason.FULL:
+                result = thread.log.issue_last(lends=batch.reason is Reason.BORROWS)
             if isinstance(result, Pending):
                 yield True
                 result = self._finish(thread, result)
-            elif len(thread.core._batch.ops) >= _OPS_BETWEEN_PAUSES:
+            elif len(thread.core._batch.ops) + len(batch.rows) >= _OPS_BETWEEN_PAUSES:
                 yield True
 
     def _exchange(self, thread: _Thread, result: Any, outlook: Outlook) -> Batch:
@@ -118,9 +129,12 @@ class ThreadPrograms(Programs):
         forgets = len(link.calls) > _MOST_NUMBERED
         if forgets:
             link.calls, self._recordings = [], defaultdict(dict)
+        page = b""
+        if isinstance(result, Answer):
+            result, page = (result.bits, result.replaces_all), result.page
         numbers = self._operands.numbers_of(result)
         numbers += [0] * (_LEAST_RESULTS - len(numbers))
-        link.process.reply(thread.id.number + 1, numbers, forgets=forgets, outlook=outlook)
+        link.process.reply(thread.id.number + 1, numbers, page, forgets=forgets, outlook=outlook)
         return link.receive()
 
     def _issue(
@@ -142,6 +156,9 @@ class ThreadPrograms(Programs):
                     core._registers = recording[2]
                     known = recordings[recording[2]]
                 continue
+            if number >= ROWS_MARK:
+                thread.log.issue(number - ROWS_MARK)
+                continue
             first, before = len(ops), issued.instructions
             particulars = core._side_effects + core._identity_reads
             result = self._lower(thread, calls[number])
@@ -152,6 +169,9 @@ class ThreadPrograms(Programs):
             known = recordings[core._registers]
         return None
 
+    def _site_of(self, stack: Stack) -> Site:
+        return self._link.symbols.site(stack + self._launched_at)
+
     def _finish(self, thread: _Thread, pending: Pending) -> Any:
         thread.core._calling = pending.site
         return pending.result() if pending.result else None
@@ -159,7 +179,7 @@ class ThreadPrograms(Programs):
     def _lower(self, thread: _Thread, call: Call) -> Any:
         core, issued = thread.core, thread.core._batch
         before = (len(issued.ops), issued.instructions, core._registers)
-        core._calling = thread.site = self._link.symbols.site(call.stack + self._launched_at)
+        thread.move_to(self._site_of(call.stack))
         try:
             return thread.calls.make(call)
         except WrongCoreError:
@@ -171,13 +191,11 @@ class ThreadPrograms(Programs):
             return None
 
     def _count(self, thread: _Thread, batch: Batch) -> None:
-        calls = len(batch.calls) + _CALLS_PER_EXCHANGE
+        calls = len(batch.calls) + len(batch.rows) // _ROWS_PER_CALL + _CALLS_PER_EXCHANGE
         self.context.calls_left -= calls
         thread.repeated = 0 if batch.new_calls else thread.repeated + calls
         if self.context.calls_left < 0 or thread.repeated > self._most_repeated:
             limit = limits.ISSUES if self.context.calls_left < 0 else limits.REPEATED
-            if batch.calls:
-                thread.site = self._link.symbols.site(
-                    self._link.calls[batch.calls[-1]].stack + self._launched_at
-                )
+            for number in batch.rows["source"][-1:].tolist() or batch.calls[-1:]:
+                thread.site = self._site_of(self._link.calls[number].stack)
             raise KernelError("limit", f"the kernel went past {limit}", "check that its loops end")

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from ascend_sim.arch.a2.memory.cache_hint import CacheMode
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
-from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.cpp.running.memory import Place, SharedMemory
 from ascend_sim.cpp.running.wire import Global, Local
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
@@ -50,10 +48,9 @@ class Operands:
             return tuple(items) if kind is tuple else kind(*items)
         return value
 
-    def in_ub(self, address: int, size: int) -> Tensor:
-        """The bytes behind a plain pointer, as one unsigned number."""
-        pointer = Local(np.dtype(f"u{size}"), TPosition.VECCALC, address, size, -1, 0, 0)
-        return Tensor(self._buffer_of(pointer), pointer.dtype, packed(1), address)
+    def place_of(self, address: int) -> Place:
+        """Of an address in GM."""
+        return self._memory.place_of(address)
 
     def numbers_of(self, result: Any) -> list[Any]:
         """What a call's result is in a reply."""

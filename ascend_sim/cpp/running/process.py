@@ -11,14 +11,18 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import IO, Any, NamedTuple
 
+import numpy as np
+
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.cpp.running.foresight import Outlook
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.hardware.units import CoreKind
 
 HOST = 0  # the number of its thread; a core's is its own number and one
+ROWS_MARK = 2**31  # among a batch's calls, this and a count stand for so many rows
 
-_BATCH_HEADER = struct.Struct("III")
+_BATCH_HEADER = struct.Struct("IIIIQ")
+_ROW = np.dtype([("source", "i8"), ("instructions", "i8"), ("address", "i8"), ("value", "u8")])
 _REPLY_HEADER = struct.Struct("IIIIII")
 _VALUE = struct.Struct("Qd")
 _WORD = 2**64 - 1
@@ -31,11 +35,15 @@ class Reason(IntEnum):
     FULL = 0
     WAITS = 1  # for the results of its last call
     ENDED = 2
+    READS = 3  # it waits for the value of its last access
+    BORROWS = 4  # and for a page around that access
 
 
 class Batch(NamedTuple):
     reason: Reason
     calls: Sequence[int]  # by number
+    rows: np.ndarray  # its log of scalar accesses
+    state: int  # a hash of the core's stack and registers, or 0
     new_calls: bytes  # the text of those that have not been sent before, in order
 
 
@@ -99,12 +107,12 @@ class Process:
         self,
         thread: int,
         values: Sequence[Any] = (),
-        text: str = "",
+        text: str | bytes = "",
         forgets: bool = False,
         outlook: Outlook = Outlook(),  # noqa: B008
     ) -> None:
         """Let a thread go on, or start it. With `forgets`, calls are numbered from 0 again."""
-        encoded = text.encode(errors="surrogateescape")
+        encoded = text.encode(errors="surrogateescape") if isinstance(text, str) else text
         header = _REPLY_HEADER.pack(thread, forgets, *outlook, len(values), len(encoded))
         try:
             self._socket.sendall(b"".join([header, *map(_packed, values), encoded]))
@@ -112,9 +120,11 @@ class Process:
             raise ExitedError from None
 
     def receive(self) -> Batch:
-        reason, calls, text_bytes = _BATCH_HEADER.unpack(self._read(_BATCH_HEADER.size))
-        body = self._read(4 * calls + text_bytes)
-        return Batch(Reason(reason), memoryview(body)[: 4 * calls].cast("I"), body[4 * calls :])
+        reason, calls, rows, text_bytes, state = _BATCH_HEADER.unpack(self._read(_BATCH_HEADER.size))
+        calls_start, text_start = rows * _ROW.itemsize, rows * _ROW.itemsize + 4 * calls
+        body = self._read(text_start + text_bytes)
+        numbers = memoryview(body)[calls_start:text_start].cast("I")
+        return Batch(Reason(reason), numbers, np.frombuffer(body, _ROW, rows), state, body[text_start:])
 
     def _read(self, size: int) -> bytes:
         data, is_interrupted = b"", False

@@ -42,7 +42,7 @@ class Global(NamedTuple):
     dtype: DType
     address: int
     count: int  # type: ignore[assignment]  # of elements; 0 if the kernel did not say
-    cache_mode: CacheMode
+    cache_mode: CacheMode = CacheMode.CACHE_MODE_NORMAL
 
 
 class Handle(NamedTuple):

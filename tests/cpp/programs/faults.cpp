@@ -12,7 +12,7 @@
 
 using namespace AscendC;
 
-enum Fault { NONE, RACE, DEADLOCK, OVERRUN, CRASH, ASSERTION, SILENT, BUSY, RECURSION, DIVISION, EMPTY, UNWRITTEN, PEEK };
+enum Fault { NONE, RACE, DEADLOCK, OVERRUN, CRASH, ASSERTION, SILENT, BUSY, RECURSION, DIVISION, EMPTY, UNWRITTEN, PEEK, STRAY };
 constexpr uint32_t COUNT = 512;
 
 __aicore__ inline void Load(const LocalTensor<float>& tile, const GlobalTensor<float>& from)
@@ -40,7 +40,8 @@ extern "C" __global__ __aicore__ void twice(GM_ADDR x, GM_ADDR y, Fault fault, v
     WaitFlag<HardEvent::V_MTE3>(EVENT_ID0);
     DataCopy(yGm, tile, COUNT);
 
-    if (fault == CRASH && isSecond) *null = 1;  // crash
+    if (fault == CRASH && isSecond) __builtin_trap();  // crash
+    if (fault == STRAY && isSecond) *null = 1;  // stray
     assert(fault != ASSERTION || !isSecond, "block %d", int(GetBlockIdx()));  // assertion
     for (volatile int turns = 0; fault == SILENT && isSecond;) turns = turns + 1;  // silent
     while (fault == BUSY) SetMaskNorm();  // busy
@@ -57,10 +58,10 @@ extern "C" __global__ __aicore__ void twice(GM_ADDR x, GM_ADDR y, Fault fault, v
 int main(int, char** argv)
 {
     const std::string names[] = {"none", "race", "deadlock", "overrun", "crash", "assertion", "silent", "busy",
-                                 "recursion", "division", "empty", "unwritten", "peek"};
+                                 "recursion", "division", "empty", "unwritten", "peek", "stray"};
     const std::string wanted = argv[1];
     Fault fault = NONE;
-    for (int i = 0; i <= PEEK; ++i) fault = names[i] == wanted ? Fault(i) : fault;
+    for (int i = 0; i <= STRAY; ++i) fault = names[i] == wanted ? Fault(i) : fault;
 
     float values[2 * COUNT];
     for (uint32_t i = 0; i < 2 * COUNT; ++i) values[i] = i;

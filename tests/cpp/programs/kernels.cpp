@@ -55,14 +55,17 @@ __global__ __vector__ void wander(__gm__ int32_t* steps, __gm__ int32_t* address
     TQue<TPosition::VECIN, 3> queue;
     LocalTensor<float> held[3];
     int32_t holding = 0;
-    for (int32_t i = GetBlockIdx() * count; i < (GetBlockIdx() + 1) * count; ++i) {
-        const int32_t step = steps[i] % 8, choice = steps[i] / 8;
+    int32_t own[4096];  // a read of GM between two calls would wait for the simulator
+    for (int32_t i = 0; i < count; ++i) own[i] = steps[GetBlockIdx() * count + i];
+    for (int32_t i = 0; i < count; ++i) {
+        const int32_t step = own[i] % 8, choice = own[i] / 8;
         if (step == 0) pipe.Reset(), pipe.InitBuffer(queue, 3, 32 * (1 + choice)), holding = 0;
         if (step == 1) held[holding++] = queue.AllocTensor<float>();
         if (step == 2) queue.EnQue(held[choice]);
         if (step == 3) held[holding++] = queue.DeQue<float>();
         if (step == 4) queue.FreeTensor(held[choice]);
         if (step == 2 || step == 4) held[choice] = held[--holding];
-        addresses[i] = step % 2 ? static_cast<int32_t>(held[holding - 1].GetPhyAddr()) : -1;
+        own[i] = step % 2 ? static_cast<int32_t>(held[holding - 1].GetPhyAddr()) : -1;
     }
+    for (int32_t i = 0; i < count; ++i) addresses[GetBlockIdx() * count + i] = own[i];
 }

@@ -44,4 +44,4 @@ extern thread_local int64_t block_num;
 #include "ascend_sim/wire.h"
 #include "ascend_sim/launch.h"
 #include "ascend_sim/division.h"
-#include "ascend_sim/pointers.h"
+#include "ascend_sim/accesses.h"

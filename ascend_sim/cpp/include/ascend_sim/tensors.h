@@ -1,6 +1,7 @@
 // LocalTensor and GlobalTensor: typed addresses. Their elements are in the simulator.
 #pragma once
 
+#include "ascend_sim/accesses.h"
 #include "ascend_sim/basics.h"
 #include "ascend_sim/enums.h"
 #include "ascend_sim/layouts.h"
@@ -14,24 +15,45 @@ constexpr uint64_t BytesOf(uint64_t count)
     return std::is_same_v<AscendC::PrimT<T>, int4b_t> ? count / 2 : count * sizeof(AscendC::PrimT<T>);
 }
 
-// What `tensor(index)` gives: it reads as GetValue does, and is assigned to as by SetValue.
-template <typename Tensor>
-struct Element {
+// A namespace of its own keeps these from being found for a user's call on a tensor.
+namespace element {
+
+// These work out an element's address themselves, as that is part of an access's cost, and not of the code before it.
+template <typename Tensor, typename Index>
+ASCEND_SIM_OUTLINE const void* Load(const Tensor& tensor, const Index& index)
+{
     using T = typename Tensor::PrimType;
-    Tensor tensor;
-    uint64_t index;
+    return wire::Load(TypeName<T>(), sizeof(T), tensor.BufferForSimulator(), uint64_t(tensor.GetPhyAddr(index)));
+}
 
-    ASCEND_SIM_INLINE operator T() const { return tensor.GetValue(index); }
-    ASCEND_SIM_INLINE void operator=(T value) { tensor.SetValue(index, value); }
-    ASCEND_SIM_INLINE void operator=(const Element& other) { *this = T(other); }
-    ASCEND_SIM_INLINE void operator+=(T value) { *this = T(T(*this) + value); }
-    ASCEND_SIM_INLINE void operator-=(T value) { *this = T(T(*this) - value); }
-    ASCEND_SIM_INLINE void operator*=(T value) { *this = T(T(*this) * value); }
-    ASCEND_SIM_INLINE void operator/=(T value) { *this = T(T(*this) / value); }
+template <typename Work, typename Tensor, typename Index, typename T>
+ASCEND_SIM_OUTLINE void Store(const Tensor& tensor, const Index& index, const T& value)
+{
+    wire::Store(TypeName<T>(), sizeof(T), tensor.BufferForSimulator(), uint64_t(tensor.GetPhyAddr(index)), &value);
+}
 
-    friend ASCEND_SIM_INLINE auto Promoted(const Element& element) { return Promoted(T(element)); }
-    friend void PutForSimulator(const Element& element) = delete;  // read it into a variable first
-};
+template <typename Work, typename Tensor>
+ASCEND_SIM_OUTLINE void* PointerTo(const Tensor& tensor, const uint32_t& index)
+{
+    using T = typename Tensor::PrimType;
+    return wire::PointerTo(TypeName<T>(), sizeof(T), tensor.BufferForSimulator(), tensor.GetPhyAddr(index));
+}
+
+template <typename Tensor, typename Index, typename T = typename Tensor::PrimType>
+ASCEND_SIM_INLINE T Get(const Tensor& tensor, const Index& index)
+{
+    if constexpr (std::is_same_v<T, int4b_t>) return Ask("get_value", tensor, index)->template As<T>();  // it has no address
+    else return *static_cast<const T*>(element::Load(tensor, index));
+}
+
+template <typename Work, typename Tensor, typename Index, typename T>
+ASCEND_SIM_INLINE void Set(const Tensor& tensor, const Index& index, const T& value)
+{
+    if constexpr (std::is_same_v<T, int4b_t>) Tell<Work>("set_value", tensor, index, value);
+    else element::Store<Work>(tensor, index, value);
+}
+
+}  // namespace element
 
 }  // namespace ascend_sim
 
@@ -88,18 +110,18 @@ public:
     template <typename U>
     ASCEND_SIM_INLINE LocalTensor<U> ReinterpretCast() const { return LocalTensor<U>(address_); }
 
-    ASCEND_SIM_INLINE PrimType GetValue(uint32_t index) const
-    {
-        return ascend_sim::Ask("get_value", *this, index)->template As<PrimType>();
-    }
+    ASCEND_SIM_INLINE PrimType GetValue(uint32_t index) const { return ascend_sim::element::Get(*this, index); }
 
     template <typename U>
     ASCEND_SIM_INLINE void SetValue(uint32_t index, U value) const
     {
-        ascend_sim::Tell<ascend_sim::VectorWork>("set_value", *this, index, static_cast<PrimType>(value));
+        ascend_sim::element::Set<ascend_sim::VectorWork>(*this, index, static_cast<PrimType>(value));
     }
 
-    ascend_sim::Element<LocalTensor> operator()(uint32_t index) const { return {*this, index}; }
+    ASCEND_SIM_INLINE PrimType& operator()(uint32_t index) const
+    {
+        return *static_cast<PrimType*>(ascend_sim::element::PointerTo<ascend_sim::VectorWork>(*this, index));
+    }
 
     uint64_t GetPhyAddr(uint32_t offset = 0) const { return address_.bufferAddr + ascend_sim::BytesOf<T>(offset); }
     int32_t GetPosition() const { return address_.logicPos; }
@@ -116,6 +138,11 @@ public:
     template <typename U>
     void SetAddrWithOffset(LocalTensor<U>& source, uint32_t offset) { address_ = source[offset].address_; }
 
+    ascend_sim::Buffer BufferForSimulator() const
+    {
+        return {true, address_.logicPos, address_.bufferNumber, address_.bufferStart, address_.bufferSize};
+    }
+
     friend void PutForSimulator(const LocalTensor& tensor)
     {
         const TBuffAddr& at = tensor.address_;
@@ -131,37 +158,42 @@ class GlobalTensor : public ascend_sim::Shaped<T> {
 public:
     using PrimType = PrimT<T>;
 
-    void SetGlobalBuffer(PrimType* buffer, uint64_t count = 0) { address_ = buffer, bufferSize_ = count; }
+    void SetGlobalBuffer(PrimType* buffer, uint64_t count) { address_ = buffer, bufferSize_ = count, hasSize_ = true; }
+    void SetGlobalBuffer(PrimType* buffer) { address_ = buffer, bufferSize_ = 0, hasSize_ = false; }
 
     ASCEND_SIM_INLINE GlobalTensor operator[](uint64_t offset) const
     {
         GlobalTensor rest = *this;
-        rest.SetGlobalBuffer(GetPhyAddr(offset), bufferSize_ > offset ? bufferSize_ - offset : 0);
+        rest.address_ = GetPhyAddr(offset), rest.bufferSize_ = bufferSize_ > offset ? bufferSize_ - offset : 0;
         return rest;
     }
 
-    ASCEND_SIM_INLINE PrimType GetValue(uint64_t index) const
-    {
-        return ascend_sim::Ask("get_value", *this, index)->template As<PrimType>();
-    }
+    ASCEND_SIM_INLINE PrimType GetValue(uint64_t index) const { return ascend_sim::element::Get(*this, index); }
 
     ASCEND_SIM_INLINE void SetValue(uint64_t index, PrimType value) const
     {
-        ascend_sim::Tell<ascend_sim::CopyWork>("set_value", *this, index, value);
+        ascend_sim::element::Set<ascend_sim::CopyWork>(*this, index, value);
     }
 
-    ascend_sim::Element<GlobalTensor> operator()(uint64_t index) const { return {*this, index}; }
+    ASCEND_SIM_INLINE PrimType& operator()(uint64_t index) const { return address_[index]; }
 
     const PrimType* GetPhyAddr() const { return address_; }
     ASCEND_SIM_INLINE PrimType* GetPhyAddr(uint64_t offset) const
     {
         return reinterpret_cast<PrimType*>(reinterpret_cast<uintptr_t>(address_) + ascend_sim::BytesOf<T>(offset));
     }
-    uint64_t GetSize() const { return bufferSize_; }
+
+    ASCEND_SIM_INLINE uint64_t GetSize() const
+    {
+        if (!hasSize_) ascend_sim::Tell("size_never_given");
+        return bufferSize_;
+    }
 
     // Atlas A2 keeps the hint in the address, so it holds for reads and writes alike.
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode mode) { cacheMode_ = mode; }
+
+    ascend_sim::Buffer BufferForSimulator() const { return {}; }
 
     friend void PutForSimulator(const GlobalTensor& tensor)
     {
@@ -172,6 +204,7 @@ public:
     PrimType* address_ = nullptr;
     uint64_t bufferSize_ = 0;
     CacheMode cacheMode_ = CacheMode::CACHE_MODE_NORMAL;
+    bool hasSize_ = false;
 };
 
 // Deals out one memory from address 0, for kernels without a TPipe.

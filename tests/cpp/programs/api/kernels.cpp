@@ -143,8 +143,8 @@ __aicore__ void GmPointer(GM_ADDR y, GM_ADDR workspace)
 {
     GM_ADDR own = GetUserWorkspace(workspace);
     ascendc_assert(own == GetSysWorkSpacePtr() + RESERVED_WORKSPACE);
-    // Each has two bytes of zeros, as fresh memory does.
     for (int i = 0; i < COUNT; ++i) ((__gm__ float*)own)[i] = 511.0f / 256;
+    DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(InGm(own));
     const LocalTensor<float> tensor = Loaded(own);
     tensor.SetValue(0, InGm(own).GetValue(1) + 1);
     Store(y, tensor);

@@ -1,0 +1,273 @@
+"""Turns one core's log of scalar accesses into ops, and lends it pages. runner/scalar_log.h is the other end.
+
+An access alone is a `get_value` or a `set_value`. A long run of them on lent pages becomes a few ops that
+take the same time and touch the same bytes.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.arch.a2.queues.positions import TPosition
+from ascend_sim.common.sites import Site
+from ascend_sim.cpp.running.operands import Operands
+from ascend_sim.cpp.running.scalar_loops import Words, cuts_for_cache, lasting_words
+from ascend_sim.cpp.running.symbols import Stack
+from ascend_sim.cpp.running.wire import Call, Global, Local
+from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.costs import Cost
+from ascend_sim.instructions.issuer import Pending
+from ascend_sim.instructions.rules import WrongCoreError
+from ascend_sim.instructions.scalar import ScalarCode, ScalarRead
+from ascend_sim.instructions.scalar_loops import (
+    MAY_READ,
+    MAY_WRITE,
+    Borrow,
+    CachedAccesses,
+    Loan,
+    LoopCycles,
+    LoopReads,
+    LoopWrites,
+    ScalarLoop,
+)
+from ascend_sim.layout.dtypes import DType, raw_bits
+from ascend_sim.layout.layout import packed
+from ascend_sim.layout.region import Allocation, region
+from ascend_sim.layout.tensor import Tensor
+from ascend_sim.runtime.cores import Core
+
+PAGE_BYTES = 2**14
+_LEAST_IN_LOOP = 12  # accesses; fewer are quicker one by one
+_CODE_BEFORE: Stack = (0,)  # tells the site of the code that leads up to an access from the access's own
+
+
+class Answer(NamedTuple):
+    """To an access that the core waits for."""
+
+    bits: int = 0
+    page: bytes = b""  # its bytes, and then the rights to each
+    replaces_all: bool = False
+
+
+class _Source(NamedTuple):
+    """One place in the code, with one kind of access."""
+
+    site: Site
+    code_site: Site
+    is_store: bool
+    dtype: DType
+    local: Local | None  # None for GM
+
+
+class ScalarLog:
+    """`site_of` gives a stack's site, and `move_to` tells the core's thread that it is at one."""
+
+    def __init__(
+        self,
+        core: Core,
+        operands: Operands,
+        site_of: Callable[[Stack], Site],
+        move_to: Callable[[Site], None],
+    ) -> None:
+        self._core = core
+        self._operands = operands
+        self._site_of = site_of
+        self._move_to = move_to
+        self._visited: set[Site] = set()
+        self._calls: Sequence[Call] = ()
+        self._sources: dict[int, _Source] = {}
+
+    def begin(self, rows: np.ndarray, calls: Sequence[Call]) -> None:
+        """A batch has come with these rows. `calls` are those that its numbers stand for."""
+        if calls is not self._calls:
+            self._calls, self._sources = calls, {}
+        self._rows, self._taken = rows, 0
+
+    def issue(self, count: int) -> None:
+        """The next rows, whose results the core has had already."""
+        rows = self._rows[self._taken : self._taken + count]
+        self._taken += count
+        done = 0
+        for alone in self._first_visits(rows):
+            self._issue_run(rows[done:alone])
+            self._issue_run(rows[alone : alone + 1])
+            done = alone + 1
+        self._issue_run(rows[done:])
+
+    def issue_last(self, lends: bool) -> Pending:
+        """The row that the core waits for. Its result is an Answer."""
+        number, instructions, address, value = self._rows[-1].item()
+        tensor, read = self._issue_one(number, instructions, address, value)
+        loan = self._borrow(tensor, address) if tensor is not None and lends else None
+
+        def answer() -> Answer:
+            bits = int.from_bytes(read.result().tobytes(), "little") if read and read.result else 0
+            if tensor is None or loan is None:
+                return Answer(bits, replaces_all=True)
+            return Answer(bits, self._page_of(loan, address - tensor.address), loan.follows_event)
+
+        return self._core._pending(answer)
+
+    def _source(self, number: int) -> _Source:
+        if number not in self._sources:
+            _, (is_store, type_name, size, *buffer), _, stack = self._calls[number]
+            dtype = np.dtype(type_name) if type_name else raw_bits(size)
+            local = None
+            if buffer:
+                position, number_of_buffer, start, length = buffer
+                position = TPosition.VECCALC if number_of_buffer < 0 else position
+                local = Local(dtype, position, 0, size, number_of_buffer, start, length)
+            sites = self._site_of(stack), self._site_of(_CODE_BEFORE + stack)
+            self._sources[number] = _Source(*sites, is_store, dtype, local)
+        return self._sources[number]
+
+    def _element(self, source: _Source, address: int) -> Tensor:
+        if source.local:
+            return self._operands.resolve(source.local._replace(address=address), self._core).element(0)
+        return self._operands.resolve(Global(source.dtype, address, 1), self._core)
+
+    def _issue_one(
+        self, number: int, instructions: int, address: int, value: int
+    ) -> tuple[Tensor | None, Pending | None]:
+        core, source = self._core, self._source(number)
+        if instructions:
+            self._visit(source.code_site)
+            core.scalar_code(instructions)
+        self._visit(source.site)
+        tensor = self._element(source, address)
+        try:
+            with core.raw_pointers() if source.local and source.local.is_plain_pointer else nullcontext():
+                if not source.is_store:
+                    return tensor, core.get_value(tensor)
+                core.set_value(tensor, 0, np.frombuffer(value.to_bytes(8, "little"), source.dtype, 1))
+                return tensor, None
+        except WrongCoreError:
+            if not core._context.is_mixed:
+                raise
+            return None, None  # one source serves both kinds of core, and each skips the other's accesses
+
+    def _visit(self, site: Site) -> None:
+        self._visited.add(site)
+        self._move_to(site)
+
+    def _first_visits(self, rows: np.ndarray) -> list[int]:
+        """The rows at which the core comes to new code, which it may have to fetch."""
+        if len(rows) < _LEAST_IN_LOOP:
+            return []
+        keys, firsts = np.unique(2 * rows["source"] + (rows["instructions"] > 0), return_index=True)
+        sources = (self._source(key // 2) for key in keys.tolist())
+        sites = (x.code_site if key % 2 else x.site for key, x in zip(keys.tolist(), sources, strict=True))
+        return sorted(
+            at for at, site in zip(firsts.tolist(), sites, strict=True) if site not in self._visited
+        )
+
+    def _issue_run(self, rows: np.ndarray) -> None:
+        if len(rows) < _LEAST_IN_LOOP:
+            for row in rows.tolist():
+                self._issue_one(*row)
+            return
+        numbers, which = np.unique(rows["source"], return_inverse=True)
+        sources = [self._source(number) for number in numbers.tolist()]
+        in_gm = np.array([source.local is None for source in sources])[which]
+        line_bytes = self._core._context.architecture.data_cache_line
+        capacity = self._core.soc.buffers.data_cache_kib * 1024 // line_bytes
+        start = 0
+        for end in cuts_for_cache(np.where(in_gm, rows["address"] // line_bytes, -1), capacity):
+            self._issue_loop(rows[start:end], sources, which[start:end], in_gm[start:end])
+            start = end
+
+    def _issue_loop(
+        self, rows: np.ndarray, sources: list[_Source], which: np.ndarray, in_gm: np.ndarray
+    ) -> None:
+        is_store = np.array([source.is_store for source in sources])[which]
+        allocations, allocation, offset = self._places(rows["address"][in_gm])
+        cycles, starts, hits = self._price(rows["instructions"], sources, which)
+        cached = CachedAccesses(allocations, allocation, offset, is_store[in_gm], starts[in_gm], hits[in_gm])
+        self._move_to(sources[which[0]].site)
+        self._core._issue(ScalarLoop(len(rows)), immediates=(cycles, cached))
+
+        groups = which.copy()  # a source with one allocation
+        groups[in_gm] += len(sources) * allocation
+        widths = np.array([source.dtype.itemsize for source in sources])[which]
+        for words in lasting_words(groups, rows["address"], widths, is_store, rows["value"]):
+            self._issue_words(sources[words.group % len(sources)], words)
+
+    def _places(self, addresses: np.ndarray) -> tuple[list[Allocation], np.ndarray, np.ndarray]:
+        """The allocations of GM that these addresses lie in, which one each does, and how far in."""
+        _, firsts, page = np.unique(addresses // PAGE_BYTES, return_index=True, return_inverse=True)
+        known: dict[Allocation, int] = {}
+        of_page = np.zeros((2, len(firsts)), np.int64)
+        for place, address in enumerate(addresses[firsts].tolist()):
+            allocation, offset = self._operands.place_of(address)
+            of_page[:, place] = known.setdefault(allocation, len(known)), address - offset
+        return list(known), of_page[0, page], addresses - of_page[1, page]
+
+    def _price(
+        self, instructions: np.ndarray, sources: list[_Source], which: np.ndarray
+    ) -> tuple[LoopCycles, np.ndarray, np.ndarray]:
+        """The cycles if nothing misses; and when each access then starts, with its charge."""
+        tariff = self._core._context.tariff
+        steps, step, counts = np.unique(
+            instructions * len(sources) + which, return_inverse=True, return_counts=True
+        )
+        cycles: LoopCycles = defaultdict(float)
+        hits, each = np.empty(len(steps), object), np.empty((2, len(steps)))
+        for place, (key, count) in enumerate(zip(steps.tolist(), counts.tolist(), strict=True)):
+            source = sources[key % len(sources)]
+            code = tariff(ScalarCode(key // len(sources)).timing(None).issue, source.code_site)
+            hit = hits[place] = tariff(_cost_of(source), source.site)
+            each[:, place] = code.cycles, hit.cycles
+            cycles[code] += count * code.cycles
+            cycles[hit] += count * hit.cycles
+        code_cycles, hit_cycles = each[:, step]
+        return cycles, np.cumsum(code_cycles + hit_cycles) - hit_cycles, hits[step]
+
+    def _issue_words(self, source: _Source, words: Words) -> None:
+        core, spans = self._core, words.spans()
+        self._move_to(source.site)
+        first = self._element(source, int(words.addresses[0]))
+        tensor = Tensor(
+            first.allocation, first.dtype, packed(-(-spans[-1].end // first.dtype.itemsize)), first.base
+        )
+        with core.raw_pointers() if source.local and source.local.is_plain_pointer else nullcontext():
+            if source.is_store:
+                places = (words.addresses - words.addresses[0]) // words.values.itemsize
+                core._issue(LoopWrites(tensor.space, spans), tensor, immediates=(places, words.values))
+            else:
+                core._issue(LoopReads(tensor.space, spans), tensor)
+
+    def _borrow(self, element: Tensor, address: int) -> Loan | None:
+        """Ask for the page around an element, as far as it lies in the element's memory."""
+        allocation, page = element.allocation, element.address - address % PAGE_BYTES
+        size = allocation.size if element.space is Space.GM else self._core.soc.capacity(element.space)
+        start, end = max(0, page), min(size, page + PAGE_BYTES)
+        if not start <= element.address < end:
+            return None
+        loan = Loan(
+            region(allocation, start, end - start), np.full(end - start, MAY_READ | MAY_WRITE, np.uint8)
+        )
+        self._core._issue(Borrow(), immediates=(loan,))
+        return loan
+
+    def _page_of(self, loan: Loan, origin: int) -> bytes:
+        """`origin` is the program's address for the start of the loan's memory."""
+        allocation, start, end = loan.region[:3]
+        if loan.data is None and (hosts_bytes := self._core._context.host_data.get(allocation)):
+            loan.data = hosts_bytes()[start:end]
+        page = np.zeros((2, PAGE_BYTES), np.uint8)
+        first = (origin + start) % PAGE_BYTES
+        data, rights = page[:, first : first + end - start]
+        rights[:] = loan.rights
+        if loan.data is None:
+            rights &= MAY_WRITE
+        else:
+            data[:] = loan.data
+        loan.close()
+        return page.tobytes()
+
+
+def _cost_of(source: _Source) -> Cost:
+    return ScalarRead(Space.UB if source.local else Space.GM, source.dtype).timing(None).work
