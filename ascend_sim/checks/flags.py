@@ -59,7 +59,7 @@ class FlagCheck:
         instruction = op.instruction
         if isinstance(instruction, WriteRegister):
             register = instruction.register
-            if register.undo and instruction.value != register.default:
+            if register.undo and not instruction.is_incidental and instruction.value != register.default:
                 self._modes[core, register] = op
             elif register.undo:
                 self._modes.pop((core, register), None)
@@ -72,9 +72,14 @@ class FlagCheck:
             for op in (event.raised[-1] for event in events.values() if event.raised):
                 self._left(core, op, f"event {op.detail} is still set", "wait for it before the end")
         for (core, register), op in self._modes.items():
-            self._left(
-                core, op, f"the mode '{op.detail}' is still on", f"call {register.undo} before the end"
-            )
+            state, remedy = f"the mode '{op.detail}' is still", f"call {register.undo} before the end"
+            if register.always_harms:
+                self._left(core, op, f"{state} on", remedy)
+            else:
+                message = f"{state} set when {core.name} ends; a later launch may count on the default"
+                found = Diagnostic("state_at_exit", message, (op.site.location,), remedy, "warning")
+                found.cores.append(core.name)
+                self._findings.add(found, register)
         for core, (full, op) in self._full.items():
             if full:
                 first, last = (full & -full).bit_length() - 1, full.bit_length()

@@ -1,5 +1,6 @@
 """The table of Ascend C's names. Python's calls, the C++ headers and the reference page all come from it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from functools import wraps
@@ -8,6 +9,8 @@ from typing import Annotated, Any, NamedTuple, TypeVar, cast
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.issuer import Issuer, Recording, remember
 from ascend_sim.instructions.requests import LINE
+from ascend_sim.instructions.template import Op
+from ascend_sim.layout.tensor import Tensor
 
 # The fields of parameter structs, with their C++ types.
 U8 = Annotated[int, "uint8_t"]
@@ -17,6 +20,7 @@ U64 = Annotated[int, "uint64_t"]
 I32 = Annotated[int, "int32_t"]
 
 _GM = Space.GM
+_DESTINATION = re.compile(r"\([^,]* dst\w*[,\[)]")
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -48,7 +52,9 @@ class Enumeration(NamedTuple):
 TABLE: list[Call | Struct | Enumeration | str] = []
 
 
-def call(*declarations: str, replays: bool = True, streams: bool = False) -> Callable[[Method], Method]:
+def call(
+    *declarations: str, replays: bool = True, streams: bool = False, takes_tiles: bool = False
+) -> Callable[[Method], Method]:
     """Make a method a call of the core. Each declaration is one C++ overload that forwards to it.
 
     C++ passes the parameters by position, and each template parameter whose name starts in lower
@@ -59,9 +65,14 @@ def call(*declarations: str, replays: bool = True, streams: bool = False) -> Cal
     A call is lowered once for each line, arguments and state of the registers, and then replayed.
     Give `replays=False` if it does more than issue and write registers. Give `streams=True` to a
     copy `(dst, src, ...)`, as a loop gives it new addresses each time: see `_streamed`.
+
+    A call whose first parameter is the tensor `dst` warns if it touches nothing of it. A tile call has no
+    declaration to show that, and says `takes_tiles=True`.
     """
 
     def decorate(method: Method) -> Method:
+        if takes_tiles or any(_DESTINATION.search(declaration) for declaration in declarations):
+            method = _warning_if_empty(method, takes_tiles)
         lower = _streamed(method) if streams else method
 
         @wraps(method)
@@ -101,6 +112,40 @@ def call(*declarations: str, replays: bool = True, streams: bool = False) -> Cal
         return cast(Method, _unrecorded_if_counted(lower, enter) if streams else enter)
 
     return decorate
+
+
+def _warning_if_empty(method: Method, takes_tiles: bool) -> Method:
+    """Only the outermost call is judged, as one that is made of others may have an empty part."""
+
+    @wraps(method)
+    def lower(self: Issuer, *args: Any, **options: Any) -> Any:
+        if self._is_working:
+            return method(self, *args, **options)
+        ops, warnings = self._batch.ops, self._warnings
+        first, self._is_working = len(ops), True
+        try:
+            result = method(self, *args, **options)
+        finally:
+            self._is_working = False
+        dst = args[0] if args else None
+        # Given only tiles, a call works out its own instructions, and an empty tile needs none.
+        is_spared = takes_tiles and len(ops) == first and all(isinstance(x, Tensor) for x in args)
+        if warnings == self._warnings and not (is_spared or any(_touches(op, dst) for op in ops[first:])):
+            message = (
+                f"this {method.__name__} has no elements; an empty call is reported to have stopped a chip"
+            )
+            self._warn("no_effect", message, "skip the call when its count, repeats or mask are 0")
+        return result
+
+    return cast(Method, lower)
+
+
+def _touches(op: Op, dst: Any) -> bool:
+    for tensor, operand in zip(op.tensors, op.template.operands, strict=True):
+        is_dst = not isinstance(dst, Tensor) or tensor.allocation is dst.allocation
+        if is_dst and (operand.read or operand.written):
+            return True
+    return False
 
 
 def _streamed(method: Callable[..., None]) -> Callable[..., None]:

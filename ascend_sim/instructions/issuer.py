@@ -151,6 +151,8 @@ class Issuer:
         # These count what keeps a recording from serving every core, and from serving at all.
         self._identity_reads = 0
         self._side_effects = 0
+        self._warnings = 0
+        self._is_working = False  # inside a call that should touch its destination
         self._routine_calls = 0  # without those inside routines that have returned
 
     def advance(self) -> Pending:
@@ -270,12 +272,12 @@ class Issuer:
     def _read_register(self, register: Register[Value]) -> Value:
         return self._registers[register]
 
-    def _write_register(self, register: Register[Value], value: Value) -> None:
-        key = (register, value, self._calling or self._site())
+    def _write_register(self, register: Register[Value], value: Value, is_incidental: bool = False) -> None:
+        key = (register, value, is_incidental, self._calling or self._site())
         op = self._writes.get(key)
         if op is None:
             self._require_pipe(register.pipe, f"the {register.name} register")
-            remember(self._writes, key, self._issue(WriteRegister(register, value)))
+            remember(self._writes, key, self._issue(WriteRegister(register, value, is_incidental)))
         else:
             self._batch.ops.append(op)
             self._batch.instructions += op.template.count
@@ -292,6 +294,7 @@ class Issuer:
     def _warn(self, kind: str, message: str, remedy: str = "") -> None:
         """For what the chip does without complaint, though a user would not expect it."""
         where = (self._site().location,)
+        self._warnings += 1
         self._context.findings.add(Diagnostic(kind, message, where, remedy, "warning", cores=[self._name]))
 
     def _require_pipe(self, pipe: Pipe, what: str) -> None:

@@ -1,6 +1,6 @@
 """A core's mode registers. Instructions change them, in issue order."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -17,7 +17,9 @@ class Register(Generic[Value]):
     name: str
     default: Value
     pipe: Pipe = Pipe.S  # a core without this pipe lacks the register
-    undo: str = ""  # if another value would harm the next launch: the call that restores the default
+    undo: str = ""  # if another value may harm the next launch: the call that restores the default
+    always_harms: bool = False  # and not only a launch that counts on the default
+    describe: Callable[[Value], str] = str
 
 
 class Registers(dict[Register, Any]):
@@ -48,6 +50,7 @@ class Registers(dict[Register, Any]):
 class WriteRegister(Instruction):
     register: Register
     value: Hashable
+    is_incidental: bool = False  # a call sets it for its own instruction, and the next such call will too
 
     name = "MOVE_SPR"
     pipe = Pipe.S
@@ -55,4 +58,4 @@ class WriteRegister(Instruction):
 
     @property
     def detail(self) -> str:
-        return f"{self.register.name} {self.value}"
+        return f"{self.register.name} {self.register.describe(self.value)}"

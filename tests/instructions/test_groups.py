@@ -139,5 +139,6 @@ def test_bit_48_of_the_control_register_turns_saturation_off(bit, wanted):
         core.set_ctrl_spr(bit, start_bit=48, end_bit=48)
         assert core.get_ctrl_spr(start_bit=48, end_bit=48) == bit
         core.add(dst, src, src)
+        core.set_ctrl_spr(1, start_bit=48, end_bit=48)
 
     assert (on_vector_unit(double, np.full(16, 60000, float16)) == wanted).all()

@@ -27,6 +27,10 @@ small = st.integers(0, 3)
 targets = st.sampled_from(["l0a", "l0b"])
 
 
+def if_none(repeats):
+    return None if repeats else "no_effect"
+
+
 @quick
 @given(
     targets, st.sampled_from([int4, int8, float16, int16, float32]), small, small, small, small, st.booleans()
@@ -34,7 +38,9 @@ targets = st.sampled_from(["l0a", "l0b"])
 def test_load_2d(into, dtype, start, repeats, stride, gap, transposes):
     transposes &= bits(dtype) == 16
     params = LoadData2DParams(start, repeats, stride, 0, gap, transposes, 0)
-    got, want, src = loaded(lambda core, dst, l1, gm: core.load_data(dst, l1, params), into, dtype)
+    got, want, src = loaded(
+        lambda core, dst, l1, gm: core.load_data(dst, l1, params), into, dtype, if_none(repeats)
+    )
     fractal = 4096 // bits(dtype)
     for repeat, i in itertools.product(range(repeats), range(fractal)):
         place = i % 16 * 16 + i // 16 if transposes else i
@@ -48,7 +54,9 @@ def test_load_2d_from_gm(into, start, repeats, stride, gap, descends):
     descends &= into == "l1"
     start += 9 * descends
     params = LoadData2DParams(start, repeats, stride, 0, gap, False, int(descends))
-    got, want, src = loaded(lambda core, dst, l1, gm: core.load_data(dst, gm[3:], params), into, float16)
+    got, want, src = loaded(
+        lambda core, dst, l1, gm: core.load_data(dst, gm[3:], params), into, float16, if_none(repeats)
+    )
     for repeat, i in itertools.product(range(repeats), range(256)):
         index = start - repeat * stride if descends else start + repeat * stride
         want[repeat * (gap + 1) * 256 + i] = src[3 + index * 256 + i]
@@ -65,7 +73,10 @@ def test_load_with_transpose(into, dtype, start, repeats, stride, spare, side_by
     gap, fractal_gap = (parts - 1 + spare, 0) if side_by_side else (0, repeats + spare)
     params = LoadData2dTransposeParams(start, repeats, stride, gap, fractal_gap)
     got, want, src = loaded(
-        lambda core, dst, l1, gm: core.load_data_with_transpose(dst, l1, params), into, dtype
+        lambda core, dst, l1, gm: core.load_data_with_transpose(dst, l1, params),
+        into,
+        dtype,
+        if_none(repeats),
     )
 
     def locate(row, col):
@@ -91,7 +102,9 @@ def test_load_with_transpose(into, dtype, start, repeats, stride, spare, side_by
 def test_fill(into, typed_value, name, repeats, blocks, gap):
     dtype, value = typed_value
     params = InitConstValueParams(repeats, blocks, gap, value)
-    got, want, _ = loaded(lambda core, dst, l1, gm: getattr(core, name)(dst, params), into, dtype)
+    got, want, _ = loaded(
+        lambda core, dst, l1, gm: getattr(core, name)(dst, params), into, dtype, if_none(repeats)
+    )
     block = (32 if into == "l1" else 512) // dtype.itemsize
     (pattern,) = elements(np.array([value], dtype).view(uint8), dtype)
     for repeat, i in itertools.product(range(repeats), range(blocks * block)):

@@ -128,6 +128,7 @@ def test_a_read_past_the_boundary_goes_on_from_the_start_of_l1():
     def load(core, dst, l1, gm):
         core.set_load_data_boundary(2048)
         core.load_data(dst, l1[768:], LoadData3DParamsV2((0, 0, 0, 0), 1, 32, 16, 16, 32))
+        core.set_load_data_boundary(0)
 
     got, want, src = loaded(load, "l0a", float16)
     want[:512] = src[768:1024] + src[:256]

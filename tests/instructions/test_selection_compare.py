@@ -114,6 +114,7 @@ def test_select_in_each_mode(mode, dtype, by_hand):
         core.pipe_barrier(Pipe.V)
         core.set_vector_mask(mask[1], mask[0])
         core.select(dst, *((bits, x) if has_scalar else (x, y)), 3, params, sel_mode=mode)
+        core.reset_mask()
 
     assert_array_equal(in_ub(through_the_register if by_hand else in_one_call, fill, bits, x, y), wanted)
 

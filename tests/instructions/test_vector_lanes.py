@@ -85,6 +85,7 @@ def masks(draw, lanes):
         if not inside:
             core.set_vector_mask(*outside, mode=MaskMode.COUNTER if form == "counter" else MaskMode.NORMAL)
         method(*operands, mask if inside else MASK_PLACEHOLDER, times, *params, is_set_mask=inside)
+        core.reset_mask()
         core.set_mask_norm()
 
     return issue, chosen
@@ -100,7 +101,13 @@ def check_against_a_loop(data, name, scalars, types, lane_result, params_of):
     def operation(core, *tensors):
         issue(core, getattr(core, name), *tensors, *scalars, params=params_of(*blocks, *repeats))
 
-    got = on_vector_unit(operation, *sources, out=(wanted.size, types[0]), fill=wanted.copy())
+    got = on_vector_unit(
+        operation,
+        *sources,
+        out=(wanted.size, types[0]),
+        fill=wanted.copy(),
+        warns=["no_effect"] * (not chosen),
+    )
     for repeat, lane in chosen:
         at = [place(repeat, lane, *walk) for walk in zip(types, blocks, repeats, strict=True)]
         wanted[at[0]] = lane_result(*(float(v[i]) for v, i in zip((wanted, *sources), at, strict=True)))
@@ -142,8 +149,11 @@ def test_in_counter_mode_copy_takes_the_count_in_each_repeat(times, count, dst_b
         params = CopyRepeatParams(dst_block, src_block, 40, src_repeat)
         core.copy(dst, src, MASK_PLACEHOLDER, times, params, is_set_mask=False)
         core.set_mask_norm()
+        core.reset_mask()
 
-    got = on_vector_unit(operation, x, out=(1000, float32), fill=wanted.copy())
+    got = on_vector_unit(
+        operation, x, out=(1000, float32), fill=wanted.copy(), warns=["no_effect"] * (not times * count)
+    )
     for at in np.ndindex(times, count):
         wanted[place(*at, float32, dst_block, 40)] = x[place(*at, float32, src_block, src_repeat)]
     np.testing.assert_array_equal(got, wanted)
@@ -281,7 +291,7 @@ def test_an_empty_mask_must_still_have_an_address_in_ub():
         return run_adhoc(aiv=aiv)
 
     assert_reported(run(UB_BYTES - 256), "out_of_bounds")
-    assert_silent(run(0))
+    assert_reported(run(0), "no_effect", severity="warning")
 
 
 def cycles_of_a_repeat(name, *offsets):

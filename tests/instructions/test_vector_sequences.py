@@ -25,7 +25,12 @@ def indices(fill, *arguments):
         core.signal(HardEvent.MTE2_S)
         core.create_vec_index(dst, *arguments)
 
-    return on_vector_unit(operation, out=(fill.size, fill.dtype), fill=fill)
+    return on_vector_unit(
+        operation,
+        out=(fill.size, fill.dtype),
+        fill=fill,
+        warns=["no_effect"] * (arguments[-1] == 0 and len(arguments) == 2),
+    )
 
 
 @pytest.mark.parametrize("dtype", [float16, float32, int16, int32], ids=str)
@@ -84,6 +89,7 @@ def test_the_manuals_boundary_values(name, dtype, sources, plain, saturated):
             assert not core.get_saturation_flag(mode=SaturationMode.FLOAT)
             core.set_saturation_flag(is_on, mode=SaturationMode.FLOAT)
             getattr(core, name)(*tensors)
+            core.set_saturation_flag(False, mode=SaturationMode.FLOAT)
 
         np.testing.assert_array_equal(on_vector_unit(operation, *arrays, fill=arrays[0]), wanted)
 
@@ -102,6 +108,7 @@ def test_the_switches_decide_what_a_cast_does_with_overflow(mode, is_on, values,
     def operation(core, dst, src):
         core.set_saturation_flag(is_on, mode=mode)
         core.cast(dst, src, RoundMode.CAST_RINT)
+        core.set_saturation_flag(mode is SaturationMode.CAST, mode=mode)
 
     assert on_vector_unit(operation, values, out=(len(values), to)).astype(float).tolist() == wanted
 

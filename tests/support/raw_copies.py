@@ -42,6 +42,8 @@ def assert_moves(path, dtype, copy, loop, warns=()):
     """The copy leaves what `loop(dst, src)` leaves in plain arrays, and draws only these warnings."""
     result, want = run_copy(path, dtype, copy), noise(dtype, 1)
     loop(want, noise(dtype, 0))
+    if np.array_equal(want, noise(dtype, 1)):
+        warns = warns or ["no_effect"]
     assert [(found.kind, found.severity) for found in result.diagnostics] == [(w, "warning") for w in warns]
     np.testing.assert_array_equal(result.outputs["out"], want)
     return result

@@ -193,7 +193,7 @@ class Fixpipe(Instruction):
         if self.saturates:
             values = saturated(values)
         for target, part in self._pair_up(operands[0], values):
-            store(target.view(self.atomic_type), part.view(self.atomic_type), self.atomic)
+            store(target.view(self.atomic_type), part.view(self.atomic_type), self.atomic, self.saturates)
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
         carried = element_marks(self._source(marks[1]))

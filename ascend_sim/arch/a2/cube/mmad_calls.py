@@ -17,7 +17,7 @@ from ascend_sim.instructions.rules import illegal, require_same_type, require_sp
 from ascend_sim.layout.dtypes import float32, int4, int8
 from ascend_sim.layout.tensor import Tensor
 
-_HF32 = Register("HF32", False, Pipe.M, "set_hf32_mode(False)")
+_HF32 = Register("HF32", False, Pipe.M, "set_hf32_mode(False)", always_harms=True)
 _HF32_TIES = Register("HF32 rounding", HF32TransMode.NEAREST_EVEN, Pipe.M)
 _ROW_MAJOR = Register("row-major mmad", False, Pipe.M)
 _OF_OLDER_CHIPS = ("fm_offset", "en_ssparse", "en_winograd_a", "en_winograd_b")

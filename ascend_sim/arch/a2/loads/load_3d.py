@@ -69,7 +69,7 @@ class Range(NamedTuple):
 FEATURE_MAPS = tuple(Register(name, FeatureMap(), Pipe.MTE1) for name in ("FMATRIX", "FMATRIX_B"))
 PADDING = Register("PADDING", 0, Pipe.MTE1)
 REPEAT = Register("L3D_RPT", LoadDataRepeatParam(), Pipe.MTE1)
-BOUNDARY = Register("L1_3D_SIZE", 0, Pipe.MTE1)
+BOUNDARY = Register("L1_3D_SIZE", 0, Pipe.MTE1, "set_load_data_boundary(0)")
 
 
 def load_3d_cycles(soc: Soc, size: int, runs: int, into: Space) -> float:

@@ -1,19 +1,22 @@
 """The mode in which stores combine with what GM holds."""
 
+from collections.abc import Callable
 from enum import Enum
 
 import numpy as np
 
 from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.a2.vector.saturation import saturated
+from ascend_sim.arch.a2.vector.special_values import larger, smaller
 from ascend_sim.instructions.calls import call, enumeration
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import require_type
 from ascend_sim.layout.dtypes import DType, dtype_name
 
-ATOMIC = Register("atomic", "", undo="set_atomic_none()")
+ATOMIC = Register("atomic", "", undo="set_atomic_none()", always_harms=True)
 ATOMIC_TYPE: Register[str] = Register("atomic type", "")  # a dtype's name; without one, each store's own
-_COMBINE = {"add": np.add, "max": np.maximum, "min": np.minimum}
+_COMBINE: dict[str, Callable[..., np.ndarray]] = {"add": np.add, "max": larger, "min": smaller}
 _BY_NAME = {dtype_name(dtype): dtype for dtype in A2.types.atomic}
 
 
@@ -40,9 +43,11 @@ class AtomicOp(Enum):
 _STORE_ATOMIC = Register("scalar store atomic", (AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM))
 
 
-def store(target: np.ndarray, values: np.ndarray, atomic: str) -> None:
+def store(target: np.ndarray, values: np.ndarray, atomic: str, saturates: bool = False) -> None:
     """Write to GM, or combine with it when an atomic mode is on."""
-    target[...] = _COMBINE[atomic](target, values) if atomic else values
+    if atomic:
+        values = _COMBINE[atomic](target, values)
+    target[...] = saturated(values) if atomic and saturates else values
 
 
 class AtomicCalls(Issuer):

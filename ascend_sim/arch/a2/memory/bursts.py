@@ -38,6 +38,7 @@ class Combine(NamedTuple):
 
     operation: str
     dtype: DType
+    saturates: bool
 
 
 def on_core_copy_cycles(soc: Soc, size: int, into: Space) -> float:
@@ -119,8 +120,8 @@ class _Bursts(Instruction):
     def execute(self, dst: Bytes, src: Bytes) -> None:
         target, source = view_of(dst, self.placed), view_of(src, self.taken)
         if self.combine:
-            operation, dtype = self.combine
-            store(target.view(dtype), source.view(dtype), operation)
+            operation, dtype, saturates = self.combine
+            store(target.view(dtype), source.view(dtype), operation, saturates)
         else:
             target[...] = source
 

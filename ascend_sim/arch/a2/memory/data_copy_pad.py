@@ -20,6 +20,7 @@ from ascend_sim.arch.a2.memory.params import (
     DataCopyParams,
     Nd2NzParams,
 )
+from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.calls import call
@@ -128,7 +129,7 @@ class DataCopyPadCalls(AtomicCalls):
 
     def _combine_into(self, dst: Tensor) -> Combine | None:
         operation, dtype = self._atomic_store(dst.dtype) if dst.space is Space.GM else ("", dst.dtype)
-        return Combine(operation, dtype) if operation else None
+        return Combine(operation, dtype, self._read_register(RESULTS_SATURATE)) if operation else None
 
     def _copy_blocks(self, dst: Tensor, src: Tensor, bursts: DataCopyParams) -> None:
         check_blocks(bursts)

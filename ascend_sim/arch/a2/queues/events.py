@@ -11,7 +11,7 @@ from ascend_sim.arch.a2.system.sync import SyncCalls
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
 from ascend_sim.common.errors import KernelError
 from ascend_sim.common.sites import Site
-from ascend_sim.hardware.units import HardEvent, Space
+from ascend_sim.hardware.units import HardEvent, Pipe, Space
 from ascend_sim.instructions.base import Instruction
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.issuer import Recording, remember
@@ -22,6 +22,8 @@ from ascend_sim.layout.region import Allocation
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _STATE_OF_A_FRESH_CORE: tuple[Register, ...] = (ATOMIC, COUNTER_MODE, MASK, BOUNDARY, PADDING)
+# Not the chip's. Calls choose their own events by it, and are replayed only for equal registers.
+_ALLOCATED: Register[frozenset[tuple[HardEvent, int]]] = Register("allocated event ids", frozenset())
 
 
 class EventCalls(SyncCalls):
@@ -37,13 +39,16 @@ class EventCalls(SyncCalls):
     @call(replays=False)
     def alloc_event_id(self, event: HardEvent) -> int:
         """Take the lowest free id of an event, until `release_event_id`."""
-        return self._take_id(HardEvent(event))
+        event_id = self._take_id(HardEvent(event))
+        self._note_allocated(self._read_register(_ALLOCATED) | {(HardEvent(event), event_id)})
+        return event_id
 
     @call(replays=False)
     def release_event_id(self, event: HardEvent, event_id: int) -> None:
         """Give back an id, once its last set has its wait."""
         require_field("the event id", event_id, self._context.architecture.event_ids - 1, remedy="check it")
         self._event_ids[HardEvent(event)].discard(event_id)
+        self._note_allocated(self._read_register(_ALLOCATED) - {(HardEvent(event), event_id)})
 
     @call("void InitSocState()")
     def init_soc_state(self) -> None:
@@ -51,6 +56,10 @@ class EventCalls(SyncCalls):
         for register in _STATE_OF_A_FRESH_CORE:
             if register.pipe in self._context.architecture.pipes[self._kind]:
                 self._write_register(register, register.default)
+
+    def _note_allocated(self, flags: frozenset[tuple[HardEvent, int]]) -> None:
+        of_scalar_unit = frozenset(flag for flag in flags if Pipe.S in (flag[0].source, flag[0].destination))
+        self._registers = self._registers.with_value(_ALLOCATED, of_scalar_unit)
 
     def _free_id(self, event: HardEvent) -> int:
         taken, ids = self._event_ids[event], self._context.architecture.event_ids

@@ -96,7 +96,13 @@ class Compare(Instruction):
 
     def execute(self, bits: Bytes, *sources: Any) -> None:
         immediates = sources[len(self.strides) :]
-        holds = getattr(np, self.mode)(*self._inputs(sources), *immediates)
+        left, right = [*self._inputs(sources), *immediates]
+        # On this chip a NaN fails every comparison, even NE.
+        holds = (
+            (left < right) | (left > right)
+            if self.mode is CmpMode.NE
+            else getattr(np, self.mode)(left, right)
+        )
         bits[: self._size] = np.packbits(self._by_byte(holds), bitorder="little")
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:

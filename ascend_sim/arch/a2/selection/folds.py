@@ -1,8 +1,8 @@
 """The instructions that reduce. Neighbours are combined as a tree, which rounds at each level."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from enum import IntEnum, StrEnum
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from ascend_sim.arch.a2.selection.forms import MOST_REPEATS, lanes_of, require_s
 from ascend_sim.arch.a2.selection.results import WORD_BYTES, WRITES_WORD
 from ascend_sim.arch.a2.vector.lanes import Elements, Lanes, Strides, consecutive, elements, spans_of
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
+from ascend_sim.arch.a2.vector.saturation import saturated
+from ascend_sim.arch.a2.vector.special_values import larger, smaller
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.calls import enumeration
@@ -48,7 +50,8 @@ class Scope(StrEnum):
     REPEAT = "VC"
 
 
-_COMBINE = {ReduceType.SUM: np.add, ReduceType.MAX: np.maximum, ReduceType.MIN: np.minimum}
+_EXTREMES = {ReduceType.MAX: np.maximum, ReduceType.MIN: np.minimum}
+_ORDERED = {ReduceType.MAX: larger, ReduceType.MIN: smaller}
 _IDENTITY = {ReduceType.SUM: 0, ReduceType.MAX: -np.inf, ReduceType.MIN: np.inf}
 
 
@@ -57,11 +60,15 @@ def index_type(dtype: DType) -> DType:
     return np.dtype(f"u{dtype.itemsize}")
 
 
-def _tree(kind: ReduceType, groups: np.ndarray) -> np.ndarray:
+def _tree(combine: Callable[[np.ndarray, np.ndarray], np.ndarray], groups: np.ndarray) -> np.ndarray:
     """Along the last axis, whose length is a power of two."""
     while groups.shape[-1] > 1:
-        groups = _COMBINE[kind](groups[..., 0::2], groups[..., 1::2])
+        groups = combine(groups[..., 0::2], groups[..., 1::2])
     return groups[..., 0]
+
+
+def _saturating_add(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return saturated(first + second)
 
 
 class _Reduction(Instruction):
@@ -69,6 +76,7 @@ class _Reduction(Instruction):
     dtype: DType
     lanes: Lanes
     strides: Strides  # the source's
+    saturates: bool
 
     pipe = Pipe.V
 
@@ -103,6 +111,18 @@ class _Reduction(Instruction):
         table[self._active] = self._source.get(src)
         return table
 
+    def _reduced(self, groups: np.ndarray) -> np.ndarray:
+        """Along the last axis. A sum saturates at each level, and an extreme only when it is stored."""
+        if self.kind is ReduceType.SUM:
+            return _tree(_saturating_add if self.saturates else np.add, groups)
+        best = _tree(_EXTREMES[self.kind], groups)
+        return best if best.all() else _tree(_ORDERED[self.kind], groups)  # only zeros need their signs
+
+    def _as_stored(self, results: np.ndarray) -> np.ndarray:
+        """Their bits."""
+        results = saturated(results) if self.saturates else results
+        return np.ascontiguousarray(results).view(index_type(self.dtype))
+
     def _marks(self, src: Bytes) -> np.ndarray:
         table = np.zeros(self._active.shape, np.uint8)
         table[self._active] = element_marks(self._source.get(src))
@@ -113,9 +133,11 @@ class _Reduction(Instruction):
         return self._active & ((table == best) | np.isnan(table))
 
     def _note_extreme(self, register: Bytes, table: np.ndarray) -> None:
-        best = _COMBINE[self.kind].reduce(table, axis=None)
+        best = _EXTREMES[self.kind].reduce(table, axis=None, keepdims=True)
+        if not best.all():
+            best = reduce(_ORDERED[self.kind], self._reduced(table)[:, None])
         register[:WORD_BYTES].view(uint32)[:] = (
-            best.view(index_type(self.dtype)),
+            self._as_stored(best).item(),
             self._holds(table, best).argmax(),
         )
 
@@ -187,8 +209,8 @@ class Fold(_Reduction):
         if not self._stored.any():
             return
         table = self._values(src)
-        best = _tree(self.kind, self._by_group(table))
-        records = np.ascontiguousarray(best).view(index_type(self.dtype))
+        best = self._reduced(self._by_group(table))
+        records = self._as_stored(best)
         if self.order is not ReduceOrder.ORDER_ONLY_VALUE:
             records = self._with_index(records, self._holds(table, best).argmax(axis=1, keepdims=True))
         self._target.put(dst, records[self._stored])
@@ -236,10 +258,12 @@ class Accumulate(_Reduction):
         if self.kind is not ReduceType.SUM:
             self._note_extreme(register, table)
             return
-        sums = _tree(self.kind, table)
+        sums = self._reduced(table)
         if self.in_passes:
             padding = (1 << (len(sums) - 1).bit_length()) - len(sums)
-            total = _tree(self.kind, np.pad(sums, (0, padding)))
+            total = self._reduced(np.pad(sums, (0, padding)))
+        elif self.saturates:
+            total = reduce(_saturating_add, sums[:, None])[0]
         else:
             total = np.add.accumulate(sums)[-1]
         register[:WORD_BYTES] = 0

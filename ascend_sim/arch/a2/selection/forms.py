@@ -13,6 +13,7 @@ from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Strides, Walk
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space
 from ascend_sim.instructions.rules import require_field, require_same_type, require_space, require_type
 from ascend_sim.instructions.scalar import ScalarRead
+from ascend_sim.instructions.sync import SetFlag, WaitFlag
 from ascend_sim.layout.dtypes import DType, uint8
 from ascend_sim.layout.layout import packed
 from ascend_sim.layout.region import Allocation
@@ -21,8 +22,6 @@ from ascend_sim.layout.tensor import Tensor
 BLOCKS_IN_REPEAT = REPEAT_BYTES // BLOCK_BYTES
 PACKED = Strides(1, BLOCKS_IN_REPEAT)
 MOST_REPEATS = 255
-# Ascend C takes any free id for an event inside a call. The manual keeps the last one from kernels.
-_OWN_EVENT_ID = A2.event_ids - 1
 
 
 def lanes_of(dtype: DType) -> int:
@@ -55,8 +54,17 @@ class SelectionForms(VectorCalls, EventCalls):
             require_space("a vector operand", tensor, Space.UB)
 
     def _hand_over(self, *events: HardEvent) -> None:
+        """Events that Ascend C puts inside a call, with the lowest ids that `alloc_event_id` has left."""
         for event in events:
-            self.signal(event, _OWN_EVENT_ID)
+            self.signal(event, self._free_id(event))
+
+    def _await_result(self) -> None:
+        """Ascend C reads some registers straight after the instruction, so the read itself must wait.
+
+        It uses none of the kernel's event ids for that.
+        """
+        for flag in (SetFlag, WaitFlag):
+            self._issue(flag(HardEvent.V_S, A2.event_ids))
 
     def _scalar_move(self, dst: Tensor, src: Tensor, size: int) -> None:
         self._issue(ScalarMove(size, dst.space, src.space), dst, src)

@@ -14,9 +14,9 @@ from ascend_sim.arch.a2.selection.gather import bytes_from
 from ascend_sim.arch.a2.selection.results import KEPT_COUNT, WORD_BYTES, WRITES_WORD
 from ascend_sim.arch.a2.vector.lanes import Elements, Strides, lane_offsets, placed
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
-from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
+from ascend_sim.arch.a2.vector.mask import COUNTER_MODE
 from ascend_sim.common.errors import KernelError
-from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.calls import U8, U16, call, cpp, enumeration, struct
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, strided, updates, writes
@@ -171,7 +171,7 @@ class GatherMaskCalls(SelectionForms):
             require_field("the built-in pattern", pattern, len(_PATTERNS), least=1, remedy="use 1 to 7")
             built_in, bits = pattern, []
         self._write_register(COUNTER_MODE, bool(reduce_mode))
-        self._write_register(MASK, mask)
+        self._set_own_mask(mask)
         per_repeat = mask if reduce_mode else lanes_of(dst.dtype)
         compress = Compress(dst.dtype, built_in, per_repeat, params, bytes_from(dst) // dst.dtype.itemsize)
         self._issue(compress, dst, src, KEPT_COUNT, *bits)
@@ -187,6 +187,5 @@ class GatherMaskCalls(SelectionForms):
         return self._pending(lambda: int(found[0][0]))
 
     def _read_kept_count(self) -> list[np.ndarray]:
-        # Ascend C reads this register straight after the instruction, so the read itself must wait.
-        self._hand_over(HardEvent.V_S)
+        self._await_result()
         return self._read_result(KEPT_COUNT, uint64)

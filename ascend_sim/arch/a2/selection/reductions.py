@@ -11,6 +11,7 @@ from ascend_sim.arch.a2.selection.results import ACCUMULATOR, EXTREME, WORD_BYTE
 from ascend_sim.arch.a2.vector.forms import Extent
 from ascend_sim.arch.a2.vector.lanes import Strides
 from ascend_sim.arch.a2.vector.mask import Mask
+from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.issuer import Pending
 from ascend_sim.instructions.rules import illegal, require_type
@@ -204,5 +205,8 @@ class ReductionCalls(SelectionForms):
         self._require_vectors("a reduction", A2.types.reals, dst, src)
         dst_stride, of_src = strides[0], Strides(*strides[1:])
         with self._masked(mask, repeat_times, lanes_of(src.dtype), is_set_mask) as lanes:
-            fold = Fold(ReduceType(kind), src.dtype, lanes, of_src, scope, dst_stride, order, instructions)
+            saturates = self._read_register(RESULTS_SATURATE)
+            fold = Fold(
+                ReduceType(kind), src.dtype, lanes, of_src, saturates, scope, dst_stride, order, instructions
+            )
             self._issue(fold, dst, src, *[EXTREME] * fold.finds_extreme)

@@ -13,7 +13,7 @@ from ascend_sim.arch.a2.selection.forms import MOST_REPEATS, SelectionForms
 from ascend_sim.arch.a2.selection.results import MERGED_COUNTS, WORD_BYTES, WRITES_WORD
 from ascend_sim.arch.a2.selection.timing import plus
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
-from ascend_sim.hardware.units import HardEvent, Pipe, Space
+from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.calls import U8, U16, call, cpp, struct
 from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, span, strided, updates, writes
@@ -223,6 +223,6 @@ class SortCalls(SelectionForms):
     def get_mrg_sort_result(self) -> Pending:
         """How many records the last `mrg_sort` took from each of the four lists. Await it."""
         self._require_values()
-        self._hand_over(HardEvent.V_S)
+        self._await_result()
         found = self._read_result(MERGED_COUNTS, uint16, _LISTS)
         return self._pending(lambda: tuple(found[0].tolist()))

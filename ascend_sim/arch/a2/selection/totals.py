@@ -15,6 +15,7 @@ from ascend_sim.arch.a2.selection.timing import scalar_timing
 from ascend_sim.arch.a2.vector.forms import Extent
 from ascend_sim.arch.a2.vector.lanes import Strides
 from ascend_sim.arch.a2.vector.mask import Mask, mask_bits
+from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE
 from ascend_sim.hardware.units import HardEvent, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.calls import call
@@ -124,7 +125,8 @@ class TotalCalls(ReductionCalls):
         """dst[0] = the sum. The scalar unit waits for the vector unit inside the call; it needs no await.
 
         With a count the repeats' sums are added in sequence, and `work` is unused. With a mask they
-        are added as a tree, and `work` takes an element for each repeat.
+        are added as a tree, and `work` takes an element for each repeat. That form does not reset the
+        mask: as in Ascend C, up to one repeat of sums leaves their number there, as bits.
         """
         self._require_vectors("reduce_sum", A2.types.reals, dst, src, work)
         if repeat_times is None:
@@ -134,7 +136,10 @@ class TotalCalls(ReductionCalls):
             left = repeat_times
             if left > 1:
                 self.pipe_barrier(Pipe.V)
-                self._reduce_pass(ReduceType.SUM, work, work, left, None)
+                self.set_mask_count()
+                self._set_own_mask(left)
+                self._fold(Scope.REPEAT, ReduceType.SUM, work, work, 0, 1, (1, *PACKED), is_set_mask=False)
+                self.set_mask_norm()
                 self.pipe_barrier(Pipe.V)
                 left = ceil_div(left, lanes_of(src.dtype))
             if left > 1:
@@ -169,7 +174,8 @@ class TotalCalls(ReductionCalls):
         register = ACCUMULATOR if kind is ReduceType.SUM else EXTREME
         with self._masked(count, None, lanes_of(src.dtype), is_set_mask) as lanes:
             if lanes.mask and lanes.repeats(lanes_of(src.dtype)):
-                self._issue(Accumulate(kind, src.dtype, lanes, strides, in_passes), register, src)
+                saturates = self._read_register(RESULTS_SATURATE)
+                self._issue(Accumulate(kind, src.dtype, lanes, strides, saturates, in_passes), register, src)
                 self._deliver(dst, register)
 
     def _deliver(self, dst: Tensor, result: Tensor) -> None:
@@ -183,11 +189,11 @@ class TotalCalls(ReductionCalls):
         dst: Tensor,
         src: Tensor,
         mask: Mask,
-        repeats: int | None,
+        repeats: int,
         stride: int = BLOCKS_IN_REPEAT,
     ) -> None:
         order = ReduceOrder.ORDER_ONLY_VALUE if kind is ReduceType.SUM else ReduceOrder.ORDER_VALUE_INDEX
-        instructions = ceil_div(repeats or 1, MOST_REPEATS)
+        instructions = ceil_div(repeats, MOST_REPEATS)
         self._fold(Scope.REPEAT, kind, dst, src, mask, repeats, (1, 1, stride), True, order, instructions)
 
     def _extreme(
@@ -245,7 +251,8 @@ class TotalCalls(ReductionCalls):
             return
         self._reduce_pass(kind, work, src, mask, repeats, stride)
         passes = [_Pass(0, repeats)]
-        while passes[-1].pairs > 1:
+        # Without an index, Ascend C makes a third pass even over one pair, and that sets the mask it leaves.
+        while passes[-1].pairs > 1 or (len(passes) == 2 and not has_index):
             self.pipe_barrier(Pipe.V)
             passes.append(self._fold_pairs(kind, work, passes[-1], keeps_them=has_index))
         if not has_index:

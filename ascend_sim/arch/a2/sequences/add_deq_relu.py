@@ -18,7 +18,7 @@ from ascend_sim.arch.a2.vector.forms import (
 )
 from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Lanes, Strides
 from ascend_sim.arch.a2.vector.makers import BINARY_PARAMS, pair_name
-from ascend_sim.arch.a2.vector.mask import MASK, MASK_PLACEHOLDER
+from ascend_sim.arch.a2.vector.mask import MASK_PLACEHOLDER
 from ascend_sim.arch.a2.vector.rounding import RoundMode
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.calls import call
@@ -82,7 +82,7 @@ class AddDeqReluCalls(VectorCalls, ReservedUb):
                 done = number * _SCRATCH_REPEATS
                 parts = [blocks_on(t, done * step.repeat) for t, step in zip(tensors, strides, strict=True)]
                 self._add_deq_relu_piece(parts, strides, piece)
-            self._write_register(MASK, lanes.mask)
+            self._set_own_mask(lanes.mask)
 
     def _add_deq_relu_piece(
         self, tensors: Sequence[Tensor], strides: Sequence[Strides], lanes: Lanes
@@ -100,7 +100,7 @@ class AddDeqReluCalls(VectorCalls, ReservedUb):
 
         to, left, right = strides
         halves = 8 if lanes.counts else 4  # as fp16, a masked repeat has only 64 of its lanes
-        self._write_register(MASK, lanes.mask if lanes.counts else lanes.mask % 2**64)
+        self._set_own_mask(lanes.mask if lanes.counts else lanes.mask % 2**64)
         first = BinaryRepeatParams(1, left.block, right.block, 8, left.repeat, right.repeat)
         step(self.add, sums, src0, src1, params=[first])
         step(self.cast, wide, sums, RoundMode.CAST_NONE)

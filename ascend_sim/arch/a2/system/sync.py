@@ -4,6 +4,7 @@ from typing import Literal, overload
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.system.soft_sync import WORKSPACES, SoftSyncCalls
+from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import CoreKind, HardEvent, Pipe
 from ascend_sim.instructions.calls import call, enumeration
 from ascend_sim.instructions.issuer import Pending
@@ -120,16 +121,17 @@ class SyncCalls(SoftSyncCalls):
         ub_workspace: Tensor | None = None,
         used_cores: int = 0,
         *,
-        is_aiv_only: bool = False,
+        is_aiv_only: bool | None = None,
     ) -> Pending:
         """Drain this core's pipes, then meet every core of the launch. Await it.
 
-        With `is_aiv_only`, which is the default in C++, it meets only the cores of its own kind.
+        With `is_aiv_only`, which is the default in C++, it meets only the cores of its own kind. An explicit
+        False asks for both kinds, which hangs in a launch that has only one.
         With int32 workspaces of 32 B for each core, it is the soft barrier of the first `used_cores`
         vector cores, or of all.
         """
         if gm_workspace is not None and ub_workspace is not None:
-            return self._soft_sync_all(gm_workspace, ub_workspace, used_cores, is_aiv_only)
+            return self._soft_sync_all(gm_workspace, ub_workspace, used_cores, bool(is_aiv_only))
         if gm_workspace is not None or ub_workspace is not None or used_cores:
             raise illegal("the soft barrier needs a workspace in GM and one in UB")
         if is_aiv_only:
@@ -137,6 +139,11 @@ class SyncCalls(SoftSyncCalls):
             self.cross_core_set_flag(0, Pipe.MTE3, _SYNC_VECTORS)
             return self.cross_core_wait_flag(_SYNC_VECTORS)
         is_cube = self._kind is CoreKind.AIC
+        if is_aiv_only is not None and not self._context.is_mixed:
+            absent = "vector" if is_cube else "cube"
+            problem = f"this barrier waits for the {absent} cores too, and the launch has none, so it hangs"
+            remedy = "meet the cube cores with a cross-core flag in mode 0" if is_cube else "set is_aiv_only"
+            raise KernelError("deadlock", problem, remedy)
         pipe = Pipe.FIX if is_cube else Pipe.MTE3
         self._issue(PipeBarrier(Pipe.ALL))
         if self._context.is_mixed and not is_cube:

@@ -28,7 +28,7 @@ _CUBE_INPUTS = (Space.L0A, Space.L0B)
 class TileCopies(AscendCCalls):
     """See TileCalls."""
 
-    @call(streams=True)
+    @call(streams=True, takes_tiles=True)
     def data_copy(self, dst: Tensor, src: Tensor, count: Any = None, *more: Any) -> None:
         """Copy in whole 32 B blocks. From a plain GM matrix to a zN or nZ tile in L1 this is ND2NZ.
 
@@ -47,7 +47,7 @@ class TileCopies(AscendCCalls):
             self._require_block_path(dst, src)
             self._copy_tile(dst, src, count)
 
-    @call(streams=True)
+    @call(streams=True, takes_tiles=True)
     def data_copy_pad(
         self,
         dst: Tensor,

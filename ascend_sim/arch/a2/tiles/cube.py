@@ -20,7 +20,7 @@ from ascend_sim.layout.tensor import Tensor
 class TileCube(AscendCCalls):
     """See TileCalls."""
 
-    @call()
+    @call(takes_tiles=True)
     def mmad(
         self,
         c: Tensor,
@@ -55,7 +55,7 @@ class TileCube(AscendCCalls):
             require_space("the bias", bias, Space.BT)
             super().mmad(c, a, b, bias, params)
 
-    @call(streams=True)
+    @call(streams=True, takes_tiles=True)
     def fixpipe(
         self,
         dst: Tensor,

@@ -138,7 +138,7 @@ def _side_of_square(bits: int) -> int:
 class TileLoads(AscendCCalls):
     """See TileCalls."""
 
-    @call()
+    @call(takes_tiles=True)
     def load_data(
         self,
         dst: Tensor,

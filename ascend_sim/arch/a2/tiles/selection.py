@@ -55,7 +55,7 @@ def _reduction(name: str, scope: Scope | None, kind: ReduceType) -> Callable[...
     what = f"each {scope.name.lower()}, packed" if scope else "all of `src`, with no work tensor"
     method.__name__ = name
     method.__doc__ = f"The {kind.name.lower()} of {what}. It gives values, not indices."
-    return call()(method)
+    return call(takes_tiles=True)(method)
 
 
 class TileSelection(AscendCCalls):

@@ -1,5 +1,6 @@
 """Lane-by-lane arithmetic. Most calls are one statement: their names, their types and their opcode."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from ascend_sim.arch.a2.vector.makers import (
     unary,
     with_scalar,
 )
+from ascend_sim.arch.a2.vector.special_values import larger, smaller
 from ascend_sim.instructions.calls import call
 from ascend_sim.layout.dtypes import float16, float32, int32
 from ascend_sim.layout.tensor import Tensor
 
 
-def _on_numbers(name: str, function: np.ufunc) -> Opcodes:
-    return for_types(A2.types.numbers, Opcode(name, function, accumulates=True))
+def _on_numbers(name: str, function: Callable[..., np.ndarray], neutral: float | None = None) -> Opcodes:
+    return for_types(A2.types.numbers, Opcode(name, function, accumulates=True, neutral=neutral))
 
 
 def _on_reals(opcode: Opcode) -> Opcodes:
@@ -43,7 +45,7 @@ def rectified(values: np.ndarray) -> np.ndarray:
 
 _RSQRT = _on_reals(Opcode("VRSQRT", lambda x: 1 / np.sqrt(x, dtype=np.float64)))
 _RELU = for_types((*A2.types.reals, int32), Opcode("VRELU", rectified))
-_LEAKY = _on_reals(Opcode("VLRELU", lambda x, slope: np.where(x < 0, x * slope, x)))
+_LEAKY = _on_reals(Opcode("VLRELU", lambda x, slope: np.where(np.signbit(x), x * slope, x)))
 _ROUGH = ", correctly rounded. The chip's is an approximation whose error is not published."
 
 
@@ -54,12 +56,12 @@ class ArithmeticCalls(VectorForms):
     sub = binary("sub", "Sub", _on_numbers("VSUB", np.subtract), "dst = src0 - src1.")
     mul = binary("mul", "Mul", _on_numbers("VMUL", np.multiply), "dst = src0 × src1.")
     div = binary("div", "Div", _on_reals(Opcode("VDIV", np.divide, "divide")), "dst = src0 / src1.")
-    max = binary("max", "Max", _on_numbers("VMAX", np.maximum), "dst = max(src0, src1).")
-    min = binary("min", "Min", _on_numbers("VMIN", np.minimum), "dst = min(src0, src1).")
-    adds = with_scalar("adds", "Adds", _on_numbers("VADDS", np.add), "dst = src + scalar.")
-    muls = with_scalar("muls", "Muls", _on_numbers("VMULS", np.multiply), "dst = src × scalar.")
-    maxs = with_scalar("maxs", "Maxs", _on_numbers("VMAXS", np.maximum), "dst = max(src, scalar).")
-    mins = with_scalar("mins", "Mins", _on_numbers("VMINS", np.minimum), "dst = min(src, scalar).")
+    max = binary("max", "Max", _on_numbers("VMAX", larger), "dst = max(src0, src1).")
+    min = binary("min", "Min", _on_numbers("VMIN", smaller), "dst = min(src0, src1).")
+    adds = with_scalar("adds", "Adds", _on_numbers("VADDS", np.add, 0), "dst = src + scalar.")
+    muls = with_scalar("muls", "Muls", _on_numbers("VMULS", np.multiply, 1), "dst = src × scalar.")
+    maxs = with_scalar("maxs", "Maxs", _on_numbers("VMAXS", larger, -np.inf), "dst = max(src, scalar).")
+    mins = with_scalar("mins", "Mins", _on_numbers("VMINS", smaller, np.inf), "dst = min(src, scalar).")
     exp = unary("exp", "Exp", _transcendental("VEXP", np.exp), "dst = e to the power of src.")
     ln = unary("ln", "Ln", _transcendental("VLN", np.log), "dst = the natural logarithm of src.")
     sqrt = unary("sqrt", "Sqrt", _transcendental("VSQRT", np.sqrt), "dst = √src.")

@@ -212,12 +212,12 @@ class VectorForms(MaskCalls, SaturationCalls):
         if isinstance(count, Repeat):
             if is_set_mask:
                 mask: Mask = per_repeat if count.mask is None else count.mask
-                self._write_register(MASK, mask_bits(mask, per_repeat))
+                self._set_own_mask(mask_bits(mask, per_repeat))
             yield self._lanes(count.times)
         elif repeat_times is not None:
             if is_set_mask:
                 mask = per_repeat if count is None else count
-                self._write_register(MASK, self._clipped_mask(mask, per_repeat))
+                self._set_own_mask(self._clipped_mask(mask, per_repeat))
             yield self._lanes(repeat_times)
         elif not is_set_mask:
             yield self._lanes(1)
@@ -225,7 +225,7 @@ class VectorForms(MaskCalls, SaturationCalls):
             total = operator.index(count)  # type: ignore[arg-type]
             require_field("the element count", total, 2**31)
             self.set_mask_count()
-            self._write_register(MASK, total)
+            self._set_own_mask(total)
             yield self._lanes(1)
             self.set_mask_norm()
             self.reset_mask()

@@ -51,7 +51,8 @@ def _converted(name: str, function: Combine, to: DType) -> Opcode:
 
 def _rectified_cast(name: str, function: np.ufunc) -> Opcodes:
     def combine(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return rectified(function(x, y, dtype=int32 if x.dtype == int16 else x.dtype))
+        # By the manual's table, a NaN gives 0 even in fp16.
+        return np.fmax(rectified(function(x, y, dtype=int32 if x.dtype == int16 else x.dtype)), 0)
 
     pairs = ((float16, int8), (float32, float16), (int16, int8))
     return {(source, to): _converted(name, combine, to) for source, to in pairs}

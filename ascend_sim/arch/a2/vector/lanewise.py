@@ -18,6 +18,7 @@ from ascend_sim.arch.a2.vector.lanes import (
     lanes_in_repeat,
 )
 from ascend_sim.arch.a2.vector.overlap import Overlap, overlap
+from ascend_sim.arch.a2.vector.special_values import replace_nans
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
@@ -26,7 +27,7 @@ from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, updates, writes
 from ascend_sim.instructions.marks import as_elements, element_marks, worst_mark
 from ascend_sim.instructions.rules import require_field
-from ascend_sim.layout.dtypes import DType, int16
+from ascend_sim.layout.dtypes import FLOATS, DType, int16
 from ascend_sim.layout.layout import ceil_div
 
 _READS_PER_BEAT = 2  # the manual's FusedMulAdd: three operands at different addresses halve the rate
@@ -75,6 +76,7 @@ class Opcode:
     accumulates: bool = False  # a repeat may read an earlier one's result through src1
     is_arithmetic: bool = True  # not a move or an operation on bits, so it obeys the saturation switch
     when_saturating: Callable[..., np.ndarray] | None = None  # if a step before the last saturates too
+    neutral: float | None = None  # the scalar with which it only copies numbers
 
 
 class Lanewise(Instruction):
@@ -150,9 +152,14 @@ class Lanewise(Instruction):
         if self._is_one_plain_step:
             target, *sources = map(Elements.get, self.operands, operands)
             target[...] = compute(*sources, *immediates)
+            if self._computes_floats:
+                replace_nans(target)
             return
         for step in self._steps(operands):
-            step[0].put(operands[0], compute(*self._inputs(step, operands), *immediates))
+            results = compute(*self._inputs(step, operands), *immediates)
+            if self._computes_floats:
+                replace_nans(results := results.astype(self.dtypes[0]))
+            step[0].put(operands[0], results)
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
         for step in self._steps(marks):
@@ -204,6 +211,10 @@ class Lanewise(Instruction):
         """The usual case: no repeat builds on another, and consecutive elements are overwritten."""
         may_chain = self.strides[0].repeat == 0 or self._may_accumulate
         return not (may_chain or self.opcode.reads_dst) and type(self.operands[0].which) is slice
+
+    @cached_property
+    def _computes_floats(self) -> bool:
+        return self.opcode.is_arithmetic and self.dtypes[0] in FLOATS
 
     @cached_property
     def _may_accumulate(self) -> bool:

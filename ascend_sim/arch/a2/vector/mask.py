@@ -11,8 +11,8 @@ from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import illegal, require_field
 
 FULL_MASK = 2**128 - 1
-MASK = Register("mask", FULL_MASK, Pipe.V)
-COUNTER_MODE = Register("mask counter", False, Pipe.V)
+MASK = Register("mask", FULL_MASK, Pipe.V, "reset_mask()", describe=hex)
+COUNTER_MODE = Register("mask counter", False, Pipe.V, "set_mask_norm()")
 
 # A number of leading lanes, or the low and the high 64 bits.
 Mask = int | Sequence[int]
@@ -77,6 +77,10 @@ class MaskCalls(Issuer):
     def reset_mask(self) -> None:
         """Let every lane take part."""
         self._write_register(MASK, FULL_MASK)
+
+    def _set_own_mask(self, bits: int) -> None:
+        """For a call's own instruction. Ascend C leaves such a mask set, so it is no fault at the exit."""
+        self._write_register(MASK, bits, is_incidental=True)
 
     def _clipped_mask(self, mask: Mask, lanes: int) -> int:
         """As `mask_bits`, but a length beyond the repeat means all of it, as Ascend C has it."""

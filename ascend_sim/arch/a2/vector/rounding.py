@@ -42,7 +42,7 @@ def convert(values: np.ndarray, to: DType, mode: RoundMode = RoundMode.CAST_RINT
         return values.astype(to)
     exact = values.astype(np.longdouble if int64 in (to, values.dtype) else np.float64)
     if to == values.dtype:
-        return _TO_INTEGER[mode](exact).astype(to)
+        return (_TO_INTEGER[mode](exact) + 0.0).astype(to)  # an integer has no -0
     if to not in FLOATS:
         bounds = ml_dtypes.iinfo(to)
         return np.nan_to_num(_TO_INTEGER[mode](exact)).clip(bounds.min, bounds.max).astype(to)

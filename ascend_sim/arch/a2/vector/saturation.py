@@ -16,8 +16,12 @@ from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.layout.dtypes import DType, bfloat16, float16, float32, int64
 
 # The defaults are those of the manual's table of boundary values.
-RESULTS_SATURATE = Register("saturation of results", False)
-CASTS_SATURATE = Register("saturation of casts", True)
+RESULTS_SATURATE = Register(
+    "saturation of results", False, undo="set_saturation_flag(False, mode=SaturationMode.FLOAT)"
+)
+CASTS_SATURATE = Register(
+    "saturation of casts", True, undo="set_saturation_flag(True, mode=SaturationMode.CAST)"
+)
 
 
 @enumeration()
@@ -64,7 +68,7 @@ class SaturationCalls(Issuer):
         """With FLOAT on, lane-by-lane results in fp16, bf16 and integers stop at the largest number.
 
         With CAST off, `cast` to an integer keeps the low bits. FLOAT starts off, and CAST on.
-        FLOAT covers Mmad and Fixpipe too. On the chip it covers reductions, which is not simulated.
+        FLOAT covers reductions, atomic stores, Mmad and Fixpipe too.
         """
         self._write_register(_SWITCHES[mode], bool(enable))
 
