@@ -26,6 +26,7 @@ from ascend_sim.jobs.recording import Recording
 from ascend_sim.jobs.verdict import OPTIONS, Standard
 from ascend_sim.layout.memory import POISON
 from ascend_sim.provenance.history import History
+from ascend_sim.runtime.copied_back import CopiedBack
 from ascend_sim.runtime.device import Device, conform
 from ascend_sim.runtime.kernel import Host, Kernel
 from ascend_sim.runtime.program import Progress
@@ -121,6 +122,7 @@ class Job:
         logs_memory: bool = False,
         observers: Sequence[Observer] = (),
         is_final: bool = False,
+        keeps_copies: bool = False,
     ) -> Outcome:
         """With `records` it keeps the run's effects, which saves `recording_of` a second simulation.
 
@@ -140,6 +142,8 @@ class Job:
             records |= bool(self.standard.expect) and not self.kernel.declares_tensors
             device = new_device(checks=checks)
             device.history = History(self.soc) if records else None
+            if isinstance(device, ProgramDevice) and keeps_copies:
+                device.copied_back = CopiedBack()
             return self._execute_on(device, kernel, timeline, observers, verifies=True)
         try:
             return self._execute_on(new_device(timing_only=True), kernel, timeline, observers)
@@ -211,7 +215,9 @@ class Job:
             stream.enqueue(kernel, host)
         in_part = kernel.parts_in_use()
         outcome = Outcome(kernel, device.launches, device.diagnostics, device.dumps, device.memory_log)
-        outcome.log = device.log if isinstance(device, ProgramDevice) else None
+        if isinstance(device, ProgramDevice):
+            outcome.log = device.log
+            outcome.copied_back = device.copied_back.arrays() if device.copied_back else {}
         outcome.allowed = device.findings.allowed
         outcome.input_parts, outcome.output_parts = (
             [in_part.get(name, [entry.tensor]) for name, entry in side.items()]

@@ -41,6 +41,7 @@ class Outcome:
     recording: Recording | None = None
     restart: str | None = None  # why a timing-only run had to start again with values
     log: Log | None = None  # of a C++ program, which is never run a second time
+    copied_back: dict[str, np.ndarray] = field(default_factory=dict)  # by such a program, if it was asked for
     allowed: list[Diagnostic] = field(default_factory=list)
 
     @property

@@ -23,6 +23,7 @@ from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.observer import Observer
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.units import CoreKind, Space
+from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype, restore_type
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory, HostData, computed_non_finite
@@ -83,7 +84,6 @@ class Device:
         self._live: set[Allocation] = set()
         self._cached_code: set[Hashable] = set()
         self.has_warm_code = False  # every kernel has run before, as inside a model
-        self.is_rehearsal = False  # its launches only warm the caches for those that count
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -196,7 +196,7 @@ class Device:
         """A tensor's values, as a logical array. A timing-only device has none."""
         self.require_live(tensor)
         if self.gm is None:
-            raise UsageError("a timing-only device holds no values")
+            raise ValuesNeededError("the host reads values, and a timing-only device holds none")
         return tensor.read(self.gm[tensor.allocation])
 
     def copy(self, dst: Tensor, src: Tensor) -> None:

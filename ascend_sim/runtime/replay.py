@@ -13,6 +13,7 @@ from ascend_sim.layout.memory import first_byte
 from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.provenance.history import is_next_row
+from ascend_sim.runtime.copied_back import CopiedBack
 from ascend_sim.runtime.cores import Core
 from ascend_sim.runtime.device import Device
 from ascend_sim.runtime.launch import Launch
@@ -62,6 +63,7 @@ class ProgramDevice(Device):
 
     def __init__(self, soc: SocLike, **settings: Any) -> None:
         super().__init__(soc, **settings)
+        self.copied_back: CopiedBack | None = None  # set one to keep what the host takes
         self._being_written: list[tuple[Tensor, Tensor | None]] = []
 
     def adopt(self, allocation: Allocation) -> None:
@@ -74,6 +76,8 @@ class ProgramDevice(Device):
 
     def note_host_write(self, tensor: Tensor, source: Tensor | None = None) -> None:
         super().note_host_write(tensor, source)
+        if self.copied_back is not None and source:
+            self.copied_back.note_move(tensor, source)
         if self._being_written and not is_next_row(
             tensor.footprint(), self._being_written[-1][0].footprint()
         ):
@@ -83,6 +87,8 @@ class ProgramDevice(Device):
 
     def note_host_read(self, tensor: Tensor) -> None:
         super().note_host_read(tensor)
+        if self.copied_back is not None and self.gm is not None:
+            self.copied_back.add(tensor, self.gm)
         self.gave_junk |= not self.has_values and tensor.allocation not in self.host_data
 
     def run(self, programs: Programs, *more: Observer) -> Launch:

@@ -110,6 +110,8 @@ def _verdict(entries: Sequence[Entry]) -> str:
             return "was not checked" + (f": {result['unchecked']}" if "unchecked" in result else ".")
     if all(result["verified"] for result in results):
         return "matches its reference and passes the checks."
+    if all("agrees_with" in result for result in results):
+        return f"passes the checks, and copies back the same results as {results[0]['agrees_with']}."
     if all(result.get("exit_status") == 0 for result in results):
         return "passes the checks, and its program exits with 0."
     return "passes the checks; nothing compared its values."

@@ -4,8 +4,11 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from ascend_sim.analysis.result import Result
 from ascend_sim.common.errors import UsageError
@@ -37,8 +40,12 @@ class Simulator:
         self._numbers = {variant: number for number, variant in enumerate(variants)}
         kernels = {variant.job.kernel for variant in variants}
         self._fingerprints = {kernel: kernel_fingerprint(kernel) for kernel in kernels}
+        self._inputs: dict[Variant, str] = {}
+        self._copies: dict[str, dict[str, np.ndarray]] = {}  # by their digest
         self._keeps_journal = journal is not None
-        self._path = journal or default_path(digest([self._key(variant.job, False) for variant in variants]))
+        self._path = journal or default_path(
+            digest([self._key(Entry(variant, Setting()), False) for variant in variants])
+        )
         run = _Runner([_in_this_directory(variant) for variant in variants])
         with ExitStack() as stack:
             self._pool = Cluster(run, scheduler, list(kernels)) if scheduler else Workers(run, jobs)
@@ -60,7 +67,7 @@ class Simulator:
         """Each entry with its result, in any order. `arrived` hears the count so far after each run."""
         missing: list[tuple[Entry, str]] = []
         for entry in entries:
-            key = self._key(entry.job, checks(entry))
+            key = self._key(entry, checks(entry))
             saved = self._journal.results.get(key)
             if saved is not None and are_unchanged(saved.get("sources", {})):
                 yield entry, dict(saved)
@@ -69,7 +76,7 @@ class Simulator:
         tasks = [_Task(self._numbers[entry.variant], entry.setting, checks(entry)) for entry, _ in missing]
         for count, (index, result) in enumerate(self._pool.map(tasks), len(entries) - len(missing) + 1):
             entry, key = missing[index]
-            record = _record_of(result) if isinstance(result, Failure) else result
+            record = self._received(result)
             if not are_unchanged(record.get("sources", {})):
                 raise UsageError(
                     "a source or a header changed during the sweep, or a Dask worker has another copy of it"
@@ -79,8 +86,39 @@ class Simulator:
             arrived(count)
             yield entry, record
 
-    def _key(self, job: Job, checks: bool) -> str:
-        fingerprint = self._fingerprints[job.kernel]
+    def run_afresh(self, entries: list[Entry]) -> list[Entry]:
+        """Give them their results, with values and checks, whatever the journal has."""
+        tasks = [_Task(self._numbers[entry.variant], entry.setting, True) for entry in entries]
+        for index, result in self._pool.map(tasks):
+            entries[index].result = self._received(result)
+        return entries
+
+    def note_inputs(self, unvaried: Entry) -> None:
+        """If a program has read other files, its result shows that, and the journal's no longer count."""
+        self._inputs[unvaried.variant] = digest(unvaried.time_us, unvaried.result.get("copied_back"))
+
+    def copies_of(self, entry: Entry) -> dict[str, np.ndarray]:
+        """What its program copied back. The journal has only a digest of that."""
+        key = entry.result["copied_back"]
+        if key not in self._copies:
+            (again,) = self.run_afresh([Entry(entry.variant, entry.setting)])
+            self._copies[key] = self._copies.get(again.result.get("copied_back", ""), {})
+        return self._copies[key]
+
+    def keep_only_copies_of(self, entries: Sequence[Entry]) -> None:
+        kept = {entry.result["copied_back"] for entry in entries}
+        self._copies = {key: copies for key, copies in self._copies.items() if key in kept}
+
+    def _received(self, result: Record | Failure) -> Record:
+        if isinstance(result, Failure):
+            return _record_of(result)
+        if "copies" in result:
+            self._copies[result["copied_back"]] = result.pop("copies")
+        return result
+
+    def _key(self, entry: Entry, checks: bool) -> str:
+        job = entry.job
+        fingerprint = self._fingerprints[job.kernel] + self._inputs.get(entry.variant, "")
         return key_of(job, digest(fingerprint, "with checks") if checks else fingerprint)
 
 
@@ -119,8 +157,11 @@ class _Runner:
 
 
 def _run(job: Job, checks: bool) -> Record:
+    if not job.kernel.declares_tensors and not job.standard.expect:  # its tolerance is for the other variants
+        job = replace(job, standard=replace(job.standard, tolerance=None))
     try:
-        result = Result(job, job.execute(timing_only=not checks, is_final=True), timing_only=not checks)
+        outcome = job.execute(timing_only=not checks, is_final=True, keeps_copies=True)
+        result = Result(job, outcome, timing_only=not checks)
     except UsageError as error:
         if not checks:
             raise
@@ -132,7 +173,16 @@ def _run(job: Job, checks: bool) -> Record:
     record = {"time_us": result.time_us, "bound": why.bound, "parts": why.parts}
     if checks:
         record |= {"checked": True, "verified": result.verified}
-        record |= {"exit_status": result.program.exit_status} if result.program else {}
+    if checks and result.program:
+        copies = outcome.copied_back
+        record |= {
+            "exit_status": result.program.exit_status,
+            "copies": copies,
+            "copied_back": digest([sha256(x.view(np.uint8)).digest() for x in copies.values()])
+            if copies
+            else "",
+            "leaves_unwritten": any(found.kind == "uninitialised" for found in result.diagnostics),
+        }
     return record
 
 

@@ -9,6 +9,7 @@ from ascend_sim.blocks.kernel.matmul import MatmulOptions
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
 from ascend_sim.jobs.catalog import KernelLike
+from ascend_sim.tuning.agreement import Agreement
 from ascend_sim.tuning.candidates import Entry, Labels, Search, Variant
 from ascend_sim.tuning.macros import MacroSearch
 from ascend_sim.tuning.ranking import Ranking
@@ -51,8 +52,12 @@ def tune(
         variant.job.standard.require_values(timing_only=not check)
     tuner = _Tuner(space, sys.maxsize if exhaustive else budget, check, progress or (lambda *_: None))
     with Simulator(space.variants, journal, jobs, scheduler) as simulator:
+        if check and space.macros:
+            tuner.agreement = Agreement(simulator, space.variants)
         tuner.search(simulator)
         tuner.try_everywhere(simulator)
+        if tuner.agreement:
+            tuner.agreement.finish()
         if check:
             tuner.check_winners(simulator)
     return tuner.sweep()
@@ -60,6 +65,7 @@ def tune(
 
 class _Tuner:
     def __init__(self, space: Space, budget: int | None, check: bool, report: Report) -> None:
+        self.agreement: Agreement | None = None
         self._space = space
         self._check = check
         self._report = report
@@ -103,6 +109,8 @@ class _Tuner:
             batch, lambda e: self._check and e.variant.is_program, arrived
         ):
             entry.result = result
+        if self.agreement:
+            self.agreement.judge(batch)
         self._entries += batch
 
     def check_winners(self, simulator: Simulator) -> None:
@@ -140,6 +148,7 @@ class _Tuner:
         skipped = sum(search.size - search.budget for search in self._searches.values())
         tried_beyond_budget = len(self._entries) - sum(search.budget for search in self._searches.values())
         warnings = [*self._space.warnings, *self._small_budget(), *self._idle_macros(ranking)]
+        warnings += self.agreement.warnings() if self.agreement else ()
         warnings += [
             f"No candidate can run {p}." for p in ranking.problems if p not in ranking.rivals and str(p)
         ]
