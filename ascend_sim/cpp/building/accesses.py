@@ -14,8 +14,8 @@ from ascend_sim.cpp.building.debug_lines import users_line
 from ascend_sim.cpp.building.reachability import FUNCTION
 
 _DECLARATIONS = """
-declare void @ascend_sim_move(ptr, ptr, i64, i1 zeroext)
-declare void @ascend_sim_fill(ptr, i8 zeroext, i64)
+declare void @ascend_sim_move(ptr, ptr, i64, i1 zeroext) nomerge
+declare void @ascend_sim_fill(ptr, i8 zeroext, i64) nomerge
 declare ptr @ascend_sim_in_ub(i64)
 """
 _UB = 6  # include/ascend_sim/accesses.h numbers the address spaces
@@ -60,7 +60,7 @@ def _split(operands: str) -> list[str]:
     return [*parts, operands[start:]]
 
 
-def _type_and_value(operand: str) -> tuple[str, str]:
+def type_and_value(operand: str) -> tuple[str, str]:
     depth = 0
     for at, character in enumerate(operand):
         depth += (character in "([{<") - (character in ")]}>")
@@ -69,7 +69,8 @@ def _type_and_value(operand: str) -> tuple[str, str]:
     return operand, ""
 
 
-def _size_of(type_: str) -> str:
+def size_of(type_: str) -> str:
+    """In bytes, as a constant of the IR."""
     if bits := re.fullmatch(r"i(\d+)", type_):
         return str(-(-int(bits[1]) // 8))
     return f"ptrtoint (ptr getelementptr ({type_}, ptr null, i32 1) to i64)"
@@ -121,9 +122,9 @@ class _Function:
     def _forward_access(self, result: str | None, what: str, pointer: str) -> bool:
         if self._is_own(pointer):
             return False
-        type_, pointer = _type_and_value(what)[0], self._generic(pointer)
+        type_, pointer = type_and_value(what)[0], self._generic(pointer)
         slot = f"ptr {self._slots.setdefault(type_, f'%on.its.way.{len(self._slots)}')}"
-        rest = f"i64 {_size_of(type_)}, i1 zeroext {str(type_ in _FLOATS).lower()}"
+        rest = f"i64 {size_of(type_)}, i1 zeroext {str(type_ in _FLOATS).lower()}"
         if result:
             self._add(f"call void @ascend_sim_move({slot}, {pointer}, {rest})")
             self._add(f"{result} = load {type_}, {slot}")

@@ -23,8 +23,9 @@ from ascend_sim.cpp.building.cache import (
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.counting import add_counting
 from ascend_sim.cpp.building.division import guard_divisions
+from ascend_sim.cpp.building.global_variables import listing
 from ascend_sim.cpp.building.headers import table_contents
-from ascend_sim.cpp.building.modules import Module
+from ascend_sim.cpp.building.modules import Module, reached
 from ascend_sim.cpp.building.named_launches import launcher
 from ascend_sim.cpp.building.preprocessing import HOST, Preprocessor, line_directive
 from ascend_sim.cpp.building.reachability import working_kernels
@@ -231,7 +232,8 @@ class _Build:
 
     def _link_host(self, folder: Path, device_modules: dict[int, Module]) -> None:
         hosts = [task.result() for task in self._hosts]
-        parts = [host_part(module, unit) for unit, module in enumerate(hosts)]
+        used = reached(hosts, [["main"]] * len(hosts))
+        parts = [host_part(x, unit) + listing(x, unit, used[unit], True) for unit, x in enumerate(hosts)]
         for unit, module in device_modules.items():
             launchers = [x for x in module.definitions if x.startswith("ascend_sim_launch_") or x == "main"]
             shared = [name for name in module.kernels if not module.is_local(name)]

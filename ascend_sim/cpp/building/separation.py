@@ -8,6 +8,7 @@ import ctypes
 import re
 from collections.abc import Iterable, Sequence
 
+from ascend_sim.cpp.building.global_variables import SHARED_VARIABLE, listing
 from ascend_sim.cpp.building.modules import Module, reached
 from ascend_sim.hardware.units import CoreKind
 
@@ -16,7 +17,6 @@ _USED_LISTS = ("llvm.used", "llvm.compiler.used")
 _OURS = re.compile(
     r"llvm\.|ascend_sim_|_ZT?[HW]?N10ascend_sim|(_ZT[HW]9)?block_(idx|num)|__gxx_|__cxa_|_ZSt9term"
 )
-_SHARED_VARIABLE = re.compile(r"\S+ = (?:(?!thread_local|constant)\S+ )*?global ")
 
 
 def key_of(module: Module, unit: int, kernel: str) -> str:
@@ -51,7 +51,7 @@ def device_parts(kind: CoreKind, modules: dict[int, Module]) -> dict[int, str]:
                 [f"{{ i32, ptr, ptr }} {{ i32 65535, ptr @{name}, ptr null }}" for name in starters[place]],
             ),
         ]
-        parts[unit] = module.text(kept[place], exports + lists)
+        parts[unit] = module.text(kept[place], [*exports, *lists, listing(module, unit, kept[place], False)])
     return parts
 
 
@@ -112,7 +112,7 @@ def _helpers(module: Module) -> list[str]:
 
 def _initialisers(module: Module, used: set[str]) -> list[str]:
     """Those of the variables that kernels use. All others are the host's, and must run only there."""
-    variables = {name for name in used if _SHARED_VARIABLE.match(module.definitions.get(name, ""))}
+    variables = {name for name in used if SHARED_VARIABLE.match(module.definitions.get(name, ""))}
     starters = (name for name in module.definitions if name.startswith("__cxx_global_var_init"))
     return [name for name in starters if module.mentions(name) & variables]
 

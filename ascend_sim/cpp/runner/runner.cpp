@@ -244,5 +244,6 @@ int main(int argc, char** argv)
     for (const int isCube : {0, 1}) state.devices[isCube] = *argv[6 + isCube] != 0 ? Load(argv[6 + isCube]) : nullptr;
     void* programsMain = dlsym(state.host = Load(argv[5]), "main");
     if (programsMain == nullptr) Ask("cannot_start", "it has no main function");
+    globalVariables.MoveToGm();
     return reinterpret_cast<int (*)(int, char**, char**)>(programsMain)(argc - OWN_ARGUMENTS, argv + OWN_ARGUMENTS, environ);
 }

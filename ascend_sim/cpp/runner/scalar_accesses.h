@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "exchange.h"
+#include "global_variables.h"
 #include "own_memory.h"
 
 namespace ascend_sim {
@@ -77,14 +78,19 @@ __attribute__((noinline)) uint64_t Access(const AccessKind& kind, uint64_t addre
     return value;
 }
 
-// Says whether the bytes are the core's own, for it to access directly.
-bool IsOwn(const void* pointer, bool isStore)
+// Says whether the bytes are the core's own, for it to access directly. A global's pointer is turned to GM.
+template <typename Pointer>
+bool IsOwn(Pointer& pointer, uint64_t size, bool isStore)
 {
     const auto address = reinterpret_cast<uint64_t>(pointer);
     OwnMemory::Kind kind = ownMemory.Known(pointer);
     if (kind == OwnMemory::Kind::FOREIGN && !(address & IN_UB) && !lentPages.HasInGm(address)) {
         if (AddressRange{reinterpret_cast<uintptr_t>(state.replied.data()), sizeof(Value) * state.replied.size()}.Holds(pointer)) return true;
         kind = ownMemory.Search(pointer);
+    }
+    if (void* inGm = kind == OwnMemory::Kind::GLOBAL ? globalVariables.InGm(pointer, size, isStore) : nullptr) {
+        pointer = inGm;
+        return false;
     }
     privateStores += isStore && kind != OwnMemory::Kind::FOREIGN && kind != OwnMemory::Kind::STACK;
     return kind != OwnMemory::Kind::FOREIGN;
@@ -150,7 +156,8 @@ extern "C" void ascend_sim_move(void* target, const void* source, uint64_t size,
 {
     using namespace ascend_sim;
     if (size == 0) return;
-    const bool isOwnSource = !wire::IsOnCore() || IsOwn(source, false), isOwnTarget = !wire::IsOnCore() || IsOwn(target, true);
+    const bool isOwnSource = !wire::IsOnCore() || IsOwn(source, size, false);
+    const bool isOwnTarget = !wire::IsOnCore() || IsOwn(target, size, true);
     if (isOwnSource && isOwnTarget) {
         memmove(target, source, size);
     } else if (isOwnTarget) {
@@ -172,7 +179,7 @@ extern "C" void ascend_sim_move(void* target, const void* source, uint64_t size,
 extern "C" void ascend_sim_fill(void* target, uint8_t byte, uint64_t size)
 {
     using namespace ascend_sim;
-    if (size == 0 || !wire::IsOnCore() || IsOwn(target, true)) {
+    if (size == 0 || !wire::IsOnCore() || IsOwn(target, size, true)) {
         memset(target, byte, size);
         return;
     }

@@ -108,6 +108,14 @@ class CoreCalls:
         message = "GetSize() of a GlobalTensor that was given no size is undefined on the chip; here it is 0"
         self._core._warn("uninitialised", message, "give SetGlobalBuffer the number of elements")
 
+    def on_shared_with_host(self, key: str, is_store: bool) -> None:
+        name = key.partition("/")[0]
+        if is_store:
+            message = f"the kernel writes the global variable {name}, and the host uses a copy of its own"
+            raise KernelError("shared_global", message, "store the value in GM, and copy it back from there")
+        message = f"the host has set the global variable {name}, and the kernel reads a copy of its own"
+        raise KernelError("shared_global", message, "pass the value as an argument of the kernel")
+
     def on_pipe_flag(self, name: str, src: Pipe, dst: Pipe, event_id: int) -> None:
         getattr(queues.TQueSync(self._core, src, dst), name)(event_id)
 

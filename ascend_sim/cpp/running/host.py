@@ -1,7 +1,10 @@
 """Answers the program's host thread: its loading and its launches here, and ACL's calls in `acl`."""
 
+import numpy as np
+
 from ascend_sim.arch import architecture_of
 from ascend_sim.common.errors import KernelError, UsageError
+from ascend_sim.common.sites import NO_SITE
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.cpp.running.acl.calls import AclCalls
 from ascend_sim.cpp.running.acl.session import Session
@@ -11,6 +14,9 @@ from ascend_sim.cpp.running.process import HOST, ExitedError
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.rules import illegal
+from ascend_sim.layout.dtypes import uint8
+from ascend_sim.layout.layout import packed
+from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.device import MOST_BLOCKS, Device
 from ascend_sim.runtime.program import Plan
 
@@ -66,6 +72,17 @@ class HostCalls:
 
     def on_loaded(self, path: str, base: int) -> None:
         self._link.symbols.add_library(path, base)
+
+    def on_global_variable(self, key: str, first_bytes: tuple[int, ...]) -> int:
+        """Give a kernel's global variable its place in GM, and return the address."""
+        memory, size = self._link.memory, len(first_bytes)
+        address = memory.allocate(size, 0, NO_SITE, key.partition("/")[0])
+        variable = Tensor(memory.place_of(address).allocation, uint8, packed(size), 0)
+        self._device.note_host_write(variable)
+        variable.write(memory.bytes_of(variable.allocation), np.array(first_bytes, uint8))
+        if self._device.marks:
+            self._device.marks.define(variable)
+        return address
 
     def on_cannot_start(self, reason: str) -> None:
         raise UsageError(f"the program cannot start: {reason.rpartition('.so: ')[2]}")

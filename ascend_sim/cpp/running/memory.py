@@ -4,6 +4,7 @@ import mmap
 import os
 from bisect import bisect_right
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,7 @@ class SharedMemory:
         os.ftruncate(self.file, self.SIZE)
         self._device = device
         self._known = known
+        self._numbers = count()
         self._starts: list[int] = []
         self._allocations: list[Allocation] = []
         self._maps: dict[Allocation, mmap.mmap] = {}
@@ -53,7 +55,7 @@ class SharedMemory:
 
     def allocate(self, size: int, padding: int, site: Site, name: str = "") -> int:
         """Its bytes are zeros: the manual promises nothing, but the vendor's own samples count on that."""
-        name = name or f"gm{len(self._starts)}"
+        name = name or f"gm{next(self._numbers)}"
         fresh = Allocation(Space.GM, 0, size, name, site, padding=padding, starts_zeroed=True)
         allocation = self._known.setdefault((name, size), fresh)
         self._device.adopt(allocation)

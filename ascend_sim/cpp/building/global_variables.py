@@ -1,0 +1,44 @@
+"""Lists a build's global variables for the runner, which moves those of kernels to GM, as on the chip.
+
+It works on LLVM IR that the optimiser has not seen yet. Once listed, no variable is folded away.
+"""
+
+import re
+from collections.abc import Iterable
+
+from ascend_sim.cpp.building.accesses import size_of, type_and_value
+from ascend_sim.cpp.building.modules import Module
+
+SHARED_VARIABLE = re.compile(r"\S+ = (?:(?!thread_local|constant)\S+ )*?global ")
+_NOT_THE_PROGRAMS = re.compile(r"llvm\.|ascend_sim_|_ZGV|_Z\w{0,2}(10ascend_sim|St)")
+
+
+def listing(module: Module, unit: int, used: Iterable[str], is_hosts: bool) -> str:
+    """The IR that tells the runner of the variables among `used`, when the library is loaded."""
+    texts, calls = [], []
+    for number, name in enumerate(sorted(used)):
+        found = SHARED_VARIABLE.match(module.definitions.get(name, ""))
+        if not found or _NOT_THE_PROGRAMS.match(name):
+            continue
+        # What follows the slash keeps apart static variables of one name.
+        key = re.sub(
+            r"[^\w./]", "_", f"{_identifier(name)}/{unit if module.is_local(name) else ''}.{name}", flags=re.A
+        )
+        size = size_of(type_and_value(module.definitions[name][found.end() :])[0])
+        texts.append(f'@ascend_sim_name.{number} = private constant [{len(key) + 1} x i8] c"{key}\\00"\n')
+        arguments = f"ptr @ascend_sim_name.{number}, ptr @{name}, i64 {size}, i32 {int(is_hosts)}"
+        calls.append(f"  call void @ascend_sim_list_global({arguments})\n")
+    return bool(calls) * (
+        f"{''.join(texts)}declare void @ascend_sim_list_global(ptr, ptr, i64, i32)\n"
+        f"define internal void @ascend_sim_list_globals() {{\n{''.join(calls)}  ret void\n}}\n"
+        f'@ascend_sim_lister.{unit} = global ptr @ascend_sim_list_globals, section ".init_array"\n'
+    )
+
+
+def _identifier(symbol: str) -> str:
+    """The last part of a mangled name, each of which follows its length."""
+    name, at = symbol, 0
+    while symbol.startswith("_Z") and (length := re.compile(r"(\d+)(?=[A-Za-z_])").search(symbol, at)):
+        at = length.end() + int(length[0])
+        name = symbol[length.end() : at]
+    return name
