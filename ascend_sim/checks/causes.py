@@ -93,15 +93,16 @@ class RaceCauses:
         self._on_core: dict[tuple[Site, Site], _Race] = {}
         self._in_gm: dict[tuple[Site, Site, bool], _Race] = {}
         # A pipe that runs ahead pushes a loop's first turns out of the history, so they are kept here.
-        self._earliest: dict[tuple[int, Site], list[Access]] = defaultdict(list)
+        self._earliest: dict[int, dict[Site, list[Access]]] = defaultdict(lambda: defaultdict(list))
+        self._shown: set[CoreId] = set()  # the cores of the examples
 
     def wants_examples(self, core: CoreId, site: Site) -> bool:
         """Whether it should still be shown the accesses that this line makes."""
-        return len(self._earliest[core.number, site]) < _EXAMPLES_KEPT
+        return len(self._earliest[core.number][site]) < _EXAMPLES_KEPT
 
     def saw(self, accesses: list[Access]) -> None:
         """Those of one instruction."""
-        self._earliest[accesses[0].core.number, accesses[0].op.site] += accesses
+        self._earliest[accesses[0].core.number][accesses[0].op.site] += accesses
 
     def add_on_core(self, earlier: Access, later: Access, shared: Bytes) -> None:
         """Note a race in one of a core's own memories."""
@@ -109,6 +110,16 @@ class RaceCauses:
         race = self._count(self._on_core, (pair.first.op.site, pair.second.op.site), earlier, later, shared)
         if len(race.examples) < _EXAMPLES_KEPT:
             race.examples.append(pair)
+            self._shown.add(pair.first.core)
+
+    def shows(self, core: CoreId) -> bool:
+        """Whether a report may be about what this core did in its own memories."""
+        return core in self._shown
+
+    def forget_core(self, core: CoreId) -> None:
+        """It has finished."""
+        if not self.shows(core):
+            self._earliest.pop(core.number, None)
 
     def add_in_gm(self, earlier: Access, later: Access, shared: Bytes) -> None:
         """Note a race in GM."""
@@ -154,7 +165,7 @@ class RaceCauses:
     def _roots(self) -> list[_Race]:
         for sites, race in self._on_core.items():
             core = min(pair.first.core.number for pair in race.examples)
-            pairs = map(_Pair._make, product(*(self._earliest[core, site] for site in sites)))
+            pairs = map(_Pair._make, product(*(self._earliest[core][site] for site in sites)))
             race.examples[:0] = [pair for pair in pairs if pair.races]
         races = list(self._on_core.values())
         for race in races:

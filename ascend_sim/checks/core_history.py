@@ -106,6 +106,15 @@ class CoreHistory:
             self.slot_count += 1
         return slot
 
+    def clear(self) -> None:
+        """Free it at once. A launch runs without the garbage collector, and slots make cycles."""
+        for history in (*self._reads.values(), *self._writes.values()):
+            for slot in history.slots.values():
+                slot._rivals = None
+            history.by_age.clear()
+        self._reads.clear()
+        self._writes.clear()
+
     def search(self, slot: Slot, known: list[int]) -> list[Slot]:
         """As `Slot.unordered`, without a list of rivals. Writes come first."""
         found: list[Slot] = []

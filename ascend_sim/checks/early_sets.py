@@ -41,6 +41,11 @@ class RecentEvents:
     def signalled(self, core: CoreId, op: Op, issued: float, count: int) -> None:
         self._signals[core.number].append((issued, op, count))
 
+    def forget_core(self, core: CoreId) -> None:
+        """It has finished. Another core may still race with what it did before a signal."""
+        for pipe in Pipe:
+            self._waits.pop((core.number, pipe), None)
+
     def early_sets(self, one: Access, other: Access) -> list[EarlySet]:
         """Between cores nothing says which access is meant to come first, so there may be one each way."""
         if one.core is other.core:

@@ -27,7 +27,7 @@ class FlagCheck:
         self._fractal = architecture.accumulator_fractal_bytes
         self._findings = findings
         self._cores = cores
-        self._events: list[dict[int, _Event]] = [defaultdict(_Event) for _ in cores]
+        self._events: dict[int, dict[int, _Event]] = defaultdict(lambda: defaultdict(_Event))
         self._modes: dict[tuple[CoreId, Register], Op] = {}
         self._full: dict[CoreId, tuple[int, Op]] = {}
 
@@ -67,8 +67,14 @@ class FlagCheck:
             full, mmad = self._full.get(core, (0, op))
             self._full[core] = (full ^ op.template.unit_fractals, op if op.pipe is Pipe.M else mmad)
 
+    def forget_core(self, core: CoreId) -> None:
+        """It has finished. Only what it has left set still matters."""
+        if not any(event.raised for event in self._events[core.number].values()):
+            del self._events[core.number]
+
     def check_exit(self) -> None:
-        for core, events in zip(self._cores, self._events, strict=True):
+        for number, events in sorted(self._events.items()):
+            core = self._cores[number]
             for op in (event.raised[-1] for event in events.values() if event.raised):
                 self._left(core, op, f"event {op.detail} is still set", "wait for it before the end")
         for (core, register), op in self._modes.items():

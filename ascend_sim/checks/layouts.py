@@ -30,6 +30,10 @@ class LayoutCheck:
                 tiles.pop(write.start, None)
                 tiles[write.start] = (write, op)
 
+    def forget_core(self, core: CoreId) -> None:
+        for space in _HOLD_FRACTALS:
+            self._tiles.pop((core.number, space), None)
+
     def state(self, core: CoreId) -> object:
         """A copy of all that decides what the core's next ops will find."""
         return self._warnings, [list(self._tiles[core.number, space].values()) for space in _HOLD_FRACTALS]

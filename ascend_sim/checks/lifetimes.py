@@ -86,6 +86,13 @@ class Lifetimes:
             return None
         return [found.count for found in self._found.values()], [tile.state() for tile in tiles]
 
+    def forget_core(self, core: CoreId) -> None:
+        for tile in self._tiles.pop(core.number, {}).values():
+            self._holders.pop((core.number, tile.allocation.space), None)
+            # A launch runs without the garbage collector, and these make cycles.
+            tile.holders.clear()
+            tile.views.clear()
+
     def overlaps(self) -> list[Overlap]:
         """All that were found, once the launch has ended."""
         for found in self._found.values():

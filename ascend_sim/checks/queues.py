@@ -99,6 +99,14 @@ class QueueCheck:
         elif buffer in taken:
             self._abandoned.append(_never_freed(core, taken.pop(buffer), buffer))
 
+    def forget_core(self, core: CoreId) -> None:
+        """It has finished, and has no race to explain."""
+        self._freed.pop(core, None)
+        for buffer in self._queues.pop(core, ()):
+            self._late_in.pop((core, buffer), None)
+        if not self._taken.get(core):
+            self._taken.pop(core, None)
+
     def explain(self, races: list[tuple[Diagnostic, Access, Access]]) -> Iterator[Diagnostic]:
         """Races within a core, each with its accesses in program order. A queue's fault replaces its own."""
         owners = [self._owner(race, first) for race, first, _ in races]

@@ -7,6 +7,7 @@ from ascend_sim.checks.layouts import LayoutCheck
 from ascend_sim.checks.lifetimes import Lifetimes
 from ascend_sim.checks.repeats import OnCoreTwins, RepeatFilter
 from ascend_sim.common.diagnostics import Findings
+from ascend_sim.common.on_demand import OnDemand
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.instructions.template import Op
 
@@ -18,10 +19,18 @@ class TileChecks:
         self.lifetimes = Lifetimes()
         self._layouts = LayoutCheck(findings)
         self._twins = OnCoreTwins()
-        self._filters = [RepeatFilter(partial(self._check, x), partial(self._state, x)) for x in cores]
+        self._filters = OnDemand[int, RepeatFilter](
+            lambda n: RepeatFilter(partial(self._check, cores[n]), partial(self._state, cores[n]))
+        )
 
     def issued(self, core: CoreId, op: Op) -> None:
         self._filters[core.number].issued(self._twins.first_like(op))
+
+    def forget_core(self, core: CoreId) -> None:
+        """It has finished."""
+        self._filters.pop(core.number, None)
+        self.lifetimes.forget_core(core)
+        self._layouts.forget_core(core)
 
     def _check(self, core: CoreId, op: Op) -> None:
         self.lifetimes.issued(core, op)

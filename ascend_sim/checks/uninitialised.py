@@ -188,6 +188,9 @@ class UninitialisedCheck:
     def retired(self, core: CoreId, traffic: CacheTraffic) -> None:
         self._memories[core.number].write_back(traffic.written_back)
         del self._memories[core.number]
+        self._clean.pop(core.number, None)
+        for space in Space:
+            self._defined.pop((core.number, space), None)
 
     def _defined_in(self, core: CoreId, allocation: Allocation) -> set[Region]:
         defined = self._defined[allocation if allocation.space is _GM else (core.number, allocation.space)]

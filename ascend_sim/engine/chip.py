@@ -10,7 +10,7 @@ from ascend_sim.engine.ffts import Ffts
 from ascend_sim.engine.l2 import L2Cache
 from ascend_sim.engine.memory_system import MemorySystem
 from ascend_sim.engine.observer import CoreId, Hooks, Observer
-from ascend_sim.engine.stamps import Stamp, after, later, zero
+from ascend_sim.engine.stamps import Stamp, after, fold, later, zero
 from ascend_sim.engine.state import Uncore
 from ascend_sim.engine.steady.skip import Skip
 from ascend_sim.engine.steady.skipper import Skipper
@@ -125,6 +125,11 @@ class Chip:
 
     def _start_block(self, block: int, start: Stamp) -> None:
         def begin(_: Any) -> None:
+            if block >= self._slots:
+                for core in self.blocks[block - self._slots]:
+                    self.started[core].release()
+                if self._uncore.folds:
+                    fold(start)
             for core in self.blocks[block]:
                 self.started[core] = CoreModel(
                     self._uncore, core, self._programs(core), start, self._core_finished

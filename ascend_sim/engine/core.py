@@ -34,12 +34,24 @@ class CoreModel(CoreState):
         }
         self.scalar = ScalarUnit(self, self.pipes, start)
         self._on_end = on_end
+        self._busy_when_released: dict[Pipe, float] = {}
         self._units.append(self.scalar.run(program, self._finish))
         self._units += [pipe.run() for pipe in self.pipes.values()]
 
     def busy(self) -> dict[Pipe, float]:
         """The cycles that each unit has worked so far."""
-        return {Pipe.S: self.scalar.busy} | {pipe: model.busy for pipe, model in self.pipes.items()}
+        pipes = {pipe: model.busy for pipe, model in self.pipes.items()}
+        return self._busy_when_released or {Pipe.S: self.scalar.busy} | pipes
+
+    def release(self) -> None:
+        """Keep only its times, since a later block has taken its place on the chip."""
+        assert self.end is not None
+        self._busy_when_released = self.busy()
+        self.end = [self.end[0], None, {}]
+        self._units.clear()
+        self.pipes.clear()
+        self.scalar.release(self.end)
+        del self.flags, self.unit_flags, self._on_end
 
     def frontier(self) -> Stamp:
         """The latest time that the scalar unit or an idle pipe has got to."""

@@ -47,6 +47,11 @@ class ScalarUnit(Unit):
         self.waited_for_others = 0.0
         self.reached = start  # up to date between batches, and in a wait
 
+    def release(self, end: Stamp) -> None:
+        """Its program has ended."""
+        self.reached = end
+        del self.cache, self._queues, self._alarm, self._unreported_fills
+
     def run(self, program: Iterator[list[Op]], finish: Callable[[Stamp], None]) -> Steps:
         core, uncore, pipes = self.core, self.core.uncore, self._pipes
         on_issued = uncore.hooks.issued

@@ -86,8 +86,7 @@ class Values(Observer):
         self._cores = OnDemand(lambda number: _CoreData(cores[number], Memory(self._soc, self._gm), shared))
 
     def _is_constant(self, allocation: Allocation) -> bool:
-        """Bytes that a C++ program shares can change unseen, through a plain pointer."""
-        return allocation not in self._stored and self._gm[allocation].flags.owndata
+        return allocation not in self._stored
 
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         if op.action is _ACCESS:

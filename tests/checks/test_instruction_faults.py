@@ -69,13 +69,13 @@ def test_a_tile_too_large_for_l0b():
 
 
 @pytest.mark.parametrize(("first", "is_outside"), [(64 * 256 - 8, False), (64 * 256 - 7, True), (-1, True)])
-def test_a_gm_allocation_ends_at_its_exact_size(first, is_outside):
+def test_a_load_may_reach_the_end_of_its_allocations_padding(first, is_outside):
     async def aiv(core, gm):
-        core.data_copy(core.ub.alloc(8, float32), gm.x.with_layout(64 * 256)[first:], 8)  # here
+        core.data_copy(core.ub.alloc(16, float32), gm.x.with_layout(64 * 256)[first:], 16)  # here
 
     if is_outside:
         assert_reported(
-            run_adhoc(aiv=aiv), "out_of_bounds", says=["GM 'x'", "4 bytes" if first > 0 else "below 0"]
+            run_adhoc(aiv=aiv), "out_of_bounds", says=["GM 'x'", "36 bytes" if first > 0 else "below 0"]
         )
     else:
         assert_silent(run_adhoc(aiv=aiv))
