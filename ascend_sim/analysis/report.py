@@ -83,6 +83,9 @@ def _why_not_allowed(result: Summary, found: Diagnostic) -> Iterator[str]:
 def _judgement(result: Summary) -> Iterator[tuple[str, str]]:
     yield "Verdict", _verdict(result)
     yield from _rules(result)
+    if lines := result.unordered_sums:
+        sums = f"the atomic adds of floats at {', '.join(lines)} land in no fixed order"
+        yield "Repeatability", f"{sums}, so on a chip the bits may differ between runs"
     if result.restart:
         yield (
             "Restart",

@@ -123,6 +123,12 @@ class Summary:
         return {"barriers": sum(x.barriers for x in added), "events": sum(x.events for x in added)}
 
     @property
+    def unordered_sums(self) -> list[str] | None:
+        """The lines whose atomic adds of floats land in no fixed order; None without the checks."""
+        found = [x.unordered_sums for x in self._outcome.launches if x.unordered_sums is not None]
+        return list(dict.fromkeys(at.short for lines in found for at in lines)) if found else None
+
+    @property
     def skipped(self) -> dict[str, float] | None:
         """The `instructions` and `time_us` of steady state that was stepped over; None if there was none."""
         parts = [launch.skipped for launch in self._outcome.launches if launch.skipped.instructions]
@@ -179,6 +185,7 @@ class Summary:
             "printed": self.printed,
             "auto_sync": self.auto_sync,
             "skipped": self.skipped,
+            "unordered_sums": self.unordered_sums,
             "restart": self.restart,
         }
         if self.program:

@@ -13,6 +13,7 @@ from ascend_sim.checks.polling import Polling
 from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.races import RaceCheck
 from ascend_sim.checks.remedies import Evidence
+from ascend_sim.checks.sums import SumOrder
 from ascend_sim.checks.tiles import TileChecks
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic, CoreId, Observer, Signal
@@ -36,6 +37,7 @@ class OrderingChecks(Observer):
         self._events = RecentEvents(architecture.event_ids)
         self._races = RaceCheck(findings, architecture, self._events, compare)
         self._queues = QueueCheck()
+        self.sums = SumOrder()
         self._findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
         self._polling = Polling(architecture.data_cache_line)
@@ -84,6 +86,8 @@ class OrderingChecks(Observer):
             self._races.access(core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued)
             if (transfer := op.template.transfer) and transfer.is_store:
                 self._polling.stored(clocks, op, end[0])
+                if op.template.atomic:
+                    self.sums.stored((core, op, issued, clocks.counts[pipe], clocks.of_pipe[pipe]))
         elif action is Action.ACCESS:
             self._polling.accessed(clocks, op, self._traffic, start)
             self._races.scalar_access(

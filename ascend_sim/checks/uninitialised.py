@@ -146,7 +146,8 @@ class UninitialisedCheck:
             return
         memory = self._memories[core.number]
         suspect = []
-        for read in op.reads:
+        has_stray_reads = op.instruction.has_stray_reads
+        for read in op.reads + op.stray_reads(values) if has_stray_reads else op.reads:
             defined = self._defined_in(core, read.allocation)
             if read not in defined:
                 if np.count_nonzero(read.view(memory[read.allocation])):
@@ -163,7 +164,8 @@ class UninitialisedCheck:
                 defined.add(write)
         if len(clean) > _MOST_OPS_REMEMBERED:
             clean.clear()
-        clean.add(op)
+        if not has_stray_reads:
+            clean.add(op)
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         memory = self._memories[core.number]

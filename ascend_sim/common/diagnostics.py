@@ -93,19 +93,24 @@ class Findings:
         return list(self._allowed.values())
 
     def __iter__(self) -> Iterator[Diagnostic]:
-        everything = sorted(self._by_cause.values(), key=lambda found: found.severity)
-        racing = {
-            (at, found.buffer)
-            for found in everything + self.allowed
-            if found.kind == "race"
+        kept = list(self._by_cause.values())
+        # A read that races with the write of its bytes is not missing that write. Nor is an instruction
+        # that writes over its own source, but the junk that reaches a result makes that overlap an error.
+        causes = {
+            (at, found.buffer): found
+            for found in kept + self.allowed
+            if (found.kind == "race" and found.severity == "error")
+            or (found.kind == "overlap" and len(found.locations) == 1)
             for at in found.locations
         }
-        # A read that races with the write of its bytes is not missing that write.
-        return (
-            found
-            for found in everything
-            if found.kind != "uninitialised" or (found.locations[0], found.buffer) not in racing
-        )
+        shown = []
+        for found in kept:
+            cause = causes.get((found.locations[0], found.buffer)) if found.kind == "uninitialised" else None
+            if cause is None:
+                shown.append(found)
+            elif found.severity == "error":
+                cause.severity = "error"
+        return iter(sorted(shown, key=lambda found: found.severity))
 
     def clear(self) -> None:
         self._by_cause.clear()

@@ -1,15 +1,17 @@
 """A hardware instruction: a plain record of the chip's fields, without addresses."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
 
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.common.diagnostics import Diagnostic, Severity
+from ascend_sim.common.sites import Location
+from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.footprint import Bytes, Operand
+from ascend_sim.instructions.footprint import Bytes, Operand, Span
 
 
 class Action(IntEnum):
@@ -43,6 +45,21 @@ class BankConflict(NamedTuple):
 
     operands: Callable[[], tuple[int, ...]]  # finds those that conflict, by their place among its own
     lost: Cost
+
+
+class Concern(NamedTuple):
+    """A fault in UB that does not stop the core."""
+
+    kind: str
+    message: str
+    remedy: str
+    severity: Severity
+    byte_range: tuple[int, int]
+
+    def diagnostic(self, core: str, location: Location) -> Diagnostic:
+        found = Diagnostic(self.kind, self.message, (location,), self.remedy, self.severity, cores=[core])
+        found.buffer, found.byte_range = str(Space.UB), self.byte_range
+        return found
 
 
 NOTHING = constant(Part.SCALAR, "scalar.operation_cycles", 0)
@@ -88,6 +105,8 @@ class Instruction:
         @property
         def bypasses_cache(self) -> bool: ...
         @property
+        def has_stray_reads(self) -> bool: ...
+        @property
         def only_moves(self) -> bool: ...
         @property
         def prepared_operands(self) -> Mapping[int, Hashable]: ...
@@ -101,6 +120,7 @@ class Instruction:
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
         most_spilled = 0  # bytes at the end of its write that may be padding, for the next load to replace
         bypasses_cache = False  # a scalar access that goes straight to GM
+        has_stray_reads = False
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait
         # By the place of each input that goes through `prepare`, the fields that this looks at.
         prepared_operands = MappingProxyType({})
@@ -153,6 +173,18 @@ class Instruction:
         It is out of date for an instruction that `only_moves` or has `prepared_operands`.
         """
         self.execute(*marks)
+
+    def needs_review(self, immediates: tuple[Any, ...]) -> bool:
+        """Whether `review` could find anything."""
+        return False
+
+    def review(self, addresses: Sequence[int], *operands: Any) -> Iterator[Concern]:
+        """Faults that only the data shows, and that do not stop the effect. It gets what `execute` will."""
+        return iter(())
+
+    def stray_reads(self, *operands: Any) -> Span | None:
+        """The bytes beyond its footprint that the data makes it read, from its second operand's address."""
+        return None
 
     def unit_flag_mode(self) -> int:
         """0 if it has no unit flag, 2 if that leaves L0C's full bits alone, and 3 if it flips them."""

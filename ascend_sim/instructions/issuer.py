@@ -13,7 +13,7 @@ from ascend_sim.common.sites import Site, SiteTable
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
-from ascend_sim.instructions.base import Instruction
+from ascend_sim.instructions.base import Concern, Instruction
 from ascend_sim.instructions.costs import Charge, Tariff
 from ascend_sim.instructions.moving import Movable, Placements, split_addresses
 from ascend_sim.instructions.registers import Register, Registers, Value, WriteRegister
@@ -296,6 +296,10 @@ class Issuer:
         where = (self._site().location,)
         self._warnings += 1
         self._context.findings.add(Diagnostic(kind, message, where, remedy, "warning", cores=[self._name]))
+
+    def _report(self, concern: Concern | None) -> None:
+        if concern:
+            self._context.findings.add(concern.diagnostic(self._name, self._site().location))
 
     def _require_pipe(self, pipe: Pipe, what: str) -> None:
         pipes = self._context.architecture.pipes[self._kind]

@@ -163,6 +163,7 @@ class WorkspaceTrip(Instruction):
 
     gm_bytes: int
     ub_bytes: int
+    counted: range = range(0)  # the 32 B blocks of GM whose first word must start at zero
 
     name = "SOFT_SYNC_COPY"
     pipe = Pipe.S

@@ -1,12 +1,12 @@
 """Templates, which hold what equal instructions share, and ops, which add the addresses."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from ascend_sim.common.sites import Site
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Space
-from ascend_sim.instructions.base import Action, Instruction
+from ascend_sim.instructions.base import Action, Concern, Instruction
 from ascend_sim.instructions.costs import Cost, Tariff
 from ascend_sim.instructions.footprint import Bytes, Operand
 from ascend_sim.layout.memory import Memory
@@ -138,6 +138,15 @@ class Op:
 
     def spread(self, marks: Memory, values: Memory) -> None:
         self.instruction.spread(self._bytes_in(marks), [*self._bytes_in(values), *self.immediates])
+
+    def review(self, memory: Memory) -> Iterator[Concern]:
+        addresses = [tensor.address for tensor in self.tensors]
+        return self.instruction.review(addresses, *self._bytes_in(memory), *self.immediates)
+
+    def stray_reads(self, memory: Memory) -> tuple[Region, ...]:
+        """What its data makes it read, beyond `reads`."""
+        stray, source = self.instruction.stray_reads(*self._bytes_in(memory)), self.tensors[1]
+        return (stray.at(source.allocation, source.address),) if stray else ()
 
     def _bytes_in(self, memory: Memory) -> list[Bytes]:
         if self.lane or self.instruction.bypasses_cache:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ascend_sim.arch import architecture_of
 from ascend_sim.checks.launch_order import LaunchOrder, StreamClock, Work
+from ascend_sim.checks.reviews import DataReviews
 from ascend_sim.checks.touches import Touches
 from ascend_sim.checks.uninitialised import Marks, UninitialisedCheck
 from ascend_sim.common import limits
@@ -38,6 +39,7 @@ from ascend_sim.runtime.stream_times import Elapsed, StreamTimes
 from ascend_sim.values.effects import Dumps, Follower, Values, Writers
 
 if TYPE_CHECKING:
+    from ascend_sim.checks.ordering import OrderingChecks
     from ascend_sim.provenance.history import History
     from ascend_sim.tracing.memory_log import MemoryLog
     from ascend_sim.tracing.timeline import Timeline
@@ -238,16 +240,21 @@ class Device:
         """Simulate one launch of any front end. `Stream.launch` does this for a Python kernel."""
         programs.context.host_data = self.host_data
         observers = [*self.observers, *more]
+        ordering = None
         if self.gm is not None:
             followers: list[Follower] = []
             if self.marks:
                 followers.append(UninitialisedCheck(self.soc, self.marks, self.findings))
+                followers.append(DataReviews(self.findings))
             if self.history:
                 self.history.launching(self.gm)
                 followers.append(self.history)
                 observers.append(self.history.observer)
             values = Values(self.soc, self.gm, self.dumps, self.writers, self.findings, followers)
-            observers += [values, *self._checks(values)] if self.marks else [values]
+            observers.append(values)
+            if self.marks:
+                ordering, *others = self._checks(values, self.marks)
+                observers += [ordering, *others]
         if self.timeline:
             observers.append(self.timeline.recorder(programs.plan.name, self.soc))
         if self.memory_log:
@@ -262,17 +269,20 @@ class Device:
             auto_sync=programs.auto_syncs if self.auto_sync is None else self.auto_sync,
             exact=self.exact,
         )
+        if ordering:
+            launch.unordered_sums = [site.location for site in ordering.sums.unordered]
         self._cached_code.add(programs.plan.code)
         self.launches.append(launch)
         return launch
 
-    def _checks(self, values: Values) -> list[Observer]:
+    def _checks(self, values: Values, marks: Marks) -> tuple[OrderingChecks, *tuple[Observer, ...]]:
         """A run without them is spared their imports."""
         from ascend_sim.checks.ordering import OrderingChecks
         from ascend_sim.checks.watches import WatchCheck
+        from ascend_sim.checks.workspaces import WorkspaceCheck
 
         ordering = OrderingChecks(architecture_of(self.soc), self.findings, values.compare_writes)
-        return [ordering, WatchCheck(self.findings)]
+        return ordering, WatchCheck(self.findings), WorkspaceCheck(values.inspect_gm, marks, self.findings)
 
     def check_outputs(self, kernel: Kernel, host: Host) -> None:
         """After a kernel's launches, report the parts of its outputs that it left unwritten."""

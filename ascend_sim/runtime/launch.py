@@ -11,6 +11,7 @@ import numpy as np
 
 from ascend_sim.arch.a2.auto_sync import AddedSync, AutoSync
 from ascend_sim.common.diagnostics import Findings
+from ascend_sim.common.sites import Location
 from ascend_sim.engine.chip import Chip, lay_out_blocks
 from ascend_sim.engine.core import CoreModel
 from ascend_sim.engine.deadlock import find_deadlock
@@ -72,6 +73,8 @@ class Launch:
     printed: str = field(repr=False)  # by printf and its like
     added_sync: AddedSync | None = field(repr=False)  # None if automatic synchronisation was off
     skipped: Skipped = field(repr=False)
+    # The lines whose atomic adds of floats nothing orders; None without the checks.
+    unordered_sums: list[Location] | None = field(default=None, repr=False)
 
 
 @contextmanager

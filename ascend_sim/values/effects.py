@@ -1,6 +1,7 @@
 """Applies each instruction's effect at the time it completes."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from heapq import heappop, heappush
 from itertools import count
 from typing import Protocol
@@ -75,8 +76,8 @@ class Values(Observer):
         self._followers = followers
         self._order = count()
         self._cores: dict[int, _CoreData] = {}
-        # When each core next touches GM; with traffic, that is the core's end.
-        self._shared: list[tuple[float, int, _CoreData, CacheTraffic | None]] = []
+        # When each core next touches GM, with anything that is to be done then.
+        self._shared: list[tuple[float, int, _CoreData, Callable[[], None] | None]] = []
         self._stored: set[Allocation] = set()
         self._comparisons = Comparisons()
 
@@ -126,6 +127,10 @@ class Values(Observer):
         _, number, comparison = max(due)
         self._comparisons[number].append(comparison)
 
+    def inspect_gm(self, core: CoreId, time: float, look: Callable[[GlobalMemory], None]) -> None:
+        """Call back, now or later in the launch, with GM as it is at that time."""
+        heappush(self._shared, (time, next(self._order), self._cores[core.number], partial(look, self._gm)))
+
     def _note_writer(self, core: str, op: Op) -> None:
         stores = self._writers.setdefault(op.tile.allocation, {})
         earlier = stores.get(op.tile)
@@ -165,7 +170,8 @@ class Values(Observer):
             follower.accessed(core, op, traffic)
 
     def core_finished(self, core: CoreId, time: float, traffic: CacheTraffic) -> None:
-        heappush(self._shared, (time, next(self._order), self._cores[core.number], traffic))
+        data = self._cores[core.number]
+        heappush(self._shared, (time, next(self._order), data, partial(self._retire, data, traffic)))
 
     def launch_finished(self, end: Stamp, completed: bool) -> None:
         self._settle(np.inf)
@@ -177,10 +183,10 @@ class Values(Observer):
     def _settle(self, now: float) -> None:
         shared = self._shared
         while shared and shared[0][0] <= now:
-            time, _, data, last_traffic = heappop(shared)
+            time, _, data, then = heappop(shared)
             self._catch_up(data, time)
-            if last_traffic is not None:
-                self._retire(data, last_traffic)
+            if then:
+                then()
 
     def _catch_up(self, data: _CoreData, time: float) -> None:
         due = data.due

@@ -8,6 +8,7 @@ from ascend_sim.lang import (
     HardEvent,
     LoadData2DParams,
     LoadData2dTransposeParams,
+    Pipe,
     float16,
     float32,
     int8,
@@ -92,3 +93,29 @@ def test_a_transposing_load_may_spill_less_than_a_square(fractals_apart, races):
             core.load_data_with_transpose(l0[512 * fractals_apart * band :], l1[2048 * band :], params)
 
     assert [found.kind for found in run_adhoc(aic).diagnostics] == ["race"] * races
+
+
+@pytest.mark.parametrize(
+    ("dtype", "cores", "has_barrier", "is_unordered"),
+    [
+        (float32, 1, False, True),
+        (float32, 1, True, False),
+        (float32, 2, True, True),
+        (int32, 2, False, False),
+    ],
+)
+def test_float_atomics_in_no_fixed_order_are_noted_and_no_fault(dtype, cores, has_barrier, is_unordered):
+    async def aiv(core, gm):
+        x = core.ub.alloc(64, dtype)
+        core.duplicate(x, 1)
+        core.signal(HardEvent.V_MTE3)
+        core.set_atomic_add()
+        for _ in range(3):
+            core.data_copy(gm.total, x)
+            if has_barrier:
+                core.pipe_barrier(Pipe.MTE3)
+        core.set_atomic_none()
+
+    result = run_adhoc(aiv=aiv, cores=cores, inputs={"total": np.zeros(64, dtype)})
+    assert_silent(result)
+    assert len(result.to_dict()["unordered_sums"]) == ("no fixed order" in str(result)) == is_unordered

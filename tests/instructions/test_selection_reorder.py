@@ -58,7 +58,14 @@ def test_gather_with_a_count_and_with_a_mask(dtype):
 
 
 @pytest.mark.parametrize(
-    ("offset", "wanted"), [(28, []), (32, ["uninitialised"]), (256, ["out_of_bounds"]), (2, ["alignment"])]
+    ("offset", "wanted"),
+    [
+        (28, []),
+        (32, ["uninitialised"]),
+        (256, ["uninitialised", "out_of_bounds"]),
+        (2**20, ["out_of_bounds"]),
+        (2, ["alignment"]),
+    ],
 )
 def test_a_gather_is_judged_by_the_bytes_that_its_offsets_reach(offset, wanted):
     def gather(core, dst, offsets):

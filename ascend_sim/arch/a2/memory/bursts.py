@@ -17,6 +17,8 @@ from ascend_sim.arch.a2.memory.transfers import (
     store_timing,
     view_of,
 )
+from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES
+from ascend_sim.arch.a2.vector.own_source import Pieces
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction, Timing
@@ -148,6 +150,16 @@ class BlockCopy(_Bursts):
     @cached_property
     def placed(self) -> Rows:
         return self._rows(self.bursts.dst_gap)
+
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """Within UB: what it writes and what it reads, in the vector unit's steps of 256 B."""
+        sides = []
+        for place, (count, length, pitch) in enumerate((self.placed, self.taken)):
+            starts = np.add.outer(np.arange(count) * pitch, np.arange(0, length, BLOCK_BYTES)).ravel()
+            sides.append(
+                [Pieces(place, starts, BLOCK_BYTES, np.arange(len(starts)) * BLOCK_BYTES // REPEAT_BYTES)]
+            )
+        return sides[0], sides[1]
 
     def _rows(self, gap: int) -> Rows:
         count, blocks = self.bursts[:2]

@@ -20,6 +20,7 @@ from ascend_sim.arch.a2.memory.params import (
     DataCopyParams,
     Nd2NzParams,
 )
+from ascend_sim.arch.a2.vector.own_source import destroyed_source, writes_over_source
 from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
@@ -134,7 +135,10 @@ class DataCopyPadCalls(AtomicCalls):
     def _copy_blocks(self, dst: Tensor, src: Tensor, bursts: DataCopyParams) -> None:
         check_blocks(bursts)
         if bursts.block_count and bursts.block_len:
-            self._issue(BlockCopy(src.space, dst.space, self._combine_into(dst), bursts), dst, src)
+            copy = BlockCopy(src.space, dst.space, self._combine_into(dst), bursts)
+            op = self._issue(copy, dst, src)
+            if src.space is dst.space and writes_over_source(op):
+                self._report(destroyed_source(op, *copy.pieces()))
 
     def _store_unaligned(self, dst: Tensor, src: Tensor, bursts: DataCopyExtParams) -> None:
         check_bytes(bursts, src.dtype.itemsize)

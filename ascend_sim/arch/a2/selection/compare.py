@@ -23,6 +23,7 @@ from ascend_sim.arch.a2.vector.forms import BinaryRepeatParams, UnaryRepeatParam
 from ascend_sim.arch.a2.vector.lanes import Elements, Lanes, Strides, elements
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
 from ascend_sim.arch.a2.vector.mask import FULL_MASK, Mask, mask_bits
+from ascend_sim.arch.a2.vector.own_source import Pieces
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.calls import call, enumeration
@@ -46,6 +47,11 @@ class CmpMode(StrEnum):
     GE = "greater_equal"
     EQ = "equal"
     NE = "not_equal"
+
+
+def _holds(mode: CmpMode, left: Any, right: Any) -> np.ndarray:
+    """On this chip a NaN fails every comparison, even NE."""
+    return (left < right) | (left > right) if mode is CmpMode.NE else getattr(np, mode)(left, right)
 
 
 class Compare(Instruction):
@@ -96,13 +102,7 @@ class Compare(Instruction):
 
     def execute(self, bits: Bytes, *sources: Any) -> None:
         immediates = sources[len(self.strides) :]
-        left, right = [*self._inputs(sources), *immediates]
-        # On this chip a NaN fails every comparison, even NE.
-        holds = (
-            (left < right) | (left > right)
-            if self.mode is CmpMode.NE
-            else getattr(np, self.mode)(left, right)
-        )
+        holds = _holds(self.mode, *self._inputs(sources), *immediates)
         bits[: self._size] = np.packbits(self._by_byte(holds), bitorder="little")
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
@@ -110,6 +110,12 @@ class Compare(Instruction):
         # A byte is therefore undefined only if all its lanes are.
         carried = worst_mark(*map(element_marks, self._inputs(marks[1:])))
         marks[0][: self._size] = self._by_byte(carried).min(axis=1)
+
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """What it writes in UB, and what it reads."""
+        repeats, lanes = self._active.shape
+        sources = [Pieces.of_elements(place, x, self._active) for place, x in enumerate(self._sources, 1)]
+        return [Pieces.of_repeats(0, repeats, lanes // 8)], sources
 
     def _inputs(self, data: Sequence[Bytes]) -> list[np.ndarray]:
         return [source.get(each) for source, each in zip(self._sources, data, strict=False)]
@@ -249,7 +255,9 @@ class CompareCalls(SelectionForms):
             if done:
                 tensors = [dst.with_layout(1, np.dtype(np.uint8)).element(done // 8)]
                 tensors += [source.element(done) for source in sources]
-            self._issue(Compare(mode, src0.dtype, lanes, strides), *tensors, immediates=immediates)
+            compare = Compare(mode, src0.dtype, lanes, strides)
+            op = self._issue(compare, *tensors, immediates=immediates)
+            self._check_overlap(op, compare.pieces, may_share=True)
 
     def _whole_repeats(self, count: int, per_repeat: int) -> int:
         require_field("the element count", count, 2**31)

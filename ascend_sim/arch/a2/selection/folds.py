@@ -11,6 +11,7 @@ from ascend_sim.arch.a2.selection.forms import MOST_REPEATS, lanes_of, require_s
 from ascend_sim.arch.a2.selection.results import WORD_BYTES, WRITES_WORD
 from ascend_sim.arch.a2.vector.lanes import Elements, Lanes, Strides, consecutive, elements, spans_of
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
+from ascend_sim.arch.a2.vector.own_source import Pieces
 from ascend_sim.arch.a2.vector.saturation import saturated
 from ascend_sim.arch.a2.vector.special_values import larger, smaller
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
@@ -222,6 +223,12 @@ class Fold(_Reduction):
         self._target.put(marks[0], as_elements(carried, self._record))
         if self.finds_extreme:
             marks[2][:WORD_BYTES] = carried.max(initial=0)
+
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """What it writes, and what it reads."""
+        return [Pieces.of_elements(0, self._target, self._stored)], [
+            Pieces.of_elements(1, self._source, self._active)
+        ]
 
     def _by_group(self, table: np.ndarray) -> np.ndarray:
         return table.reshape(len(table), lanes_of(self.dtype) // self._group, self._group)

@@ -1,6 +1,6 @@
 """What the calls of this family share: their operand checks, and the waits and scratch inside them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from ascend_sim.arch.a2.selection.results import ScalarMove
 from ascend_sim.arch.a2.vector.calls import VectorCalls
 from ascend_sim.arch.a2.vector.forms import require_tensors
 from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Strides, Walk
+from ascend_sim.arch.a2.vector.own_source import Pieces, destroyed_source, shared_source, writes_over_source
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space
 from ascend_sim.instructions.rules import require_field, require_same_type, require_space, require_type
 from ascend_sim.instructions.scalar import ScalarRead
 from ascend_sim.instructions.sync import SetFlag, WaitFlag
+from ascend_sim.instructions.template import Op
 from ascend_sim.layout.dtypes import DType, uint8
 from ascend_sim.layout.layout import packed
 from ascend_sim.layout.region import Allocation
@@ -52,6 +54,13 @@ class SelectionForms(VectorCalls, EventCalls):
         require_same_type(name, *tensors)
         for tensor in tensors:
             require_space("a vector operand", tensor, Space.UB)
+
+    def _check_overlap(
+        self, op: Op, pieces: Callable[[], tuple[list[Pieces], list[Pieces]]], *, may_share: bool
+    ) -> None:
+        """`may_share` if the result may replace a source that has been read."""
+        if writes_over_source(op):
+            self._report(destroyed_source(op, *pieces()) or (None if may_share else shared_source(op)))
 
     def _hand_over(self, *events: HardEvent) -> None:
         """Events that Ascend C puts inside a call, with the lowest ids that `alloc_event_id` has left."""

@@ -1,7 +1,7 @@
 """Brcb, Gather and Gatherb, which fill lanes or blocks from other places."""
 
 import operator
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.selection.forms import (
     BLOCKS_IN_REPEAT,
     MOST_REPEATS,
+    PACKED,
     SelectionForms,
     lanes_of,
     require_strides,
@@ -20,13 +21,14 @@ from ascend_sim.arch.a2.selection.timing import at_least, plus
 from ascend_sim.arch.a2.vector.lanes import Elements, Lanes, Strides, elements
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
 from ascend_sim.arch.a2.vector.mask import FULL_MASK, Mask
+from ascend_sim.arch.a2.vector.own_source import Pieces, overlap_concern
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.base import Instruction, Timing
+from ascend_sim.instructions.base import Concern, Instruction, Timing
 from ascend_sim.instructions.calls import U8, U16, call, struct
-from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, writes
+from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, span, writes
 from ascend_sim.instructions.marks import as_elements, element_marks
-from ascend_sim.instructions.rules import illegal, require_field
+from ascend_sim.instructions.rules import require_field
 from ascend_sim.layout.dtypes import DType, int32, uint16, uint32
 from ascend_sim.layout.layout import c0_of
 from ascend_sim.layout.tensor import Tensor
@@ -65,6 +67,10 @@ class _Fill(Instruction):
     def _target(self) -> Elements:
         return elements(self.lanes, lanes_of(self.dtype), self.dtype, self.strides)
 
+    @cached_property
+    def _written(self) -> Pieces:
+        return Pieces.of_elements(0, self._target, self.lanes.active(lanes_of(self.dtype)))
+
     @property
     def _repeats(self) -> int:
         return self.lanes.repeats(lanes_of(self.dtype))
@@ -87,13 +93,9 @@ class Broadcast(_Fill):
     def placement(self, addresses: Sequence[int]) -> Hashable:
         return tuple(addresses)
 
-    def check(self, placement: tuple[int, int]) -> None:
-        super().check(placement)
-        dst, src = placement
-        # One repeat reads its eight elements before it writes, so only more can destroy their source.
-        source = span(self._size)
-        if self._repeats > 1 and any(written.meets(source, src - dst) for written in self._target.spans):
-            raise illegal("brcb's destination overlaps its source", "keep them apart")
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """What it writes, and what it reads."""
+        return [self._written], [Pieces.of_repeats(1, self._repeats, BLOCKS_IN_REPEAT * self.dtype.itemsize)]
 
     def footprint(self) -> Sequence[Operand]:
         return (writes(Space.UB, *self._target.spans), reads(Space.UB, span(self._size)))
@@ -109,13 +111,16 @@ class Broadcast(_Fill):
 class Gather(_Fill):
     """Its operands are dst, the table and the byte offsets into it: one for each lane, or for each block.
 
-    Which bytes it reads is data. The checks therefore take it to read all of the table, and it
-    refuses to read anything else. Undefined bytes are followed exactly.
+    Which bytes it reads is data, so the race check takes it to read all of the table. The chip's only
+    bound is UB. Undefined bytes are followed exactly.
     """
 
     base: int
     table_bytes: int
     takes_blocks: bool = False
+    done_bytes: int = 0  # just before dst, and written by the same call
+
+    has_stray_reads = True
 
     @property
     def name(self) -> str:
@@ -139,14 +144,13 @@ class Gather(_Fill):
             raise KernelError(
                 "alignment", f"the base offset {self.base} is not a multiple of {self._piece} bytes"
             )
-        if not 0 <= self.base < self.table_bytes:
-            problem = f"the base offset {self.base} is outside the source's {self.table_bytes} bytes"
-            raise KernelError("out_of_bounds", problem)
+        require_field("the base offset", self.base, 2**32 - 1)
 
     def footprint(self) -> Sequence[Operand]:
+        table = [span(self.table_bytes - self.base, start=self.base)] if self.base < self.table_bytes else []
         return (
             writes(Space.UB, *self._target.spans),
-            reads(Space.UB, span(self.table_bytes - self.base, start=self.base)),
+            reads(Space.UB, *table),
             reads(Space.UB, *self._offsets.spans),
         )
 
@@ -163,19 +167,67 @@ class Gather(_Fill):
         carried = np.maximum(element_marks(self._fetch(marks[1], operands[2])), of_offsets[:, None])
         self._target.put(marks[0], as_elements(carried.ravel(), self.dtype))
 
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """What it writes, and what it reads of the offsets."""
+        return [self._written], [Pieces.of_elements(2, self._offsets, self._offset_lanes)]
+
+    def stray_reads(self, *operands: Any) -> Span | None:
+        _, table, offsets = operands
+        starts = self._starts(offsets)
+        stray = starts[starts + self._piece > self.table_bytes]
+        if not len(stray) or stray.max() + self._piece > len(table):  # the effect refuses to leave UB
+            return None
+        return span(int(stray.max() - stray.min()) + self._piece, start=int(stray.min()))
+
+    def needs_review(self, immediates: tuple[Any, ...]) -> bool:
+        return True
+
+    def review(self, addresses: Sequence[int], *operands: Any) -> Iterator[Concern]:
+        dst, table, _ = addresses
+        if stray := self.stray_reads(*operands):
+            first, end = table + stray.start, table + stray.end
+            message = (
+                f"the offsets of this gather lead to UB bytes {first}..{end}, outside its source's "
+                f"{self.table_bytes} bytes; the chip reads them, but they are not checked for races"
+            )
+            remedy = "offsets count bytes; if these are meant, give a source that covers them"
+            yield Concern("out_of_bounds", message, remedy, "warning", (first, end))
+        taken = self._starts(operands[2]) + table - dst
+        inside = (taken >= -self.done_bytes) & (taken < self._target.end)
+        if inside.any():
+            yield from self._overlap(dst, taken[inside], self._offset_lanes.nonzero()[0][inside])
+
+    def _overlap(self, dst: int, taken: np.ndarray, readers: np.ndarray) -> Iterator[Concern]:
+        """`taken` counts bytes from dst, and `readers` has the repeat that takes each."""
+        width, written = self.dtype.itemsize, self._written
+        writer = np.full(self._target.end // width, np.inf)
+        np.minimum.at(writer, written.starts // width, written.repeats.astype(float))
+        writers = np.where(taken < 0, -1, writer[taken.clip(0) // width])
+        is_lost = bool((writers < readers).any())
+        hit = taken[writers < readers if is_lost else np.isfinite(writers)]
+        if len(hit):
+            first, last = dst + int(hit.min()), dst + int(hit.max())
+            yield overlap_concern(self.name, first, last + self._piece, is_lost=is_lost)
+
+    @cached_property
+    def _offset_lanes(self) -> np.ndarray:
+        return self.lanes.active(BLOCKS_IN_REPEAT if self.takes_blocks else lanes_of(self.dtype))
+
+    def _starts(self, offsets: Bytes) -> np.ndarray:
+        return self._offsets.get(offsets).astype(np.int64) + self.base
+
     def _fetch(self, table: Bytes, offsets: Bytes) -> np.ndarray:
         """A row of elements for each offset."""
-        starts, piece = self._offsets.get(offsets).astype(np.int64) + self.base, self._piece
-        outside = f"outside the source's {self.table_bytes} bytes"
+        starts, piece = self._starts(offsets), self._piece
         for kind, wrong, why in (
-            ("out_of_bounds", starts + piece > self.table_bytes, outside),
+            ("out_of_bounds", starts + piece > len(table), "past the end of UB"),
             ("alignment", starts % piece != 0, f"not a multiple of {piece}"),
         ):
             if wrong.any():
                 first = int(wrong.argmax())
                 problem = f"offset number {first} of a gather leads to byte {starts[first]}, which is {why}"
                 raise KernelError(kind, problem, "offsets count bytes, from the start of the source", "UB")
-        pieces = table[: self.table_bytes // piece * piece].reshape(-1, piece)
+        pieces = table[: len(table) // piece * piece].reshape(-1, piece)
         return pieces[starts // piece].view(self.dtype)
 
 
@@ -199,7 +251,8 @@ class GatherCalls(SelectionForms):
         self.reset_mask()
         if repeat_times:
             strides = Strides(*(params or BrcbRepeatParams()))
-            self._issue(Broadcast(dst.dtype, Lanes(repeat_times, FULL_MASK, False), strides), dst, src)
+            broadcast = Broadcast(dst.dtype, Lanes(repeat_times, FULL_MASK, False), strides)
+            self._check_overlap(self._issue(broadcast, dst, src), broadcast.pieces, may_share=False)
 
     @call(
         f"{_GATHER}, const uint64_t mask[2], uint8_t repeat_times, uint16_t dst_rep_stride)",
@@ -218,7 +271,7 @@ class GatherCalls(SelectionForms):
     ) -> None:
         """dst[i] = the element at byte `base + offsets[i]` of `src`.
 
-        An offset must stay inside `src`, and the race check takes all of `src` as read: pass just the table.
+        The race check takes all of `src` as read, and nothing else: pass just the table.
         """
         self._require_vectors("gather", A2.types.movable, dst, src)
         self._require_vectors("a gather's offsets", (uint32, int32), offsets)
@@ -227,12 +280,16 @@ class GatherCalls(SelectionForms):
             require_field("the element count", operator.index(count), 256 * per_repeat - 1)  # type: ignore[arg-type]
             repeats, tail = divmod(operator.index(count), per_repeat)  # type: ignore[arg-type]
             done = repeats * per_repeat
-            self.gather(dst, src, offsets, base, per_repeat, repeats)
-            self.gather(dst.element(done), src, offsets.element(done), base, tail, int(tail > 0))
-        elif repeat_times:
-            with self._masked(count, repeat_times, per_repeat) as lanes:
-                instruction = Gather(dst.dtype, lanes, Strides(1, dst_rep_stride), base, bytes_from(src))
-                self._issue(instruction, dst, src, offsets)
+            parts = [(0, per_repeat, repeats), (done, tail, int(tail > 0))]
+        else:
+            parts = [(0, count, repeat_times)]  # type: ignore[list-item]
+        strides = PACKED if repeat_times is None else Strides(1, dst_rep_stride)
+        for done, mask, times in (part for part in parts if part[2]):
+            with self._masked(mask, times, per_repeat) as lanes:
+                gather = Gather(
+                    dst.dtype, lanes, strides, base, bytes_from(src), False, done * dst.dtype.itemsize
+                )
+                self._issue_gather(gather, dst.element(done), src, offsets.element(done))
 
     @call(
         "template <typename T> void Gatherb(Local<T> dst, Local<T> src, Local<uint32_t> offsets, "
@@ -254,7 +311,10 @@ class GatherCalls(SelectionForms):
         self.reset_mask()
         if repeat_times:
             lanes, strides = Lanes(repeat_times, FULL_MASK, False), Strides(block_stride or 1, repeat_stride)
-            self._issue(Gather(dst.dtype, lanes, strides, 0, bytes_from(src), True), dst, src, offsets)
+            self._issue_gather(Gather(dst.dtype, lanes, strides, 0, bytes_from(src), True), dst, src, offsets)
+
+    def _issue_gather(self, gather: Gather, *tensors: Tensor) -> None:
+        self._check_overlap(self._issue(gather, *tensors), gather.pieces, may_share=True)
 
 
 def bytes_from(tensor: Tensor) -> int:

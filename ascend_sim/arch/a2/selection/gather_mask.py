@@ -15,6 +15,7 @@ from ascend_sim.arch.a2.selection.results import KEPT_COUNT, WORD_BYTES, WRITES_
 from ascend_sim.arch.a2.vector.lanes import Elements, Strides, lane_offsets, placed
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE
+from ascend_sim.arch.a2.vector.own_source import Pieces
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
@@ -119,6 +120,13 @@ class Compress(Instruction):
         marks[2][:WORD_BYTES] = of_bits
         self._store(marks[0], as_elements(np.maximum(carried, of_bits), self.dtype))
 
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """With a built-in pattern: what it writes, and what it reads, in steps of 256 B of the source."""
+        width, total = self.dtype.itemsize, self.params.repeat_times * self.per_repeat
+        steps = np.arange(total) // min(self.per_repeat, lanes_of(self.dtype))
+        written = Pieces(0, np.arange(self.most_kept) * width, width, steps[self._kept()])
+        return [written], [Pieces(1, self._source.indices() * width, width, steps)]
+
     def _bits(self, data: Bytes) -> np.ndarray:
         return strided(data, uint8, self._bit_rows, (self._bit_bytes, 1))
 
@@ -174,7 +182,9 @@ class GatherMaskCalls(SelectionForms):
         self._set_own_mask(mask)
         per_repeat = mask if reduce_mode else lanes_of(dst.dtype)
         compress = Compress(dst.dtype, built_in, per_repeat, params, bytes_from(dst) // dst.dtype.itemsize)
-        self._issue(compress, dst, src, KEPT_COUNT, *bits)
+        op = self._issue(compress, dst, src, KEPT_COUNT, *bits)
+        if built_in:
+            self._check_overlap(op, compress.pieces, may_share=True)
         found = self._read_kept_count()
         self.set_mask_norm()
         return self._pending(lambda: compress.most_kept if built_in else int(found[0][0]))

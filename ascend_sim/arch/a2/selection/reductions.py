@@ -209,4 +209,6 @@ class ReductionCalls(SelectionForms):
             fold = Fold(
                 ReduceType(kind), src.dtype, lanes, of_src, saturates, scope, dst_stride, order, instructions
             )
-            self._issue(fold, dst, src, *[EXTREME] * fold.finds_extreme)
+            op = self._issue(fold, dst, src, *[EXTREME] * fold.finds_extreme)
+        if lanes.repeats(lanes_of(src.dtype)) > 1:
+            self._check_overlap(op, fold.pieces, may_share=True)

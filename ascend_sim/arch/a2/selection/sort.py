@@ -13,6 +13,8 @@ from ascend_sim.arch.a2.selection.forms import MOST_REPEATS, SelectionForms
 from ascend_sim.arch.a2.selection.results import MERGED_COUNTS, WORD_BYTES, WRITES_WORD
 from ascend_sim.arch.a2.selection.timing import plus
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
+from ascend_sim.arch.a2.vector.own_source import Pieces
+from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.calls import U8, U16, call, cpp, struct
@@ -97,6 +99,14 @@ class Sort32(Instruction):
         carried = _tainted(self._records(*marks[1:]), self.dtype)
         marks[0][: carried.size] = _reordered(carried, self._order(self._records(*operands[1:])))
 
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """What it writes, and what it reads."""
+        widths = enumerate((_RECORD_BYTES, self.dtype.itemsize, _INDEX_BYTES))
+        records, *sources = (
+            Pieces.of_repeats(place, self.repeat_times, _RUN * width) for place, width in widths
+        )
+        return [records], sources
+
     def _records(self, scores: Bytes, indices: Bytes) -> np.ndarray:
         total, width = self.repeat_times * _RUN, self.dtype.itemsize
         records = np.zeros((total, _RECORD_BYTES), uint8)
@@ -135,7 +145,9 @@ class Merge(Instruction):
             require_field("a list's length", length, 4095)
         for length, shift in zip(self.lengths, placement, strict=True):
             if length and self._spans(sum(self.lengths))[0].meets(self._spans(length)[0], shift):
-                raise illegal("mrg_sort's destination overlaps one of its lists", "keep them apart")
+                raise KernelError(
+                    "overlap", "mrg_sort's destination overlaps one of its lists", "keep them apart"
+                )
 
     def footprint(self) -> Sequence[Operand]:
         # As an update, what an early stop does not reach stays as undefined as it was.
@@ -190,7 +202,8 @@ class SortCalls(SelectionForms):
         self._require_vectors("sort32", A2.types.reals, dst, scores)
         self._require_vectors("sort32's indices", (uint32, int32), indices)
         if repeat_times:
-            self._issue(Sort32(dst.dtype, repeat_times), dst, scores, indices)
+            sort = Sort32(dst.dtype, repeat_times)
+            self._check_overlap(self._issue(sort, dst, scores, indices), sort.pieces, may_share=False)
 
     @call(
         "template <typename T> void MrgSort("

@@ -9,6 +9,8 @@ import numpy as np
 from ascend_sim.arch.a2.selection.forms import MOST_REPEATS, SelectionForms
 from ascend_sim.arch.a2.vector.lanes import REPEAT_BYTES, Walk
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
+from ascend_sim.arch.a2.vector.own_source import Pieces, shared_source
+from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, HardEvent, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
@@ -132,6 +134,15 @@ class TransposeBlocks(Instruction):
         for place, each in enumerate(operands[:_ROWS]):
             dst.view(each)[...] = turned[:, place]
 
+    def pieces(self) -> tuple[list[Pieces], list[Pieces]]:
+        """What it writes, and what it reads."""
+        turns = np.arange(self.params.repeat_times)
+        written, read = (
+            [Pieces(first + row, side.start + turns * side.stride, side.run, turns) for row in range(_ROWS)]
+            for first, side in zip((0, _ROWS), self._sides(), strict=True)
+        )
+        return written, read
+
 
 class TransposeSquare(Instruction):
     """Of 16 x 16 two-byte elements."""
@@ -176,7 +187,9 @@ class TransposeImages(Instruction):
 
     def check(self, placement: bool) -> None:
         if placement:
-            raise illegal("a transpose between NCHW and NHWC cannot overlap its source", "keep them apart")
+            raise KernelError(
+                "overlap", "a transpose between NCHW and NHWC cannot overlap its source", "keep them apart"
+            )
 
     def footprint(self) -> Sequence[Operand]:
         work = writes(Space.UB, *[span(self.work_bytes)] * bool(self.work_bytes))
@@ -218,7 +231,9 @@ class TransposeCalls(SelectionForms):
             raise illegal(f"TRANSPOSE_ND2ND_B16 turns 16 x 16, not {params.h_size} x {params.w_size}")
         else:
             self._require_vectors("transpose", (int16, uint16, float16), dst, src)
-            self._issue(TransposeSquare(), dst, src)
+            op = self._issue(TransposeSquare(), dst, src)
+            if dst.address != src.address:  # the manual lets them coincide
+                self._report(shared_source(op))
 
     @call(
         "template <typename T> void TransDataTo5HD("
@@ -252,7 +267,10 @@ class TransposeCalls(SelectionForms):
             blocks = [ub.element(int(address) % _ADDRESSABLE_BYTES) for address in blocks]
         self._issue(ScalarWork(_ADDRESS_REGISTERS))
         if params.repeat_times:
-            self._issue(TransposeBlocks(np.dtype(dtype).itemsize, params), *blocks)
+            transpose = TransposeBlocks(np.dtype(dtype).itemsize, params)
+            op = self._issue(transpose, *blocks)
+            if params.repeat_times > 1:
+                self._check_overlap(op, transpose.pieces, may_share=True)
         return None
 
     def _transpose_listed(

@@ -1,7 +1,7 @@
 """Synchronisation of vector cores through words in GM.
 
 The chip polls those words. Here the engine knows who waits for whom, and each trip to GM costs L2's latency.
-So the workspace is taken to be zero at the start, as the manual demands, and its contents do not change.
+So the workspace's contents do not change. The checks see that they start at zero, as the manual demands.
 """
 
 from zlib import crc32
@@ -82,7 +82,7 @@ class SoftSyncCalls(VariableCalls):
             if self.block_idx >= group:
                 raise illegal(f"this barrier is for the first {group} cores, and {self._name} comes to it")
             self._issue(PipeBarrier(Pipe.ALL))
-            self._trip(gm, ub, group, group)  # for its own count
+            self._trip(gm, ub, group, group, range(group))  # for its own count
             self._poll(gm, f"the soft barrier of {group} cores", Role.MEET, group)
             self._trip(gm, ub, group, group)  # the poll that finds everyone there
         return self._pending()
@@ -99,7 +99,7 @@ class SoftSyncCalls(VariableCalls):
             lowered = f"the lowering of {flag}"
             self._issue(PipeBarrier(Pipe.ALL))
             self._poll(gm, *((lowered, Role.TAKE_PRIMED) if is_set else (flag, Role.TAKE)))
-            self._trip(gm, ub, blocks, 1)
+            self._trip(gm, ub, blocks, 1, range(blocks - 1, blocks))
             self._store(gm, *((flag, Role.POST) if is_set else (lowered, Role.RETURN)))
         return self._pending()
 
@@ -109,11 +109,13 @@ class SoftSyncCalls(VariableCalls):
         self._issue(PipeBarrier(Pipe.ALL))
         self._trip(gm, ub, self.block_num, self.block_num + 1)
 
-    def _trip(self, gm: Tensor, ub: Tensor, gm_blocks: int, ub_blocks: int) -> None:
+    def _trip(
+        self, gm: Tensor, ub: Tensor, gm_blocks: int, ub_blocks: int, counted: range = range(0)
+    ) -> None:
         for tensor, space in ((gm, Space.GM), (ub, Space.UB)):
             require_space(f"the {space} workspace", tensor, space)
             require_type("a soft synchronisation", tensor.dtype, (int32,))
-        self._issue(WorkspaceTrip(gm_blocks * BLOCK_BYTES, ub_blocks * BLOCK_BYTES), gm, ub)
+        self._issue(WorkspaceTrip(gm_blocks * BLOCK_BYTES, ub_blocks * BLOCK_BYTES, counted), gm, ub)
 
     def _store(self, gm: Tensor, what: str, role: Role, group: int = 0) -> PolledSet:
         purpose = f"{what} in {gm.allocation}+{gm.address}"

@@ -1,6 +1,6 @@
 """The one instruction behind every operation that works lane by lane, and what all vector costs share."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -18,16 +18,16 @@ from ascend_sim.arch.a2.vector.lanes import (
     lanes_in_repeat,
 )
 from ascend_sim.arch.a2.vector.overlap import Overlap, overlap
-from ascend_sim.arch.a2.vector.special_values import replace_nans
+from ascend_sim.arch.a2.vector.special_values import replace_nans, unusual_nans
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.base import BankConflict, Instruction, Timing
+from ascend_sim.instructions.base import BankConflict, Concern, Instruction, Timing
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, updates, writes
 from ascend_sim.instructions.marks import as_elements, element_marks, worst_mark
 from ascend_sim.instructions.rules import require_field
-from ascend_sim.layout.dtypes import FLOATS, DType, int16
+from ascend_sim.layout.dtypes import FLOATS, DType, dtype_name, int16
 from ascend_sim.layout.layout import ceil_div
 
 _READS_PER_BEAT = 2  # the manual's FusedMulAdd: three operands at different addresses halve the rate
@@ -165,6 +165,24 @@ class Lanewise(Instruction):
         for step in self._steps(marks):
             carried = worst_mark(*map(element_marks, self._inputs(step, marks)))
             step[0].put(marks[0], as_elements(carried, self.dtypes[0]))
+
+    def needs_review(self, immediates: tuple[Any, ...]) -> bool:
+        neutral = self.opcode.neutral
+        return neutral is not None and self._computes_floats and float(immediates[0]) == neutral
+
+    def review(self, addresses: Sequence[int], *operands: Any) -> Iterator[Concern]:
+        """A multiplication by 1, or its like, is often meant as a move of any type's bits."""
+        _, src, scalar = operands
+        if not (lost := unusual_nans(self.operands[1].get(src))).any():
+            return
+        dtype, lanes = self.dtypes[1], self.operands[1].indices()[lost]
+        first, end = (addresses[1] + int(lane) * dtype.itemsize for lane in (lanes.min(), lanes.max() + 1))
+        message = (
+            f"{self.name} with {scalar} is no plain move: {len(lanes)} elements in UB bytes {first}..{end} "
+            f"are NaNs as {dtype_name(dtype)}, and the chip does not keep a NaN's bits"
+        )
+        remedy = "if they are data of another type, move them with copy, or as integers"
+        yield Concern("unexpected_result", message, remedy, "warning", (first, end))
 
     def _check_strides(self) -> None:
         most_block_stride = 255 if len(self.strides) > 2 else 65535
