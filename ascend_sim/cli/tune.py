@@ -150,11 +150,14 @@ def compare_command(first: str, second: str, plot: str | None, as_json: bool) ->
     """
     from ascend_sim.analysis.comparison import compare
     from ascend_sim.analysis.result import Result
+    from ascend_sim.cpp.running.input import RepeatableInput
     from ascend_sim.jobs.job import Job
 
     check_destinations(pictures=(plot,))
     with working("Simulating", as_json):
         jobs = [Job.from_words(shlex.split(command)) for command in (first, second)]
+        stdin = RepeatableInput()
+        jobs = [job if job.kernel.declares_tensors else job.changed(stdin=stdin) for job in jobs]
         both = compare(
             *(Result(job, job.execute(timing_only=True, is_final=True), timing_only=True) for job in jobs)
         )

@@ -56,6 +56,7 @@ class Program(Kernel):
     fail_on: Words | None = None  # a printed line that matches one of these fails the run
     echo: bool = False  # let its output pass through, and keep none
     directory: str | None = None  # where it runs, if not in this process's
+    stdin: RepeatableInput | None = None  # for several programs that are to read the same
     built: str | None = None  # an executable from `ascend-sim build`, to run in place of the files
 
     declares_tensors = False
@@ -64,7 +65,7 @@ class Program(Kernel):
         self.name = os.path.basename(self.files[0])  # type: ignore[misc]
         if self.launches is not None:
             require_positive(launches=self.launches)
-        self._input = RepeatableInput()
+        self._input = self.stdin or RepeatableInput()
         self._failure_patterns = failure_patterns(self.fail_on)
 
     @classmethod
@@ -89,12 +90,14 @@ class Program(Kernel):
         output = ProgramOutput(self._failure_patterns, passes_through)
         with ExitStack() as stack:
             streams = stack.enter_context(output.streams())
+            is_repeated = self.stdin or not device.has_values or self._input.has_been_given
+            stdin = stack.enter_context(self._input.from_start()) if is_repeated else None
             memory = stack.enter_context(closing(SharedMemory(device, self._allocations)))
             argv = [self.built or os.path.splitext(self.files[0])[0], *self.args]
             environment = stack.enter_context(environment_for(device.soc))
             sys.stdout.flush()
             with Process(
-                self._built, argv, memory, environment, streams[0], streams[1], self.directory
+                self._built, argv, memory, environment, streams[0], streams[1], self.directory, stdin
             ) as process:
                 status = HostCalls(device, Link(process, memory), self._built, self.launches).serve()
             device.order.host_waits_for_all()  # the device may serve another run

@@ -58,9 +58,9 @@ class Programs(ABC):
         """The engine runs inside this."""
         return nullcontext()
 
-    def again(self) -> "Programs | None":
+    @abstractmethod
+    def again(self) -> "Programs":
         """The same launch from its start, once this one has run to its end."""
-        return None
 
     def __call__(self, core_id: CoreId) -> Iterator[list[Op]]:
         core_type = CubeCore if core_id.kind is CoreKind.AIC else VectorCore

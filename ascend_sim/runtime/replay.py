@@ -136,8 +136,8 @@ class ProgramDevice(Device):
         completed = Device.run(stand_in, programs).completed
         for allocation, data in gm.items():
             data[...] = before.get(allocation, first_byte(allocation))
-        if completed and (again := programs.again()):
-            return again
+        if completed:
+            return programs.again()
         # A program's threads that a fault has stopped cannot start again.
         repeated = _Logged(_launched(programs), self)
         repeated.context, repeated.footprints = programs.context, programs.footprints

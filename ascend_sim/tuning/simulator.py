@@ -16,6 +16,7 @@ from ascend_sim.common.files import PathLike
 from ascend_sim.common.workers import Failure, Workers
 from ascend_sim.cpp.building.cache import are_unchanged, inputs_of
 from ascend_sim.cpp.program import Program
+from ascend_sim.cpp.running.input import RepeatableInput, input_so_far
 from ascend_sim.jobs.job import Job
 from ascend_sim.tuning.candidates import Entry, Setting, Variant
 from ascend_sim.tuning.cluster import Cluster
@@ -39,14 +40,15 @@ class Simulator:
     ) -> None:
         self._numbers = {variant: number for number, variant in enumerate(variants)}
         kernels = {variant.job.kernel for variant in variants}
-        self._fingerprints = {kernel: kernel_fingerprint(kernel) for kernel in kernels}
+        given, self.lacks_input = input_so_far() if Program in kernels else (b"", False)
+        self._fingerprints = {kernel: digest(kernel_fingerprint(kernel), given) for kernel in kernels}
         self._inputs: dict[Variant, str] = {}
         self._copies: dict[str, dict[str, np.ndarray]] = {}  # by their digest
         self._keeps_journal = journal is not None
         self._path = journal or default_path(
             digest([self._key(Entry(variant, Setting()), False) for variant in variants])
         )
-        run = _Runner([_in_this_directory(variant) for variant in variants])
+        run = _Runner([_as_if_run_here(variant, RepeatableInput(given)) for variant in variants])
         with ExitStack() as stack:
             self._pool = Cluster(run, scheduler, list(kernels)) if scheduler else Workers(run, jobs)
             stack.push(self._pool.__exit__)
@@ -122,9 +124,9 @@ class Simulator:
         return key_of(job, digest(fingerprint, "with checks") if checks else fingerprint)
 
 
-def _in_this_directory(variant: Variant) -> Job:
-    """A C++ program runs in the caller's directory, wherever its worker was started."""
-    here = {"directory": os.getcwd()} if variant.is_program else {}
+def _as_if_run_here(variant: Variant, stdin: RepeatableInput) -> Job:
+    """A C++ program has the caller's directory and input, wherever its worker was started."""
+    here = {"directory": os.getcwd(), "stdin": stdin} if variant.is_program else {}
     return replace(variant.job, arguments=here | variant.job.arguments)
 
 

@@ -52,6 +52,11 @@ def tune(
         variant.job.standard.require_values(timing_only=not check)
     tuner = _Tuner(space, sys.maxsize if exhaustive else budget, check, progress or (lambda *_: None))
     with Simulator(space.variants, journal, jobs, scheduler) as simulator:
+        if simulator.lacks_input:
+            space.warnings.append(
+                "Standard input is still open, and each variant got only what it held at the start. "
+                "Give the input as a file, with < FILE."
+            )
         if check and space.macros:
             tuner.agreement = Agreement(simulator, space.variants)
         tuner.search(simulator)

@@ -4,11 +4,11 @@ A timing-only run copies back junk. A launch that the junk makes the host skip n
 so only the host's control flow can tell that the run needs values.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from ascend_sim.cpp.building.debug_lines import users_line
 from ascend_sim.cpp.building.modules import Module
 from ascend_sim.cpp.building.reachability import SYMBOL
 
@@ -24,7 +24,7 @@ _JUMP = re.compile(r"(?<!unwind )label %([\w.]+)")
 
 
 def copies_before_launches(modules: Sequence[Module]) -> list[str]:
-    """The place of each call that leads to a copy, and that its function may follow with a launch.
+    """FILE:LINE of each call that leads to a copy, and that its function may follow with a launch.
 
     `modules` are the host's, before any inlining.
     """
@@ -41,12 +41,9 @@ def copies_before_launches(modules: Sequence[Module]) -> list[str]:
         mixed = (module.definitions[name] for name in module.definitions.keys() & launching & copying)
         if calls := [call for text in mixed for call in _before_launches(text, launching)]:
             metadata = module.text(kept=())
-            places |= {_place_of_call(call, metadata) for call in calls if _uses(call) & copying}
+            lines = (users_line(metadata, call) for call in calls if _uses(call) & copying)
+            places |= {at.short for at in lines if at}
     return sorted(places)
-
-
-def place_of(file: str, line: int) -> str:
-    return f"{os.path.basename(file)}:{line}"
 
 
 def _users_of(names: Iterable[str], users: dict[str, set[str]]) -> set[str]:
@@ -78,15 +75,3 @@ def _before_launches(function: str, launching: set[str]) -> Iterator[str]:
         for place, call in enumerate(calls[label], 1):
             if label in earlier or any(launches[label][place:]):
                 yield call
-
-
-def _place_of_call(call: str, metadata: str) -> str:
-    def field(node: str, name: str) -> str:
-        start = metadata.find(f"\n{node} = ") + 1
-        found = re.search(rf'\b{name}: ("[^"]*"|!?\d+)', metadata[start : metadata.find("\n", start)])
-        return found[1] if found and start else ""
-
-    location = "".join(re.findall(r"!dbg (!\d+)", call))
-    escaped = field(field(field(location, "scope"), "file"), "filename").strip('"').encode()
-    file = re.sub(rb"\\([0-9A-F]{2})", lambda found: bytes.fromhex(found[1].decode()), escaped)
-    return place_of(os.fsdecode(file), int(field(location, "line") or 0))

@@ -11,6 +11,9 @@ import termios
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
+from typing import NoReturn
+
+from ascend_sim.common.errors import UsageError
 
 _STDIN = 0
 _CHUNK_BYTES = 2**16
@@ -20,16 +23,22 @@ _SHORTEST_WAIT, _LONGEST_WAIT = 0.0005, 0.05  # seconds
 class RepeatableInput:
     """It takes from a pipe only what the program reads: the rest may be meant for a shell's loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole: bytes | None = None) -> None:
+        """Given the `whole` input it reads no more, and can serve other processes too."""
         self.has_been_given = False
-        self._taken = bytearray()
+        self._is_whole = whole is not None
+        self._taken = bytearray(whole or b"")
         self._start: int | None = None  # in a file
+
+    @classmethod
+    def parse(cls, given: object) -> NoReturn:
+        raise UsageError("a program reads the simulator's own standard input; give it a file with < FILE")
 
     @contextmanager
     def from_start(self) -> Iterator[int | None]:
         """The descriptor for one run of the program; None stands for this process's own."""
         self.has_been_given = True
-        if _is_stream():
+        if self._is_whole or _is_stream():
             with self._fed() as source:
                 yield source
             return
@@ -61,6 +70,8 @@ class RepeatableInput:
                 if given < len(self._taken):
                     given += os.write(pipe, self._taken[given : given + _CHUNK_BYTES])
                     _wait_until_read(pipe, has_ended)
+                elif self._is_whole:
+                    break
                 elif not _has_input():
                     has_ended.wait(_LONGEST_WAIT)
                 elif os.isatty(_STDIN):  # which cannot be looked into
@@ -73,6 +84,24 @@ class RepeatableInput:
                 else:
                     break
         os.close(pipe)
+
+
+def input_so_far() -> tuple[bytes, bool]:
+    """What standard input holds now, which is not taken from it, and whether more is on its way."""
+    with suppress(OSError):
+        status = os.fstat(_STDIN)
+        if stat.S_ISREG(status.st_mode):
+            return os.pread(_STDIN, status.st_size, os.lseek(_STDIN, 0, os.SEEK_CUR)), False
+        if _is_stream() and not os.isatty(_STDIN) and _has_input():
+            ending = select.poll()
+            ending.register(_STDIN, select.POLLRDHUP)
+            is_open = not ending.poll(0)
+            copy, pipe = os.pipe()
+            with open(copy, "rb") as held:
+                with open(pipe, "wb"):
+                    _show(pipe)
+                return held.read(), is_open
+    return b"", False
 
 
 def _is_stream() -> bool:

@@ -62,12 +62,20 @@ class ThreadPrograms(Programs):
 
     def __init__(self, plan: Plan, device: Device, link: Link, launched_at: Stack) -> None:
         super().__init__(plan, device.soc, device.has_values, device.progress)
+        self._device = device
         self._link = link
+        self._must_forget = False  # the calls that the runner has numbered
         self._launched_at = launched_at
         self._operands = Operands(device.soc, link.memory)
         self._recordings: dict[Registers, dict[int, Recording]] = defaultdict(dict)
         self._foresight = Foresight()
         self._most_repeated = limits.REPEATED.value
+
+    def again(self) -> "ThreadPrograms":
+        """The host's thread still waits in the launch, so the runner has its arguments."""
+        second = ThreadPrograms(self.plan, self._device, self._link, self._launched_at)
+        second._must_forget = True
+        return second
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -126,7 +134,7 @@ class ThreadPrograms(Programs):
 
     def _exchange(self, thread: _Thread, result: Any, outlook: Outlook) -> Batch:
         link = self._link
-        forgets = len(link.calls) > _MOST_NUMBERED
+        forgets, self._must_forget = self._must_forget or len(link.calls) > _MOST_NUMBERED, False
         if forgets:
             link.calls, self._recordings = [], defaultdict(dict)
         page = b""

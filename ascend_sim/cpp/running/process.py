@@ -63,6 +63,7 @@ class Process:
         stdout: IO[bytes] | None,
         stderr: IO[bytes] | None,
         directory: str | None = None,
+        stdin: int | None = None,
     ) -> None:
         self._socket, theirs = socket.socketpair()
         devices = [built.library_of(kind) or "" for kind in (CoreKind.AIV, CoreKind.AIC)]
@@ -73,6 +74,7 @@ class Process:
                 pass_fds=(theirs.fileno(), memory.file),
                 cwd=directory,
                 env=environment,
+                stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
