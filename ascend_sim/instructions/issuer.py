@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from ascend_sim.common import limits
@@ -164,12 +165,16 @@ class Issuer:
     ) -> Callable[..., None]:
         """Return a fast form of `lambda *args: function(core, *fixed, *args)`.
 
-        What the function issues is recorded once for each set of arguments and issued again from
-        the record, on any core. So it must depend only on its arguments and on the core.
+        What the function issues is recorded, and issued again from the record on any core while its
+        arguments and the variables that it reads are the same. It changes no result.
 
-        With `any_address`, one record also serves GM tensors that differ only in where they start. The
-        function must then not look at their addresses, nor reach their allocations but by its arguments.
+        With `any_address`, one record also serves GM tensors that differ only in where they start.
         """
+        if not (isinstance(function, FunctionType) and function.__module__.startswith("ascend_sim.")):
+            from ascend_sim.instructions.user_routines import user_routine
+
+            return user_routine(self, function, fixed, any_address)
+        # The building blocks' functions depend on their arguments alone, and look at no address.
         context = self._context
         shared = context.routines.setdefault((function, self._kind, fixed, any_address), {})
         mine = self._name  # marks the keys of records that depend on which core this is

@@ -69,7 +69,7 @@ class Buffer:
         try:
             return self.at(offset, shape, dtype)
         except KernelError as full:
-            if offset:
+            if offset and full.kind == "out_of_bounds":
                 full.remedy = f"earlier tensors take {offset} bytes: use smaller tiles or fewer buffers"
             raise
 
