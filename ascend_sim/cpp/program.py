@@ -60,6 +60,7 @@ class Program(Kernel):
     built: str | None = None  # an executable from `ascend-sim build`, to run in place of the files
 
     declares_tensors = False
+    is_cpp = True
 
     def __post_init__(self) -> None:
         self.name = os.path.basename(self.files[0])  # type: ignore[misc]

@@ -51,6 +51,8 @@ class SingleLaunch(Kernel):
     arguments: dict[str, Any]  # in the order of the kernel's parameters
     reference: Callable[..., Any] | None = None  # type: ignore[misc]
 
+    is_cpp = True
+
     def __post_init__(self) -> None:
         self.name = self.kernel_name  # type: ignore[misc]
 

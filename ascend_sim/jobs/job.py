@@ -224,6 +224,7 @@ class Job:
             for side in (host.inputs, host.outputs)
         )
         outcome.recording = Recording.of(device, host if kernel.declares_tensors else None)
+        _use_names_of_its_language(outcome)
         if not verifies:
             return outcome
         outcome.inputs = inputs
@@ -270,6 +271,14 @@ class Job:
         image = np.full(tensor.allocation.size, POISON, np.uint8)
         tensor.write(image, given[name] if name in given else self._drawn(host, name))
         return image
+
+
+def _use_names_of_its_language(outcome: Outcome) -> None:
+    for found in outcome.diagnostics + outcome.allowed:
+        if outcome.kernel.is_cpp:
+            from ascend_sim.cpp.spelling import respell
+
+            respell(found, {launch.name for launch in outcome.launches})
 
 
 def _replayed(device: Device, outcome: Outcome) -> Device:

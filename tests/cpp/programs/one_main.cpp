@@ -39,6 +39,16 @@ __global__ __vector__ void racy(__gm__ float* x)
     DataCopy(InGm(x), tile, COUNT);  // ascend-sim: allow race (the test of comments)
 }
 
+__global__ __vector__ void twice(__gm__ float* x)
+{
+    const LocalTensor<float> one(TPosition::VECCALC, 0, COUNT), two(TPosition::VECCALC, 1024, COUNT);
+    Duplicate(one, 1.0f, COUNT);
+    Duplicate(two, 2.0f, COUNT);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(InGm(x), one, COUNT);
+    DataCopy(InGm(x), two, COUNT);
+}
+
 __global__ __vector__ void stuck() { WaitFlag<HardEvent::MTE2_V>(EVENT_ID0); }
 
 float* device;
@@ -82,6 +92,8 @@ int main(int, char** argv)
         std::fprintf(name == "stdout" ? stdout : stderr, "first line\n%s", argv[2]);
     } else if (name == "allowed") {
         racy<<<1, nullptr, nullptr>>>(device);
+    } else if (name == "twice") {
+        twice<<<1, nullptr, nullptr>>>(device);
     } else if (name == "stuck") {
         stuck<<<1, nullptr, nullptr>>>();
     } else if (name == "compares") {
