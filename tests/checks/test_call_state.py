@@ -129,3 +129,15 @@ def test_a_barrier_of_both_kinds_of_core_needs_both():
 
     assert_reported(run_adhoc(aiv=meet, cores=2), "deadlock", says=["cube cores"])
     assert_silent(run_adhoc(meet, meet, cores=2))
+
+
+def test_a_copy_that_starts_inside_an_element_of_gm():
+    def run(offset):
+        async def aiv(core, gm):
+            source = gm.x[0].reinterpret_cast(uint8)[offset:].with_layout(8, float32)
+            core.data_copy(core.ub.alloc(8, float32), source)  # here
+
+        return run_adhoc(aiv=aiv)
+
+    assert_reported(run(1), "alignment", says=["offset 1"], severity="warning")
+    assert_silent(run(4))

@@ -139,6 +139,15 @@ class DataCopyPadCalls(AtomicCalls):
             op = self._issue(copy, dst, src)
             if src.space is dst.space and writes_over_source(op):
                 self._report(destroyed_source(op, *copy.pieces()))
+            elif Space.UB in (src.space, dst.space):
+                self._warn_of_split_element(dst if dst.space is Space.GM else src)
+
+    def _warn_of_split_element(self, tensor: Tensor) -> None:
+        """The manual's page on DataCopy with UB asks for this, though its general table does not."""
+        if tensor.address % (width := tensor.dtype.itemsize):
+            where = f"{tensor.allocation} offset {tensor.address}"
+            message = f"data_copy starts at {where}, which is not a multiple of its elements' {width} bytes"
+            self._warn("alignment", message, "check the offset; or copy the data as bytes")
 
     def _store_unaligned(self, dst: Tensor, src: Tensor, bursts: DataCopyExtParams) -> None:
         check_bytes(bursts, src.dtype.itemsize)

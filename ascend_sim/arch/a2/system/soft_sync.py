@@ -10,9 +10,10 @@ from ascend_sim.arch.a2.system.variables import VariableCalls
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.issuer import Pending
-from ascend_sim.instructions.rules import illegal, require_field, require_space, require_type
+from ascend_sim.instructions.rules import illegal, require_field, require_inside, require_space, require_type
 from ascend_sim.instructions.sync import PipeBarrier, PolledSet, PolledWait, Role, WorkspaceTrip
 from ascend_sim.layout.dtypes import int32
+from ascend_sim.layout.region import region
 from ascend_sim.layout.tensor import Tensor
 
 WORKSPACES = "Global<int32_t> gm_workspace, Local<int32_t> ub_workspace"
@@ -115,6 +116,8 @@ class SoftSyncCalls(VariableCalls):
         for tensor, space in ((gm, Space.GM), (ub, Space.UB)):
             require_space(f"the {space} workspace", tensor, space)
             require_type("a soft synchronisation", tensor.dtype, (int32,))
+        # The words are stored to, so an allocation's padding is no place for them.
+        require_inside(region(gm.allocation, gm.address, gm_blocks * BLOCK_BYTES), gm.allocation.size)
         self._issue(WorkspaceTrip(gm_blocks * BLOCK_BYTES, ub_blocks * BLOCK_BYTES, counted), gm, ub)
 
     def _store(self, gm: Tensor, what: str, role: Role, group: int = 0) -> PolledSet:
