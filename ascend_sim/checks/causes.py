@@ -10,7 +10,6 @@ from ascend_sim.checks import wording
 from ascend_sim.checks.early_sets import EarlySet, RecentEvents
 from ascend_sim.checks.history import Access
 from ascend_sim.checks.overlaps import Overlap
-from ascend_sim.checks.polling import Polling
 from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.remedies import Bytes, Evidence
 from ascend_sim.common.diagnostics import Diagnostic
@@ -126,15 +125,6 @@ class RaceCauses:
         self._count(
             self._in_gm, (earlier.op.site, later.op.site, earlier.core is later.core), earlier, later, shared
         )
-
-    def excuse_polls(self, polling: Polling) -> None:
-        """Drop the races between a poll and another core's store of the flag."""
-        for key, race in list(self._in_gm.items()):
-            read = race.later if race.earlier.is_write else race.earlier
-            if read.is_write or race.earlier.core is race.later.core:
-                continue
-            if polling.is_poll(read.op.site) or (read is race.later and polling.is_presumed(read.op.site)):
-                del self._in_gm[key]
 
     def reports(
         self, evidence: Evidence, overlaps: list[Overlap], queues: QueueCheck

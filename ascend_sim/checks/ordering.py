@@ -9,7 +9,7 @@ from ascend_sim.checks.cross_core import CrossCoreCheck
 from ascend_sim.checks.early_sets import RecentEvents
 from ascend_sim.checks.equal_writes import CompareWrites
 from ascend_sim.checks.flags import FlagCheck
-from ascend_sim.checks.polling import Polling
+from ascend_sim.checks.polls import Fetches, Polls
 from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.races import RaceCheck
 from ascend_sim.checks.remedies import Evidence
@@ -32,22 +32,29 @@ _STATE = Action.STATE
 class OrderingChecks(Observer):
     """Races, overlaps, and faults of flags and queues. They are judged by order, never by the timeline."""
 
-    def __init__(self, architecture: Architecture, findings: Findings, compare: CompareWrites) -> None:
+    def __init__(
+        self,
+        architecture: Architecture,
+        findings: Findings,
+        compare: CompareWrites,
+        polls: Polls | None = None,
+    ) -> None:
         self._architecture = architecture
         self._events = RecentEvents(architecture.event_ids)
-        self._races = RaceCheck(findings, architecture, self._events, compare)
+        self.fetches = Fetches(architecture.data_cache_line)
+        self._polls = polls
+        self._races = RaceCheck(findings, architecture, self._events, compare, self.fetches, polls)
         self._queues = QueueCheck()
         self.sums = SumOrder()
-        self._findings = findings
+        self.findings = findings
         self._sent: dict[Signal, np.ndarray] = {}
-        self._polling = Polling(architecture.data_cache_line)
         self._traffic = NO_TRAFFIC
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         nothing = np.zeros(len(cores) * LANES + 1, np.int64)
         self._cores = [CoreClocks(core, nothing) for core in cores]
-        self._flags = FlagCheck(self._architecture, self._findings, cores)
-        self._tiles = TileChecks(self._findings, cores)
+        self._flags = FlagCheck(self._architecture, self.findings, cores)
+        self._tiles = TileChecks(self.findings, cores)
         self._cross_core = CrossCoreCheck(self._architecture.cross_core_count_limit, cores)
 
     def issued(self, core: CoreId, op: Op) -> None:
@@ -55,6 +62,8 @@ class OrderingChecks(Observer):
             clocks = self._cores[core.number]
             clocks.at_issue[op.pipe].append(clocks.of_pipe[_SCALAR])
         if not op.is_sync:
+            if self._polls:
+                self._polls.follow(self._cores[core.number])
             self._tiles.issued(core, op)
             self._queues.used(core, op)
         elif op.action is _SET:
@@ -72,6 +81,8 @@ class OrderingChecks(Observer):
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         clocks, pipe, action = self._cores[core.number], op.pipe, op.action
         clock = clocks.step(pipe)
+        if self._polls:
+            self._polls.ran(clocks, op)
         if action is _SET:
             self._flags.set(core, op, clock)
             clocks.events[op.flag].append(clocks.drained(pipe))
@@ -84,12 +95,12 @@ class OrderingChecks(Observer):
             if op.unit_flag == 3:
                 self._flags.changed_state(core, op)
             self._races.access(core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued)
-            if (transfer := op.template.transfer) and transfer.is_store:
-                self._polling.stored(clocks, op, end[0])
-                if op.template.atomic:
-                    self.sums.stored((core, op, issued, clocks.counts[pipe], clocks.of_pipe[pipe]))
+            if op.template.transfer and not op.template.is_store:
+                self.fetches.copied(core, op)
+            elif op.template.transfer and op.template.atomic:
+                self.sums.stored((core, op, issued, clocks.counts[pipe], clocks.of_pipe[pipe]))
         elif action is Action.ACCESS:
-            self._polling.accessed(clocks, op, self._traffic, start)
+            self.fetches.accessed(core, op, self._traffic)
             self._races.scalar_access(
                 core, op, clocks.of_pipe[pipe], clocks.counts[pipe], issued, self._traffic
             )
@@ -119,16 +130,13 @@ class OrderingChecks(Observer):
     def launch_finished(self, end: Stamp, completed: bool) -> None:
         causes, lifetimes = self._races.causes, self._tiles.lifetimes
         overlaps = lifetimes.overlaps()
-        causes.excuse_polls(self._polling)
         evidence = Evidence(self._architecture, lifetimes, self._cross_core.tally, self._races.read_in_gm)
         for race, variant in causes.reports(evidence, overlaps, self._queues):
-            self._findings.add(race, variant)
+            self.findings.add(race, variant)
         for found in (*(overlap.diagnostic() for overlap in overlaps), *self._cross_core.reports(completed)):
-            self._findings.add(found)
+            self.findings.add(found)
         for found in (*self._races.equal_writes.false_sharing(), *self._queues.reports(completed)):
-            self._findings.add(found)
-        for found in self._polling.doubts():
-            self._findings.add(found)
+            self.findings.add(found)
         if completed:
             self._flags.check_exit()
         del self._races  # or the garbage collector would first walk through every access that it keeps

@@ -13,6 +13,7 @@ from ascend_sim.checks.core_history import CoreHistory, Slot
 from ascend_sim.checks.early_sets import RecentEvents
 from ascend_sim.checks.equal_writes import CompareWrites, EqualWrites
 from ascend_sim.checks.history import NEVER, Access, SharedHistory
+from ascend_sim.checks.polls import Fetches, Polls
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
 from ascend_sim.hardware.architecture import Architecture
@@ -58,8 +59,16 @@ class RaceCheck:
     """Give it each access with its clock. Races go to `causes`, and the rest to `findings`."""
 
     def __init__(
-        self, findings: Findings, architecture: Architecture, events: RecentEvents, compare: CompareWrites
+        self,
+        findings: Findings,
+        architecture: Architecture,
+        events: RecentEvents,
+        compare: CompareWrites,
+        fetches: Fetches,
+        polls: Polls | None,
     ) -> None:
+        self._fetches = fetches
+        self._polls = polls
         self._line_bytes = architecture.data_cache_line
         self.causes = RaceCauses(events)
         self.equal_writes = EqualWrites(compare, self._line_bytes)
@@ -119,8 +128,8 @@ class RaceCheck:
                     cache.dirty[touched.allocation, line][touched] = entry
         if traffic.written_back:
             self._publish(cache, traffic, count)
-        for line in traffic.dropped:
-            del cache.known_at_fill[line]
+        for dropped in traffic.dropped:
+            del cache.known_at_fill[dropped]
 
     def forget_before(self, known: np.ndarray) -> None:
         for core, cache in self._caches.items():
@@ -173,6 +182,8 @@ class RaceCheck:
         for earlier in history.unordered(region, access.is_write, oldest, self._line_bytes):
             if self._judge(earlier, access) or not earlier.is_write:
                 continue
+            if self._polls and self._polls.excuses(earlier, access):
+                continue
             for line in _common_lines(earlier, access, self._line_bytes):
                 if earlier.visible_in(line) <= fills[line].knows(core, earlier.core, earlier.lane):
                     continue
@@ -187,7 +198,7 @@ class RaceCheck:
     def _judge(self, earlier: Access, access: Access) -> bool:
         """Report the pair if nothing orders it, and say whether it was reported."""
         known = access.clock.knows(access.core, earlier.core, earlier.lane)
-        if earlier.visible <= known:
+        if earlier.visible <= known or (self._polls and self._polls.excuses(earlier, access)):
             return False
         if earlier.flushed:
             lines = _common_lines(earlier, access, self._line_bytes)
@@ -203,6 +214,7 @@ class RaceCheck:
             if earlier.count <= known:
                 self._findings.add(wording.unflushed(earlier, access, shared), earlier.core is access.core)
             else:
+                self._fetches.raced(earlier, access)
                 report = partial(self.causes.add_in_gm, earlier, access, shared)
                 self.equal_writes.unless_equal(earlier, access, report)
             return True
@@ -264,6 +276,6 @@ def _pipe_keeps_order(earlier: Slot, later: Slot, later_op: Op) -> bool:
 def _commute(first: Access, second: Access) -> bool:
     """Atomic stores of one kind give the same result in any order, rounding apart."""
     if first.op.instruction.bypasses_cache and second.op.instruction.bypasses_cache:
-        return first.is_write != second.is_write or first.core is second.core  # one polls the other
+        return first.core is second.core
     mode = first.op.template.atomic
     return bool(mode) and first.is_write and second.is_write and mode == second.op.template.atomic

@@ -79,10 +79,18 @@ class Findings:
         lines = frozenset((str(at), *map(str, at.stack[:1])) for at in found.locations)
         cause = (found.kind, found.severity, variant, lines)
         # Each occurrence is judged before it is merged, as one line may be allowed for one caller alone.
-        first = (self._allowed if self.allows(found) else self._by_cause).setdefault(cause, found)
-        if first is not found:
-            first.count += found.count
-            first.cores += [core for core in found.cores if core not in first.cores]
+        _merge(self._allowed if self.allows(found) else self._by_cause, cause, found)
+
+    def draft(self) -> "Findings":
+        """An empty collection with the same waivers, for findings that may be withdrawn."""
+        draft = Findings()
+        draft.waivers = self.waivers
+        return draft
+
+    def accept(self, draft: "Findings") -> None:
+        for ours, theirs in ((self._by_cause, draft._by_cause), (self._allowed, draft._allowed)):
+            for cause, found in theirs.items():
+                _merge(ours, cause, found)
 
     def allows(self, found: Diagnostic) -> bool:
         """Whether it would only be counted."""
@@ -115,3 +123,10 @@ class Findings:
     def clear(self) -> None:
         self._by_cause.clear()
         self._allowed.clear()
+
+
+def _merge(by_cause: dict[Hashable, Diagnostic], cause: Hashable, found: Diagnostic) -> None:
+    first = by_cause.setdefault(cause, found)
+    if first is not found:
+        first.count += found.count
+        first.cores += [core for core in found.cores if core not in first.cores]

@@ -72,6 +72,7 @@ class CoreModel(CoreState):
     def _finish(self, end: Stamp) -> None:
         self.end = end
         traffic = self.scalar.cache.flush()
+        self.uncore.memory.lines_written_back(traffic, end)
         for observer in self.uncore.hooks.all:
             observer.core_finished(self.id, end[0], traffic)
         self._on_end(self)

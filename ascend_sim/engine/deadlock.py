@@ -10,6 +10,7 @@ from ascend_sim.engine.core import CoreModel
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.scalar import Spin
 from ascend_sim.instructions.sync import SetFlag, WaitFlag
 from ascend_sim.instructions.template import Op
 
@@ -72,6 +73,8 @@ def _clues_on(core: CoreModel) -> Iterator[_Clue]:
     blocked = dict(_blocked_units(core))
     sources: dict[Pipe, Pipe] = {}  # for each wait whose set is queued, the pipe that has it
     for pipe, op in blocked.items():
+        if isinstance(op.instruction, Spin):
+            yield _stuck_poll(op.instruction)
         if op.pipe is pipe and op.unit_flag and not ({Pipe.M, Pipe.FIX} - {pipe}) & blocked.keys():
             yield _Clue(
                 remedy="give unit_flag=3 to a tile's last mmad and to its fixpipe, over the same fractals"
@@ -89,6 +92,17 @@ def _clues_on(core: CoreModel) -> Iterator[_Clue]:
             "each of these events is set only after another of the waits",
             "set one before its first wait: a loop must prime the free event of every slot",
         )
+
+
+def _stuck_poll(spin: Spin) -> _Clue:
+    if not spin.polled:
+        return _Clue("the loop reads nothing that another core could change", "load the flag inside the loop")
+    if not spin.looks_again:
+        remedy = "flush with data_cache_clean_and_invalid inside the loop"
+        return _Clue("the loop reads the same line of the data cache each time", remedy)
+    return _Clue(
+        "no store to those bytes is on its way", "check that a core stores the awaited value, and flushes it"
+    )
 
 
 def _unset_event(core: CoreModel, wait: WaitFlag) -> _Clue:

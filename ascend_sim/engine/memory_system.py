@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.l2 import L2Cache, Lookup
-from ascend_sim.engine.observer import CoreId
+from ascend_sim.engine.observer import CacheTraffic, CoreId
+from ascend_sim.engine.parking import Spinners
 from ascend_sim.engine.stamps import Stamp, after, later, zero
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
@@ -115,6 +116,7 @@ class MemorySystem:
 
     def __init__(self, l2: L2Cache, tariff: Tariff, architecture: Architecture) -> None:
         l2.forget_times()
+        self._data_cache_line = architecture.data_cache_line
         self._vectors_per_link = architecture.vectors_per_cube
         self.traffic = Traffic()
         self._l2 = l2
@@ -125,6 +127,7 @@ class MemorySystem:
         # A load that bypasses L2 holds its core's port until HBM has answered, and a store waits behind it.
         self._held_until: dict[int, Stamp] = {}
         self._shared_lines = SharedLines()
+        self.spinners = Spinners()
 
     def transfer(self, core: CoreId, op: Op, start: Stamp, l2: L2Cache | None = None) -> tuple[Stamp, Stamp]:
         """Return when the pipe can take its next instruction, and when the data has landed.
@@ -153,7 +156,9 @@ class MemorySystem:
             shared = later(shared, self._write_back(start, op.site, transfer.bus_bytes))
         port_is_free = later(start, self._held_until.get(core.number, start))
         free = later(_on_port(port_is_free, op, found.missed / found.lines), shared)
-        return free, after(free, op.latency)
+        landed = after(free, op.latency)
+        self.spinners.stored(op.tile, start, landed[0])
+        return free, landed
 
     def _load(self, core: CoreId, op: Op, found: Lookup, start: Stamp, shared: Stamp) -> tuple[Stamp, Stamp]:
         transfer, bypass = op.template.transfer, op.bypasses_l2
@@ -205,6 +210,13 @@ class MemorySystem:
         self.traffic.hbm_read += missed * self._l2.line_bytes
         from_l2 = after(start, self._tariff(_SCALAR_HIT, site), lines - missed)
         return after(from_l2, self._tariff(_SCALAR_MISS, site), missed) if missed else from_l2
+
+    def lines_written_back(self, traffic: CacheTraffic, now: Stamp) -> None:
+        """From a data cache."""
+        size = self._data_cache_line
+        for allocation, lines in traffic.written_back.items():
+            first, end = min(lines) * size, (max(lines) + 1) * size
+            self.spinners.stored(Region(allocation, first, end, end - first), now, now[0])
 
     def _write_back(self, start: Stamp, site: Site, size: float) -> Stamp:
         self.traffic.hbm_written += size

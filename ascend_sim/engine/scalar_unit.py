@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping
+from math import ceil
 
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.data_cache import DataCache
 from ascend_sim.engine.memory_system import WRITE_BACK
 from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic
+from ascend_sim.engine.parking import Spinner
 from ascend_sim.engine.pipe import PipeModel, Unit
 from ascend_sim.engine.scalar_loop import Fills, run_loop
 from ascend_sim.engine.stamps import Stamp, after, fold, later
@@ -14,11 +16,12 @@ from ascend_sim.engine.state import CoreState, Steps
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.instructions.base import Action
-from ascend_sim.instructions.costs import Cost, Part
-from ascend_sim.instructions.scalar import CacheFlush, CachePreload, ReadClock
+from ascend_sim.instructions.costs import Cost, Part, constant
+from ascend_sim.instructions.scalar import CacheFlush, CachePreload, ReadClock, Spin
 from ascend_sim.instructions.scalar_loops import Borrow, LoopBytes, ScalarLoop
 from ascend_sim.instructions.template import Op
 
+_POLLING = constant(Part.OTHER_CORES, "scalar.operation_cycles")
 _OPS_BETWEEN_FOLDS = 4096
 _WORDS_IN_FILL = 512  # the instruction cache is filled 2 KiB at a time
 _LANES = tuple(Pipe)
@@ -44,6 +47,7 @@ class ScalarUnit(Unit):
         self._queues = [pipe.queue for pipe in pipes.values()]
         self._runs_alone = False  # the clock woke it, and since then it has not synchronised with a pipe
         self._unreported_fills: Fills = {}  # of the last ScalarLoop
+        self._spinner: Spinner | None = None
         self.waited_for_others = 0.0
         self.reached = start  # up to date between batches, and in a wait
 
@@ -120,6 +124,8 @@ class ScalarUnit(Unit):
             else:
                 yield from self._reach(start[0])
                 now, traffic = self._access(op, after(start, op.work))
+            if traffic.written_back:
+                core.uncore.memory.lines_written_back(traffic, now)
             for observer in core.uncore.hooks.all:
                 observer.accessed(core.id, op, traffic)
             end = now
@@ -139,6 +145,8 @@ class ScalarUnit(Unit):
             core.flags[op.flag].append(end)
         elif action is _DRAIN:
             now = end = after((yield from self._drained(start)), op.work)
+        elif type(op.instruction) is Spin:
+            now = end = yield from self._spin(op, op.instruction, start)
         else:
             now = after(start, op.work)
             if type(op.instruction) is ReadClock:
@@ -149,6 +157,26 @@ class ScalarUnit(Unit):
         for hook in hooks.ran_sync if op.is_sync else hooks.ran:
             hook(core.id, op, start[0], start[0], end)
         return now
+
+    def _spin(self, op: Op, spin: Spin, start: Stamp) -> Generator[bool, None, Stamp]:
+        """Leave out the rounds that cannot find anything new, which may be all that are to come."""
+        uncore = self.core.uncore
+        yield from self._reach(start[0])
+        if spin.is_first or self._spinner is None or self._spinner.store:
+            self._spinner = uncore.memory.spinners.add(spin.polled)
+        spinner = self._spinner
+        spinner.rounds.append(start[0])
+        if not spinner.may_park:
+            return start
+        self.asleep, self.reached = True, start
+        spinner.wake = lambda: self.sleep_until(uncore.clock.now)
+        yield True
+        while self.asleep:
+            yield False
+        assert spinner.store is not None
+        waited = ceil(max(0, spinner.store[0] - start[0]) / spinner.period) * spinner.period
+        self.waited_for_others += waited
+        return [start[0] + waited, later(start, spinner.store), uncore.tariff(_POLLING, op.site)]
 
     def _reach(self, time: float) -> Steps:
         """While the pipes have nothing new to do, only an event of the clock's can come before that time."""
@@ -191,6 +219,8 @@ class ScalarUnit(Unit):
                 uncore.memory.traffic.loads[op.site].add(touched)
             if instruction.bypasses_cache:
                 now = uncore.memory.fill_scalar_lines(now, op.site, touched, 1)
+                if is_store:
+                    uncore.memory.spinners.stored(touched, now, now[0])
             elif (traffic := self.cache.access(touched, is_store)).filled:
                 now = uncore.memory.fill_scalar_lines(now, op.site, touched, len(traffic.filled))
         if traffic.written_back:

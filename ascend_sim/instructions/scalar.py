@@ -12,6 +12,7 @@ from ascend_sim.instructions.base import NOTHING, Action, Instruction, Timing
 from ascend_sim.instructions.costs import Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, span, writes
 from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.region import Region
 
 _LONGEST_STRAIGHT_CODE = 1024  # more instructions than this between two calls are taken to be a loop
 
@@ -167,6 +168,26 @@ class ReadClock(Instruction):
 
     name = "SYS_CNT"
     pipe = Pipe.S
+
+
+class Spin(Instruction):
+    """Ends a round of a loop that has come back to the same state, and can be left only if GM changes."""
+
+    polled: tuple[Region, ...]
+    is_first: bool  # of a series of such rounds
+    looks_again: bool  # a round takes the bytes from GM, and not only from the data cache
+
+    name = "SPIN"
+    pipe = Pipe.S
+    count = 0
+    code_words = 0
+
+    @property
+    def detail(self) -> str:
+        return f"a change in {self.polled[0]}" if self.polled else "its loop to end"
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(NOTHING)
 
 
 class Marker(Instruction):

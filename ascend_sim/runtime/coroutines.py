@@ -3,7 +3,7 @@
 import inspect
 import sys
 import warnings
-from collections.abc import Coroutine, Iterator
+from collections.abc import Coroutine, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from ascend_sim.instructions.issuer import MissingAwaitError, Pending, ValuesNee
 from ascend_sim.runtime.cores import Core
 from ascend_sim.runtime.kernel import Kernel, core_kinds
 from ascend_sim.runtime.program import Plan, Programs, Progress, Step
+from ascend_sim.runtime.spinning import state_of_coroutine
 
 
 def _resume(coroutine: Coroutine[Any, Any, None]) -> bool:
@@ -45,7 +46,7 @@ class Coroutines(Programs):
         self.context.sites = SiteTable(_resume.__code__)
         self._kernel = kernel
         self._warnings: list[warnings.WarningMessage] = []
-        self._coroutines: list[Coroutine[Any, Any, None]] = []
+        self._coroutines: dict[CoreId, Coroutine[Any, Any, None]] = {}
 
     def again(self) -> "Coroutines":
         context = self.context
@@ -62,13 +63,15 @@ class Coroutines(Programs):
                 yield
         finally:
             sys.set_coroutine_origin_tracking_depth(depth)
-            for coroutine in self._coroutines:
+            for coroutine in self._coroutines.values():
                 coroutine.close()
 
     def _start(self, core: Core, core_id: CoreId) -> Step:
-        coroutine = getattr(self._kernel, core_id.kind)(core)
-        self._coroutines.append(coroutine)
+        coroutine = self._coroutines[core_id] = getattr(self._kernel, core_id.kind)(core)
         return partial(self._step, core, core_id, coroutine)
+
+    def _state_of(self, core_id: CoreId) -> Hashable:
+        return state_of_coroutine(self._coroutines[core_id])
 
     def _step(self, core: Core, core_id: CoreId, coroutine: Coroutine[Any, Any, None]) -> bool:
         try:

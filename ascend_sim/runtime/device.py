@@ -255,6 +255,7 @@ class Device:
             if self.marks:
                 ordering, *others = self._checks(values, self.marks)
                 observers += [ordering, *others]
+                values.originals = {} if programs.plan.block_num > 1 or programs.context.is_mixed else None
         if self.timeline:
             observers.append(self.timeline.recorder(programs.plan.name, self.soc))
         if self.memory_log:
@@ -269,7 +270,11 @@ class Device:
             auto_sync=programs.auto_syncs if self.auto_sync is None else self.auto_sync,
             exact=self.exact,
         )
-        if ordering:
+        if ordering and self.gm is not None:
+            from ascend_sim.runtime.poll_trial import judged_with_polls
+
+            ordering = judged_with_polls(ordering, launch, programs, {**self.gm, **(values.originals or {})})
+            self.findings.accept(ordering.findings)
             launch.unordered_sums = [site.location for site in ordering.sums.unordered]
         self._cached_code.add(programs.plan.code)
         self.launches.append(launch)
@@ -281,7 +286,7 @@ class Device:
         from ascend_sim.checks.watches import WatchCheck
         from ascend_sim.checks.workspaces import WorkspaceCheck
 
-        ordering = OrderingChecks(architecture_of(self.soc), self.findings, values.compare_writes)
+        ordering = OrderingChecks(architecture_of(self.soc), self.findings.draft(), values.compare_writes)
         return ordering, WatchCheck(self.findings), WorkspaceCheck(values.inspect_gm, marks, self.findings)
 
     def check_outputs(self, kernel: Kernel, host: Host) -> None:

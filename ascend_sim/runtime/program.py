@@ -1,8 +1,9 @@
 """What a front end gives the engine: for each core of a launch, its ops in batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import NamedTuple
 
 from ascend_sim.arch import architecture_of
@@ -14,6 +15,7 @@ from ascend_sim.instructions.issuer import Batch, IssueContext
 from ascend_sim.instructions.template import Op
 from ascend_sim.runtime.buffer import Footprints
 from ascend_sim.runtime.cores import Core, CubeCore, Tasks, VectorCore
+from ascend_sim.runtime.spinning import SpinWatch
 
 # Called now and then with the share of the tasks begun, if known, and the instructions so far.
 Progress = Callable[[float | None, int], None]
@@ -52,7 +54,7 @@ class Programs(ABC):
         self._progress = progress
         self._waits_for_result: dict[int, bool] = {}
         self._next_report = 0
-        self._gave_up = False  # on every core, not only on the one at fault
+        self.gave_up = False  # on every core, not only on the one at fault
 
     def running(self) -> AbstractContextManager[None]:
         """The engine runs inside this."""
@@ -66,9 +68,13 @@ class Programs(ABC):
         core_type = CubeCore if core_id.kind is CoreKind.AIC else VectorCore
         core = core_type(core_id, self.plan.block_num, self.context, self.footprints, self.tasks)
         step = self._start(core, core_id)
-        more = True
-        while more and not self._gave_up:
+        watch, more = SpinWatch(), True
+        while more and not self.gave_up:
             more = step()
+            if more and (spin := watch.after(core._batch.ops, partial(self._state_of, core_id))):
+                core._calling, calling = core._batch.ops[-1].site, core._calling
+                core._issue(spin)
+                core._calling, core._batch.has_result = calling, True
             batch, core._batch = core._batch, Batch()
             self.instructions += batch.instructions
             self._waits_for_result[core_id.number] = batch.has_result
@@ -79,7 +85,7 @@ class Programs(ABC):
                 self._progress(
                     self.tasks.begun / self.tasks.total if self.tasks.total else None, self.instructions
                 )
-            if not self._gave_up:
+            if not self.gave_up:
                 if self.issued is not None:
                     self.issued.setdefault(core_id.number, []).append(batch)
                 yield batch.ops
@@ -92,8 +98,12 @@ class Programs(ABC):
     @abstractmethod
     def _start(self, core: Core, core_id: CoreId) -> Step: ...
 
+    def _state_of(self, core_id: CoreId) -> Hashable:
+        """All that a paused core's code goes by, or None if that is not known."""
+        return None
+
     def _stop(self, found: Diagnostic) -> None:
         """Report the fault that ends a core's program."""
         self.faulted = found.is_fatal = True
-        self._gave_up |= found.kind == "limit"
+        self.gave_up |= found.kind == "limit"
         self.context.findings.add(found)

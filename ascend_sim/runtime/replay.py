@@ -133,12 +133,12 @@ class ProgramDevice(Device):
         gm = self.gm or {}
         before = {allocation: data.copy() for allocation, data in gm.items()}
         programs.issued = {}
-        completed = Device.run(stand_in, programs).completed
+        Device.run(stand_in, programs)
         for allocation, data in gm.items():
             data[...] = before.get(allocation, first_byte(allocation))
-        if completed:
+        if not programs.gave_up:
             return programs.again()
-        # A program's threads that a fault has stopped cannot start again.
+        # A program that has crashed cannot go on.
         repeated = _Logged(_launched(programs), self)
         repeated.context, repeated.footprints = programs.context, programs.footprints
         return repeated

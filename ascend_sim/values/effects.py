@@ -1,6 +1,7 @@
 """Applies each instruction's effect at the time it completes."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from heapq import heappop, heappush
 from itertools import count
@@ -29,6 +30,7 @@ Writers = dict[Allocation, dict[Region, Store]]
 
 _MOST_DUE = 512
 _LAUNCHES = count()
+_NOTHING = nullcontext()
 _ACCESS = Action.ACCESS  # looking it up on the enum for every instruction is slow
 
 
@@ -38,6 +40,14 @@ class Follower(Protocol):
     def applying(self, core: CoreId, op: Op, values: Memory) -> None: ...
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None: ...
     def retired(self, core: CoreId, traffic: CacheTraffic) -> None: ...
+
+
+class Interposer(Protocol):
+    """Stands around each effect, and may change what it reads. `op` is None for a core's last write-back."""
+
+    def around(
+        self, core: CoreId, op: Op | None, traffic: CacheTraffic, memory: Memory
+    ) -> AbstractContextManager[None]: ...
 
 
 class _CoreData:
@@ -66,7 +76,10 @@ class Values(Observer):
         writers: Writers,
         findings: Findings,
         followers: Sequence[Follower] = (),
+        interposer: Interposer | None = None,
     ) -> None:
+        self.originals: dict[Allocation, np.ndarray] | None = None  # set one to keep GM as it was at first
+        self._interposer = interposer
         self._findings = findings
         self._dumps = dumps
         self._writers = writers
@@ -142,6 +155,8 @@ class Values(Observer):
         if allocation in self._stored:
             return
         self._stored.add(allocation)
+        if self.originals is not None:
+            self.originals[allocation] = self._gm[allocation].copy()
         for data in self._cores.values():
             data.deferred.make_all_moves()
             for time, _, _, op in data.due:
@@ -159,15 +174,19 @@ class Values(Observer):
             self._catch_up(data, now)
         if data.dumps:
             self._take_dumps(data, op, np.inf)
-        if traffic.filled:
-            data.memory.fill_lines(op.tensors[0].allocation, traffic.filled)
-        op.execute(data.memory)
-        if type(op.instruction) is Borrow:
-            op.immediates[0].take_data(data.memory)
-        if traffic.written_back:
-            data.memory.write_back(traffic.written_back)
+        with self._around(data, op, traffic):
+            if traffic.filled:
+                data.memory.fill_lines(op.tensors[0].allocation, traffic.filled)
+            op.execute(data.memory)
+            if type(op.instruction) is Borrow:
+                op.immediates[0].take_data(data.memory)
+            if traffic.written_back:
+                data.memory.write_back(traffic.written_back)
         for follower in self._followers:
             follower.accessed(core, op, traffic)
+
+    def _around(self, data: _CoreData, op: Op | None, traffic: CacheTraffic) -> AbstractContextManager[None]:
+        return self._interposer.around(data.core, op, traffic, data.memory) if self._interposer else _NOTHING
 
     def core_finished(self, core: CoreId, time: float, traffic: CacheTraffic) -> None:
         data = self._cores[core.number]
@@ -195,10 +214,11 @@ class Values(Observer):
             if data.dumps:
                 self._take_dumps(data, op, issued)
             try:
-                if number in self._comparisons:
-                    self._apply_and_compare(data, op, number)
-                else:
-                    self._apply(data, op)
+                with self._around(data, op, NO_TRAFFIC) if op.template.transfer else _NOTHING:
+                    if number in self._comparisons:
+                        self._apply_and_compare(data, op, number)
+                    else:
+                        self._apply(data, op)
             except KernelError as fault:
                 self._findings.add(fault.diagnostic(data.name, op.site.location))
 
@@ -221,7 +241,9 @@ class Values(Observer):
             data.deferred.make_moves_for(op)
 
     def _retire(self, data: _CoreData, traffic: CacheTraffic) -> None:
-        data.memory.write_back(traffic.written_back)
+        if traffic.written_back:
+            with self._around(data, None, traffic):
+                data.memory.write_back(traffic.written_back)
         for _, dump in data.dumps:
             self._keep(data, dump)
         for follower in self._followers:

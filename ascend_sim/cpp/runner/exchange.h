@@ -112,7 +112,7 @@ void Exchange(Reason reason, uint64_t coreState = 0)
     Read(state.repliedText.data(), reply.textBytes);
     if (reply.forgets) state.numbers.clear(), state.sources.clear(), state.foresight.Forget();
     state.foresight.Hear(reply.thread, reply.outlook, state.replied);
-    if (reply.thread == self && reason != Reason::ENDED) return;  // a core that has ended may be started again
+    if (reply.thread == self) return;
 
     sem_t* own = reason == Reason::ENDED ? nullptr : &state.threads[self].turn;
     const auto [next, isNew] = state.threads.try_emplace(reply.thread);

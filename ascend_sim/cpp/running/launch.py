@@ -1,7 +1,7 @@
 """The C++ front end of one launch: each core's thread gives calls, and these become its ops."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ from ascend_sim.cpp.running.core_calls import CoreCalls
 from ascend_sim.cpp.running.foresight import Foresight, Outlook
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.operands import Operands
-from ascend_sim.cpp.running.process import ROWS_MARK, Batch, ExitedError, Reason
+from ascend_sim.cpp.running.process import HOST, ROWS_MARK, Batch, ExitedError, Reason
 from ascend_sim.cpp.running.scalar_log import Answer, ScalarLog
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.cpp.running.wire import Call, Local
@@ -65,6 +65,8 @@ class ThreadPrograms(Programs):
         self._device = device
         self._link = link
         self._must_forget = False  # the calls that the runner has numbered
+        self._first_thread = HOST + 1
+        self._states: dict[CoreId, int] = {}
         self._launched_at = launched_at
         self._operands = Operands(device.soc, link.memory)
         self._recordings: dict[Registers, dict[int, Recording]] = defaultdict(dict)
@@ -75,6 +77,8 @@ class ThreadPrograms(Programs):
         """The host's thread still waits in the launch, so the runner has its arguments."""
         second = ThreadPrograms(self.plan, self._device, self._link, self._launched_at)
         second._must_forget = True
+        # A thread that a fault or a deadlock has stopped keeps its number.
+        second._first_thread = self._first_thread + self.plan.block_num * (1 + self.context.vectors_per_block)
         return second
 
     @contextmanager
@@ -91,10 +95,10 @@ class ThreadPrograms(Programs):
         try:
             return next(pauses, False)
         except ExitedError:
-            self._gave_up = True
+            self.gave_up = True
             fault = KernelError("crash", f"the program ended with status {self._link.process.exit_status()}")
         except KernelError as error:
-            self._gave_up |= error.kind == "crash"
+            self.gave_up |= error.kind == "crash"
             fault = error
         except UsageError:
             raise
@@ -126,11 +130,16 @@ class ThreadPrograms(Programs):
                 outlook = thread.calls.outlook(self._foresight)
             elif batch.reason is not Reason.FULL:
                 result = thread.log.issue_last(lends=batch.reason is Reason.BORROWS)
+            self._states[thread.id] = batch.state
             if isinstance(result, Pending):
                 yield True
                 result = self._finish(thread, result)
             elif len(thread.core._batch.ops) + len(batch.rows) >= _OPS_BETWEEN_PAUSES:
                 yield True
+            del self._states[thread.id]
+
+    def _state_of(self, core_id: CoreId) -> Hashable:
+        return self._states.get(core_id) or None
 
     def _exchange(self, thread: _Thread, result: Any, outlook: Outlook) -> Batch:
         link = self._link
@@ -142,7 +151,9 @@ class ThreadPrograms(Programs):
             result, page = (result.bits, result.replaces_all), result.page
         numbers = self._operands.numbers_of(result)
         numbers += [0] * (_LEAST_RESULTS - len(numbers))
-        link.process.reply(thread.id.number + 1, numbers, page, forgets=forgets, outlook=outlook)
+        link.process.reply(
+            self._first_thread + thread.id.number, numbers, page, forgets=forgets, outlook=outlook
+        )
         return link.receive()
 
     def _issue(
