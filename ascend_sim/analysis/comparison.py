@@ -10,6 +10,7 @@ from ascend_sim.analysis.report import title_of
 from ascend_sim.analysis.result import Result
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
+from ascend_sim.hardware.plausibility import doubts_about
 from ascend_sim.jobs.arguments import positional_names
 
 if TYPE_CHECKING:
@@ -85,6 +86,8 @@ class SideBySide(Shown):
             "lrrr",
         )
         for name, result in self._runs.items():
+            for doubt in doubts_about(result.soc):
+                document.paragraph(f"In {name}, {doubt}.")
             if result.restart and result.program:
                 document.paragraph(f"The program of {name} started again, with values: {result.restart}.")
         return document

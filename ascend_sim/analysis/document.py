@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import zip_longest
 from textwrap import wrap
+from unicodedata import combining, east_asian_width
 
 _WIDTH = 150
 _GAP = "  "
@@ -42,20 +43,32 @@ class Document:
 def _text_table(header: Sequence[str], rows: list[Sequence[str]], align: str) -> str:
     """If it is too wide, the cells of its widest columns are wrapped."""
     rows = [header, *rows] if header else rows
-    widths = [max([1, *map(len, column)]) for column in zip_longest(*rows, fillvalue="")]
+    widths = [max([1, *map(_columns, column)]) for column in zip_longest(*rows, fillvalue="")]
     while sum(widths) + len(_GAP) * (len(widths) - 1) > _WIDTH and max(widths) > 1:
         widths[widths.index(max(widths))] -= 1
-    justifiers = [str.ljust if side == "l" else str.rjust for side in align]
     lines = []
     for row in rows:
-        wrapped = [
-            wrap(cell, width, break_on_hyphens=False) if len(cell) > width else [cell]
-            for cell, width in zip(row, widths, strict=False)
-        ]
+        wrapped = map(_wrapped, row, widths)
         for pieces in zip_longest(*wrapped, fillvalue=""):
-            columns = zip(justifiers, pieces, widths, strict=False)
-            lines.append(_GAP.join(justify(piece, width) for justify, piece, width in columns))
+            lines.append(_GAP.join(map(_padded, pieces, widths, align)))
     return "\n".join(lines)
+
+
+def _columns(text: str) -> int:
+    """Its width on a terminal, where a Chinese character takes two columns and an accent none."""
+    return sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in text)
+
+
+def _padded(text: str, width: int, side: str) -> str:
+    padding = " " * (width - _columns(text))
+    return text + padding if side == "l" else padding + text
+
+
+def _wrapped(cell: str, width: int) -> list[str]:
+    lines, letters = [cell], width
+    while letters and any(_columns(line) > width for line in lines):
+        lines, letters = wrap(cell, letters, break_on_hyphens=False), letters - 1
+    return lines
 
 
 def _html_row(tag: str, cells: Sequence[str], align: str) -> str:

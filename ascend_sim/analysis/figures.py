@@ -1,9 +1,13 @@
 """What every plot shares: colours, a figure that needs no display, and safe saving."""
 
+from contextlib import suppress
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 
+from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from ascend_sim.common.files import PathLike, picture_format, replacing
 from ascend_sim.hardware.units import Pipe
@@ -48,7 +52,35 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def _add_fallback_fonts(figure: Figure) -> None:
+    """matplotlib's own font has no Chinese, and it does not look for another by itself."""
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            usual = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
+            lacking = {x for x in text.get_text() if x.isprintable() and not usual.get_char_index(ord(x))}
+            if families := sorted(set(filter(None, map(_family_with, lacking)))):
+                text.set_fontfamily([*text.get_fontfamily(), *families])
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    for path in _installed_fonts():
+        with suppress(OSError, RuntimeError, ValueError):  # such as a font of bitmaps
+            font = font_manager.get_font(path)
+            if font.get_char_index(ord(letter)):
+                if not any(known.fname == path for known in font_manager.fontManager.ttflist):
+                    font_manager.fontManager.addfont(path)  # it was installed after matplotlib made its list
+                return font.family_name
+    return None
+
+
+@cache
+def _installed_fonts() -> list[str]:
+    return sorted(font_manager.findSystemFonts())
+
+
 def finish(figure: Figure, path: PathLike | None) -> Figure:
+    _add_fallback_fonts(figure)
     if path is not None:
         with replacing(Path(path)) as draft:
             figure.savefig(draft, format=picture_format(path))

@@ -1,6 +1,8 @@
 """OpBasicInfo.csv and PipeUtilization.csv as `msprof op` writes them, with NA for what is not modelled."""
 
 import csv
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -25,6 +27,7 @@ aiv_scalar_time(us) aiv_scalar_ratio aiv_scalar_single_time(us) aiv_scalar_dual_
 aiv_scalar_mte2_stall_time(us) aiv_scalar_mte3_stall_time(us) aiv_scalar_stall_by_ub_time(us)
 aiv_scalar_vector_stall_time(us) aiv_scalar_wait_ib_time(us) aiv_scalar_wait_time(us)"""
 _PIPE_NAMES = {Pipe.S: "scalar", Pipe.M: "cube", Pipe.FIX: "fixpipe", Pipe.V: "vec"}
+_LONGEST_NAME = 60  # characters, of up to four bytes
 
 
 def prepare_directory(directory: PathLike) -> Path:
@@ -37,9 +40,12 @@ def prepare_directory(directory: PathLike) -> Path:
 
 
 def save_profile(launches: Sequence[Launch], soc: Soc, directory: PathLike) -> None:
-    """Several launches get a numbered directory each."""
-    for number, launch in enumerate(launches):
-        folder = prepare_directory(Path(directory, str(number)) if len(launches) > 1 else directory)
+    """Several launches go to OpName/0, OpName/1 and so on."""
+    counts: Counter[str] = Counter()
+    for launch in launches:
+        name = re.sub(r"\W+", "_", launch.name)[:_LONGEST_NAME] or "_"
+        folder = prepare_directory(Path(directory, name, str(counts[name])) if launches[1:] else directory)
+        counts[name] += 1
         _write(folder / "OpBasicInfo.csv", _BASIC_COLUMNS.split(","), [_basic_row(launch, soc)])
         uses = sorted(launch.cores, key=lambda use: use.core.number)
         _write(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ascend_sim.hardware.catalog import load_soc, soc_names
+from ascend_sim.hardware.plausibility import doubts_about
 from ascend_sim.hardware.soc import Accuracy, Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.costs import Cost
@@ -112,7 +113,11 @@ def trust_note(job: Job, outcome: Outcome) -> str:
     note = (
         f"measured launches left out of the fit were off by {job.soc.accuracy.held_out_error:.0%} on average"
     )
-    return note + (f"; none covers {' or '.join(gaps)}, so expect more" if gaps else "")
+    return (
+        note
+        + (f"; none covers {' or '.join(gaps)}, so expect more" if gaps else "")
+        + "".join(f"; {doubt}" for doubt in doubts_about(job.soc))
+    )
 
 
 def _gaps(job: Job, outcome: Outcome) -> list[str]:

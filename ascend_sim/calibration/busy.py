@@ -13,18 +13,19 @@ _OCCUPY = (Action.WORK, Action.TRANSFER, Action.ACCESS)
 
 
 class BusyCharges(Observer):
-    """It follows the first core of each kind, as a sample. `totals` has each pipe's cycles by charge."""
+    """It follows the first core of each kind, as a sample. Each launch has its pipes' cycles by charge."""
 
     def __init__(self) -> None:
-        self.totals: dict[tuple[CoreKind, Pipe], Totals] = defaultdict(lambda: defaultdict(float))
+        self.launches: list[dict[tuple[CoreKind, Pipe], Totals]] = []
         self._counted_until: dict[tuple[CoreKind, Pipe], float] = {}
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
         self._counted_until.clear()
+        self.launches.append(defaultdict(lambda: defaultdict(float)))
 
     def issued(self, core: CoreId, op: Op) -> None:
         if not core.index:
-            self.totals[core.kind, Pipe.S][op.issue] += op.issue.cycles
+            self.launches[-1][core.kind, Pipe.S][op.issue] += op.issue.cycles
 
     def ran(self, core: CoreId, op: Op, issued: float, start: float, end: Stamp) -> None:
         if core.index or op.action not in _OCCUPY:
@@ -35,4 +36,4 @@ class BusyCharges(Observer):
         for time, parent, charge in chain(end):
             if time <= since:
                 break
-            self.totals[pipe][charge] += time - max(since, parent[0])
+            self.launches[-1][pipe][charge] += time - max(since, parent[0])

@@ -1,4 +1,4 @@
-"""Times, as people and spreadsheets write them."""
+"""Times and counts, as people and spreadsheets write them."""
 
 import math
 import re
@@ -30,3 +30,13 @@ def microseconds(cell: str, decimal_mark: str) -> float | None:
     if not 0 <= time < math.inf:
         raise UsageError(f"the time must be a positive number of microseconds, not {cell!r}")
     return time or None
+
+
+def count_in(cell: str, column: str) -> int | None:
+    """A whole number, or None if the cell has none or 0."""
+    if cell.strip().lower() in _NO_NUMBER:
+        return None
+    digits = re.sub(r"^(\d{1,2})[,. ']((?!000)\d{3})$|[.,]0+$", r"\1\2", cell.strip())
+    if not digits.isdecimal():
+        raise UsageError(f"{column} must be a whole number, not {cell!r}")
+    return int(digits) or None

@@ -91,7 +91,7 @@ def calibrate(
     omitted = (read.skipped + further.skipped, dict.fromkeys(read.unused_columns + further.unused_columns))
 
     def stage(times: Sequence[float] | np.ndarray) -> Validation:
-        return Validation(scored, list(times[: len(scored)]), *omitted)
+        return Validation(scored, list(times[: len(scored)]), *omitted, read.notes + further.notes)
 
     return Calibration(
         chip,

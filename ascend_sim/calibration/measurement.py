@@ -20,6 +20,10 @@ class Measurement:
     place: str  # the table and line, which a launch's measurements share
     pipe: str = ""
     share: float = 1  # of the launch's time, if that was measured too
+    # A profile is of one launch, whatever else the command launches.
+    operator: str | None = None
+    blocks: int | None = None
+    is_one_of_several: bool = False  # operators of its profile
 
     @property
     def family(self) -> str:

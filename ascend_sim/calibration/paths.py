@@ -13,6 +13,7 @@ from ascend_sim.common.workers import Failure, Workers
 from ascend_sim.engine.stamps import Totals
 from ascend_sim.hardware.catalog import load_soc
 from ascend_sim.instructions.costs import Cost
+from ascend_sim.runtime.launch import Launch
 
 Constants = Mapping[str, float]
 Report = Callable[[float | None, str], None]
@@ -77,19 +78,58 @@ class _RowRunner:
 
     def __call__(self, run: _Run) -> dict[str, Path]:
         """By pipe, with the whole launch's under ""."""
-        job, busy = self.rows[run.row].job, BusyCharges()
-        job = replace(job, soc=load_soc(job.soc, dict(run.constants)), exact=True)
+        row, busy = self.rows[run.row], BusyCharges()
+        job = replace(row.job, soc=load_soc(row.job.soc, dict(run.constants)), exact=True)
         outcome = job.execute(timing_only=True, is_final=True, observers=[busy] * (run.row in self.followed))
         if not outcome.completed:
             raise UsageError(str(outcome.diagnostics[0]))
         if not outcome.launches:
             raise UsageError("it launched no kernel")
+        places = _launches_of(row, outcome.launches)
+        outcome.launches = [outcome.launches[place] for place in places]
         summary = Summary(job, outcome, timing_only=True)
         critical = _amounts(launch.critical_path for launch in outcome.launches)
         return {"": Path(outcome.time_us, summary.instructions, critical)} | {
-            name: Path(summary.pipes[name], summary.instructions, _amounts([busy.totals[pipe]]))
+            name: Path(
+                summary.pipes[name],
+                summary.instructions,
+                _amounts(busy.launches[at][pipe] for at in places if busy.launches),
+            )
             for name, pipe in PIPE_KEYS.items()
         }
+
+
+def _launches_of(row: Measurement, launches: list[Launch]) -> list[int]:
+    """The places of those that the row measured: all, or for a profile the median one of its operator."""
+    places = list(range(len(launches)))
+    if row.operator is not None:
+        # A profile has a kernel's name with a prefix, a suffix or its mangling.
+        names = {launch.name for launch in launches}
+        known = [name for name in names if _letters(name.partition("<")[0]) in _letters(row.operator)]
+        if not known and (row.is_one_of_several or len(names) > 1):
+            raise UsageError(
+                f"it launches {', '.join(sorted(names))}, and the profile has {row.operator or 'no name'}; "
+                "give the folder or the rows of an operator that it launches"
+            )
+        longest = max(map(len, known or names))
+        places = [
+            at for at in places if launches[at].name in (known or names) and len(launches[at].name) == longest
+        ]
+    if row.blocks:
+        counts = sorted({launches[at].block_num for at in places})
+        if row.blocks not in counts:
+            raise UsageError(
+                f"it launches {' or '.join(map(str, counts))} blocks, and Block Dim is {row.blocks}"
+            )
+        if row.operator is not None:
+            places = [at for at in places if launches[at].block_num == row.blocks]
+    if row.operator is None:
+        return places
+    return [sorted(places, key=lambda at: launches[at].time_us)[(len(places) - 1) // 2]]
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def _amounts(totals: Iterable[Totals]) -> dict[Cost, float]:

@@ -2,7 +2,7 @@
 
 import shlex
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,12 +10,20 @@ from ascend_sim.analysis import mstuner
 from ascend_sim.analysis.summary import PIPE_KEYS
 from ascend_sim.calibration.cells import microseconds
 from ascend_sim.calibration.measurement import Measurement
-from ascend_sim.calibration.profiles import DURATION, is_profile, read_profile
+from ascend_sim.calibration.profiles import (
+    DURATION,
+    TIMES,
+    Profile,
+    is_profile,
+    read_profiles,
+    take_conditions,
+)
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
-from ascend_sim.common.sheets import Row, read_sheet, whole
+from ascend_sim.common.sheets import Row, is_total, read_sheet, whole
 from ascend_sim.cpp.words import is_source
 from ascend_sim.hardware.catalog import SocLike, load_soc
+from ascend_sim.hardware.plausibility import doubts_about
 from ascend_sim.jobs.arguments import as_flag, convert, parameters, positional_names, split_tokens
 from ascend_sim.jobs.catalog import BUILT_IN, find_kernel
 from ascend_sim.jobs.job import Job
@@ -23,17 +31,15 @@ from ascend_sim.jobs.job import Job
 _OURS = ("command", "time_us")
 _MSTUNER = ("description", DURATION, "m", "n", "k")
 # The columns of times: the task's, under "", and each pipe's.
-_TIMES = {"time_us": "", DURATION: ""} | {
-    pipe + ending: pipe for pipe in PIPE_KEYS for ending in ("", "_us", "_time(us)")
-}
+_TIMES = {"time_us": ""} | TIMES | {pipe + ending: pipe for pipe in PIPE_KEYS for ending in ("", "_us")}
 _HEADERS = (_MSTUNER, *(("command", column) for column in (*_TIMES, "profile")))
 _SETTINGS = ("soc", "cores", "l2")
 _MSTUNER_LABELS = ("case_id", "device_id", "operation", "a", "b", "c")  # its description says the same
 # Options of `run` that choose what is shown or checked, and leave the time alone.
 _SWITCHES = ("--timing-only", "--no-checks", "--json", "--hints")
 _WITH_VALUES = (
-    "--output", "--expect", "--rtol", "--atol", "--explain", "--dump",
-    "--plot", "--trace", "--timeline-cores", "--window", "--profile",
+    "--allow", "--fail-on", "--output", "--expect", "--rtol", "--atol",
+    "--explain", "--dump", "--plot", "--trace", "--timeline-cores", "--window", "--profile",
 )  # fmt: skip
 
 
@@ -44,6 +50,7 @@ class Tables:
     rows: list[Measurement] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # how the files changed what was run or compared
 
 
 class _SkippedRowError(Exception):
@@ -69,10 +76,10 @@ def read_tables(paths: Iterable[PathLike], soc: SocLike = None, command: str | N
             "--command is for msprof's OpBasicInfo.csv and PipeUtilization.csv, and none is given"
         )
     if command:
-        times = read_profile(*profiles)
-        if not times:
+        if not (read := read_profiles(*profiles)):
             raise UsageError(f"{profiles[0]} holds no time")
-        tables.rows += _measurements({"command": command}, times, "msprof", str(profiles[0]), soc)
+        _add_rows(tables, {"command": command}, read, "msprof", str(profiles[0]), soc)
+    tables.notes += dict.fromkeys(doubt for row in tables.rows for doubt in doubts_about(row.job.soc))
     tables.rows = _with_series_spelled_alike(tables.rows)
     return tables
 
@@ -88,8 +95,8 @@ def _read_table(path: PathLike, soc: SocLike, tables: Tables) -> None:
     for row in sheet.rows:
         unread, place = dict(row.cells), f"{path}:{row.line}"
         try:
-            times = _times(row, unread, marks, Path(path).parent)
-            tables.rows += _measurements(unread, times, Path(path).stem, place, soc)
+            measured = _measured(row, unread, marks, Path(path).parent)
+            _add_rows(tables, unread, measured, Path(path).stem, place, soc)
         except _SkippedRowError as reason:
             tables.skipped.append(f"{place}: {reason}")
             continue
@@ -110,32 +117,41 @@ def _with_series_spelled_alike(rows: list[Measurement]) -> list[Measurement]:
     ]
 
 
-def _times(row: Row, unread: dict[str, str], decimal_marks: dict[str, str], folder: Path) -> dict[str, float]:
-    """A row's microseconds by pipe, with the task's under "". Their cells are taken out of `unread`."""
+def _measured(row: Row, unread: dict[str, str], decimal_marks: dict[str, str], folder: Path) -> list[Profile]:
+    """A row's times, and the conditions that it gives for them. Their cells are taken out of `unread`."""
     if row.is_commented_out:
         raise _SkippedRowError("it starts with #")
-    times = read_profile(folder / profile) if (profile := unread.pop("profile", "")) else {}
+    what_ran = row.cells.get("command") or row.cells.get("description", "")
+    if any(map(is_total, [what_ran] if what_ran else row.cells.values())):
+        raise _SkippedRowError("it is a total")
+    profiles = read_profiles(folder / path) if (path := unread.pop("profile", "")) else []
+    blocks, clocks = take_conditions(unread)
+    first = profiles[0] if profiles else Profile(None, blocks, clocks)
     columns = [column for column in _TIMES if column in unread]
     for column in columns:
-        time = microseconds(unread.pop(column), decimal_marks[column])
-        if time and times.setdefault(_TIMES[column], time) != time:
-            raise UsageError(f"{column} is {time:g}, and the row also gives {times[_TIMES[column]]:g}")
-    if not times:
+        if not (time := microseconds(unread.pop(column), decimal_marks[column])):
+            continue
+        if profiles[1:]:
+            raise UsageError(f"{column} is one time, and the row's profile is of several operators")
+        if (known := first.times.get(_TIMES[column], time)) != time:
+            raise UsageError(f"{column} is {time:g}, and the row also gives {known:g}")
+        first.samples.setdefault(_TIMES[column], [time])
+    if not first.samples:
         column = (columns or ["profile"])[0]
         raise _SkippedRowError(f"it has no time ({column} is {row.cells[column]!r})")
-    return times
+    return profiles or [first]
 
 
-def _measurements(
-    unread: dict[str, str], times: dict[str, float], default_series: str, place: str, soc: SocLike
-) -> Iterator[Measurement]:
+def _add_rows(
+    tables: Tables, unread: dict[str, str], profiles: list[Profile], series: str, place: str, soc: SocLike
+) -> None:
     """One for each of a launch's times. Each cell that it uses is taken out of `unread`."""
     is_ours = "command" in unread
     words, inputs = _command(unread) if is_ours else (_mstuner_command(unread, soc), {})
     use = unread.pop("use", "").lower() or "absolute"
     if use not in ("absolute", "rank"):
         raise UsageError(f"use is absolute or rank, not {use!r}")
-    series = unread.pop("series", "") or default_series
+    series = unread.pop("series", "") or series
 
     # What follows `--` is a C++ program's own.
     end = words.index("--") if "--" in words else len(words)
@@ -155,10 +171,38 @@ def _measurements(
             job = Job.from_words(words, soc=chip)
     job.declare()
     job = replace(job, inputs=inputs)
-    for pipe, time in sorted(times.items()):
-        if use == "absolute" or not pipe:
-            share = time / times.get("", time)
-            yield Measurement(series, shlex.join(words), time, use == "absolute", job, place, pipe, share)
+    for profile in profiles:
+        named = f" ({profile.operator}, Block Dim {profile.blocks})" if profiles[1:] else ""
+        own, times = _as_measured(job, profile, place + named, tables.notes), profile.times
+        launch = (profile.operator, profile.blocks, bool(profiles[1:]))
+        for pipe, time in sorted(times.items()):
+            if use == "absolute" or not pipe:
+                share, command = time / times.get("", time), shlex.join(words) + named
+                row = Measurement(
+                    series, command, time, use == "absolute", own, place + named, pipe, share, *launch
+                )
+                tables.rows.append(row)
+
+
+def _as_measured(job: Job, profile: Profile, place: str, notes: list[str]) -> Job:
+    """On the profile's blocks and at its clock. The command's own count is checked once it has run."""
+    if profile.launches > 1:
+        notes.append(f"{place}: the times are the medians of {profile.launches} launches")
+    if (
+        profile.blocks
+        and job.kernel.declares_tensors
+        and job.cores is None
+        and job.declare().block_num != profile.blocks
+    ):
+        job = replace(job, cores=profile.blocks)
+        notes.append(f"{place}: run with --cores {profile.blocks}, its Block Dim")
+    if (clock := profile.clock_mhz) and clock != (usual := job.soc.chip.clock_mhz):
+        notes.append(
+            f"{place}: run at {clock:g} MHz, its Current Freq, where {job.soc.name} has {usual:g} MHz"
+        )
+        chip = load_soc(job.soc, {"chip.clock_mhz": clock})
+        job = replace(job, soc=chip.model_copy(update={"name": f"{chip.name} at {clock:g} MHz"}))
+    return job
 
 
 def _command(unread: dict[str, str]) -> tuple[list[str], dict[str, str]]:

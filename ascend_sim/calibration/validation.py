@@ -38,7 +38,9 @@ def validate(
     read = read_tables(tables, soc, command)
     with Simulator(read.rows, jobs, progress) as simulator:
         paths = simulator.paths([(index, {}) for index in range(len(read.rows))])
-    return Validation(read.rows, [path.time_us for path in paths], read.skipped, read.unused_columns)
+    return Validation(
+        read.rows, [path.time_us for path in paths], read.skipped, read.unused_columns, read.notes
+    )
 
 
 class Validation(Shown):
@@ -50,9 +52,11 @@ class Validation(Shown):
         predicted: Sequence[float],
         skipped: Iterable[str] = (),
         unused_columns: Iterable[str] = (),
+        notes: Iterable[str] = (),
     ) -> None:
         self.skipped = list(skipped)
         self.unused_columns = list(unused_columns)
+        self.notes = list(notes)
         pairs = list(zip(measured, predicted, strict=True))
         self.pipes = pd.DataFrame(
             [
@@ -96,6 +100,7 @@ class Validation(Shown):
             "pipes": records(self.pipes),
             "skipped": self.skipped,
             "unused_columns": self.unused_columns,
+            "notes": self.notes,
         }
 
     def plot(self, path: PathLike | None = None) -> Figure:
@@ -146,7 +151,10 @@ class Validation(Shown):
             document.table(["Series", "Pipe", "Rows", "Worst", "Measured µs", "Predicted µs"], rows, "llrrrr")
 
     def note_omissions(self, document: Document) -> None:
-        """Add to a report what the tables hold that was not used."""
+        """Add to a report what the tables hold that was not used, and how they changed the runs."""
+        if self.notes:
+            more = ["... (--json has all)"] * (len(self.notes) > _SKIPPED_SHOWN)
+            document.paragraph("\n".join([*self.notes[:_SKIPPED_SHOWN], *more]))
         if self.skipped:
             more = ["... (--json has all)"] * (len(self.skipped) > _SKIPPED_SHOWN)
             heading = (

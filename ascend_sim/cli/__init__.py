@@ -12,8 +12,9 @@ import click
 from ascend_sim.cli.build import build_command
 from ascend_sim.cli.calibrate import calibrate_command, validate_command
 from ascend_sim.cli.catalog import list_command
+from ascend_sim.cli.process import Terminated, describe, end_cleanly_on_signals, fill_closed_streams
 from ascend_sim.cli.run import run_command
-from ascend_sim.cli.shared import Commands
+from ascend_sim.cli.shared import Commands, fail
 from ascend_sim.cli.tune import compare_command, tune_command
 
 
@@ -41,10 +42,16 @@ for command in (
 def main() -> None:
     # Idle BLAS threads would spin beside the simulator.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    fill_closed_streams()
+    end_cleanly_on_signals()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Collections in imports, after a launch and at exit find nothing, and would add a fifth to a short run.
     gc.set_threshold(1_000_000)
     try:
         cli(prog_name="ascend-sim")
+    except Terminated as ending:
+        fail("terminated", ending.status)
+    except OSError as error:  # in printing the help
+        fail(describe(error), 2)
     finally:
         gc.freeze()

@@ -3,11 +3,12 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from typing import Any
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import Any, NoReturn
 
 import click
 
+from ascend_sim.cli.process import describe
 from ascend_sim.common.errors import KernelError, UsageError
 
 # Words that a command does not know are the kernel's own arguments and options.
@@ -62,26 +63,29 @@ class Commands(click.Group):
         try:
             return super().invoke(context)
         except UsageError as error:
-            _fail(str(error), 2)
+            fail(str(error), 2)
         except MemoryError:
-            _fail("the host is out of memory; try --timing-only, --no-checks or a smaller problem", 2)
+            fail("the host is out of memory; try --timing-only, --no-checks or a smaller problem", 2)
         except KernelError as error:
-            _fail(str(error), 1)
+            fail(str(error), 1)
         except KeyboardInterrupt:
-            _fail("interrupted", 130)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            fail("interrupted", 130)
+        except (click.ClickException, click.exceptions.Exit):
             raise
         except Exception as error:
             from ascend_sim.common.sites import where_raised
 
             at = where_raised(error)
+            if isinstance(error, OSError) and not at.is_users:
+                fail(describe(error), 2)
             if not at.is_users:
                 raise
-            _fail(f"{type(error).__name__}: {error}\n  at {at}: {at.code}", 1)
+            fail(f"{type(error).__name__}: {error}\n  at {at}: {at.code}", 1)
 
 
-def _fail(message: str, status: int) -> None:
-    click.echo(f"error: {message}", err=True)
+def fail(message: str, status: int) -> NoReturn:
+    with suppress(OSError):
+        click.echo(f"error: {message}", err=True)
     sys.exit(status)
 
 

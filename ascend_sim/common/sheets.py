@@ -11,6 +11,7 @@ from ascend_sim.common.files import PathLike, read_text
 
 ONE_GROUP = r"[1-9]\d{0,2}[.,]\d{3}"  # 1,234 and 1.234 can each be read in two ways
 _COMMENT = r"#(?!\d)"  # but "#1 board" is a name
+_TOTAL = r"(((grand|sub) ?)?totals?|sum|averages?|avg|mean|合计|总计|小计|总和|平均值?)[:：]?"
 
 
 class Row(NamedTuple):
@@ -75,6 +76,11 @@ def _row(line: int, header: list[str], cells: list[str]) -> Row:
     if any(cells[len(header) :]) and not is_commented_out:
         raise UsageError("more cells than the header has; quote those with commas")
     return Row(line, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False)), is_commented_out)
+
+
+def is_total(cell: str) -> bool:
+    """Whether this is the label of a row that sums up the others."""
+    return bool(re.fullmatch(_TOTAL, cell, re.IGNORECASE))
 
 
 def whole(cell: str) -> str:

@@ -101,10 +101,17 @@ class Workers:
         return ours
 
 
+def _exit_once(number: int, _: object) -> None:
+    """So that a task removes its scratch files, and a second signal does not cut that short."""
+    signal.signal(number, lambda *_: None)
+    sys.exit()
+
+
 def _serve(function: Callable[[Any], Any], pipe: Connection, parents_ends: list[Connection]) -> None:
-    # The parent takes Ctrl-C. Were it ignored here, a compiler that a task starts would ignore it too.
+    # The parent takes Ctrl-C and a hang-up. Were they ignored here, a task's compiler would ignore them too.
     signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that a task removes its scratch files
+    signal.signal(signal.SIGHUP, lambda *_: None)
+    signal.signal(signal.SIGTERM, _exit_once)
     for end in parents_ends:
         end.close()  # so that this worker notices if the parent is killed
     try:

@@ -16,7 +16,7 @@ from ascend_sim.cpp.running.launch import ThreadPrograms
 from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.process import Process
-from ascend_sim.layout.dtypes import DType, dtype_name, uint8
+from ascend_sim.layout.dtypes import DType, dtype_name, parse_dtype, uint8
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.device import Stream
 from ascend_sim.runtime.kernel import Host, Kernel
@@ -64,7 +64,7 @@ class SingleLaunch(Kernel):
         for name, value in self.arguments.items():
             if isinstance(value, Output):
                 self._tensors[name] = host.output(
-                    name, value.shape, value.dtype, over=self._tensors.get(name)
+                    name, value.shape, parse_dtype(value.dtype), over=self._tensors.get(name)
                 )
             elif isinstance(value, Workspace):
                 self._tensors[name] = host.workspace(name, value.size, uint8)

@@ -1,5 +1,6 @@
 """Element types. They are plain NumPy dtypes, under the names that kernel authors use."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -65,8 +66,12 @@ def pack_int4(values: np.ndarray) -> np.ndarray:
 
 
 def parse_dtype(value: Any) -> DType:
-    """Accept "fp16", "float16", np.float16 and the like."""
-    name = value.strip().lower() if isinstance(value, str) else np.dtype(value).name
+    """Accept "fp16", "float16", "f2", np.float16 and the like."""
+    name = value.strip().lower() if isinstance(value, str) else ""
+    # In C++ these are 32 bits wide, and in NumPy 64.
+    if name not in ("int", "uint", "float"):
+        with suppress(TypeError, ValueError, SyntaxError):
+            name = np.dtype(value).name
     for dtype in _ALL:
         if name in (dtype.name, dtype_name(dtype)):
             return dtype

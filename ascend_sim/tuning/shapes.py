@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
-from ascend_sim.common.sheets import Row, read_sheet, whole
+from ascend_sim.common.sheets import Row, is_total, read_sheet, whole
 from ascend_sim.cpp.program import Program
 from ascend_sim.jobs.arguments import parameters, positional_names
 from ascend_sim.runtime.kernel import Kernel
@@ -17,7 +17,6 @@ from ascend_sim.tuning.candidates import Tiling
 _COUNTS = ("count", "counts", "calls")
 _NAMES = ("name", "layer", "op")
 _SETTINGS = ("soc", "l2", "cores")
-_TOTAL = r"((grand|sub) ?)?totals?:?|sum|合计|总计"
 _PROGRAMS_HEADERS = (("args",), ("m", "n", "k"))
 
 
@@ -101,7 +100,7 @@ class _RowReader:
     def reason_to_skip(self, row: Row) -> str:
         if row.is_commented_out:
             return "it starts with #"
-        if any(re.fullmatch(_TOTAL, cell, re.IGNORECASE) for cell in row.cells.values()):
+        if any(map(is_total, row.cells.values())):
             return "it is a total"
         if not any(char.isdigit() for size in self.sizes for char in row.cells.get(size.lower(), "")):
             has_words = self.sizes == ["args"] and row.cells.get("args")

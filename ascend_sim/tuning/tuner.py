@@ -8,6 +8,7 @@ from typing import Any
 from ascend_sim.blocks.kernel.matmul import MatmulOptions
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
+from ascend_sim.hardware.plausibility import doubts_about
 from ascend_sim.jobs.catalog import KernelLike
 from ascend_sim.tuning.agreement import Agreement
 from ascend_sim.tuning.candidates import Entry, Labels, Search, Variant
@@ -153,6 +154,9 @@ class _Tuner:
         skipped = sum(search.size - search.budget for search in self._searches.values())
         tried_beyond_budget = len(self._entries) - sum(search.budget for search in self._searches.values())
         warnings = [*self._space.warnings, *self._small_budget(), *self._idle_macros(ranking)]
+        warnings += dict.fromkeys(
+            f"{x}." for each in self._space.variants for x in doubts_about(each.job.soc)
+        )
         warnings += self.agreement.warnings() if self.agreement else ()
         warnings += [
             f"No candidate can run {p}." for p in ranking.problems if p not in ranking.rivals and str(p)

@@ -36,8 +36,59 @@ def test_msprofs_files_are_read_alone_or_from_a_table(ascend_sim):
         assert max(found.score, found.pipes.error.abs().max()) < 1e-4
     assert "aic_mte2" in str(validate(files[1], command=command, jobs=1))
     assert "give that with --command" in ascend_sim(f"validate {files[0]}", 2).stderr
-    with pytest.raises(UsageError, match="a second launch"):
-        validate("board", files[0], command=command)
+    assert not validate("board", files[0], command=command, jobs=1).notes  # a file counts once
+
+
+def basic_info(*times, blocks=4, clock=1800, name="vector_add_0"):
+    rows = "".join(f"{name},vector,{time},{blocks},NA,0,1,{clock},1800,\n" for time in times)
+    header = "Op Name,Op Type,Task Duration(us),Block Dim,Mix Block Dim,Device Id,Pid,Current Freq,Rated Freq"
+    return f"{header},\n{rows}"
+
+
+def test_repeats_count_by_their_median_on_their_own_blocks_and_clock():
+    for number, time in enumerate((90, 10, 12)):
+        Path(f"prof/add/{number}").mkdir(parents=True)
+        Path(f"prof/add/{number}/OpBasicInfo.csv").write_text(basic_info(time, clock=900))
+    Path("one.csv").write_text(basic_info(90, 10, 12, clock=900) + "Total,,112,,,,,,,\n")
+    slow = run("vector_add", 500_000, cores=4, soc=load_soc(None, {"chip.clock_mhz": 900}), timing_only=True)
+    for path in ("prof", "one.csv"):
+        found = validate(path, command="vector_add 500000", jobs=1)
+        assert found.rows[["measured_us", "predicted_us"]].values.tolist() == [[12, slow.time_us]]
+        assert all(words in str(found) for words in ("medians of 3", "--cores 4", "900 MHz"))
+    with pytest.raises(UsageError, match="launches 8 blocks, and Block Dim is 4"):
+        validate("prof", command="vector_add 500000 --cores 8", jobs=1)
+
+
+def test_op_summary_gives_the_cubes_time_as_mac():
+    header = "Model ID,Op Name,Task Duration(us),Block Dim,Input Shapes,aic_mac_time(us),aiv_vec_time(us)\n"
+    Path("op_summary_1.csv").write_text(header + '1,MatMul,9,2,"256,256",3,N/A\n1,MatMul,7,2,"256,256",1,0\n')
+    Path("t.csv").write_text("command,aic_mac_time(us)\nbasic_matmul 256 256 256,2\n")
+    for found in (validate(".", command="basic_matmul 256 256 256", jobs=1), validate("t.csv", jobs=1)):
+        assert found.pipes[["pipe", "measured_us"]].values.tolist() == [["aic_cube", 2]]
+    Path("op_summary_2.csv").write_text(header + '1,MatMul,9,2,"512,256",3,N/A\n')
+    with pytest.raises(UsageError, match="other shapes"):
+        validate(".", command="basic_matmul 256 256 256")
+
+
+def test_each_operator_of_a_profile_is_held_to_its_own_launches(ascend_sim):
+    Path("host.py").write_text(
+        "from ascend_sim.kernels.vector_add import VectorAdd\n"
+        "from ascend_sim.lang import Kernel, float16\n"
+        "class Other(VectorAdd): pass\n"
+        "class Host(Kernel):\n"
+        "    def setup(self, host):\n"
+        "        self.x, self.z = host.input('x', 9999, float16), host.output('z', 9999, float16)\n"
+        "    def launch(self, stream):\n"
+        "        for each in (VectorAdd(64), Other(9999), VectorAdd(64), VectorAdd(64)):\n"
+        "            stream.launch(each, x=self.x, y=self.x, z=self.z)\n"
+    )
+    ascend_sim("run host.py:Host --timing-only --profile prof")
+    folders = sorted(str(path.parent) for path in Path("prof").rglob("OpBasicInfo.csv"))
+    assert folders == ["prof/other/0", "prof/vector_add/0", "prof/vector_add/1", "prof/vector_add/2"]
+    found = validate("prof", command="host.py:Host", jobs=1)
+    assert len(found.rows) == 2 and found.score < 1e-4
+    with pytest.raises(UsageError, match="the profile has other"):
+        validate("prof", command="vector_add 64", jobs=1)
 
 
 def test_a_pipe_fixes_a_constant_that_the_total_hides():
