@@ -59,8 +59,8 @@ def call(
 
     C++ passes the parameters by position, and each template parameter whose name starts in lower
     case by that name; a type arrives as a dtype. `Local<T>` and `Global<T>` are tensors, and
-    `Scalar<T>` is a T that takes no part in deduction. An array arrives as a tuple, and its length
-    may be another parameter. A plain `&` reference is not passed: it takes a result.
+    `Scalar<T>` is a T, or the element type if T is a TensorTrait. An array arrives as a tuple, and its
+    length may be another parameter. A plain `&` reference is not passed: it takes a result.
 
     A call is lowered once for each line, arguments and state of the registers, and then replayed.
     Give `replays=False` if it does more than issue and write registers. Give `streams=True` to a
@@ -217,7 +217,7 @@ def struct(
 
     A field's C++ name is its own in camel case, or those in `names`, where several are aliases.
     `constructors` lists the fields that each takes, beside the one that takes none; by default one
-    takes any number of leading fields, and with an empty list the struct is an aggregate.
+    takes them all, and with an empty list the struct is an aggregate.
     """
 
     def enter(python: Class) -> Class:
@@ -228,11 +228,17 @@ def struct(
 
 
 def enumeration(
-    name: str = "", *, is_scoped: bool = True, prefix: str = "", values: Mapping[str, int] = {}
+    name: str = "",
+    *,
+    is_scoped: bool = True,
+    prefix: str = "",
+    values: Mapping[str, int] = {},
+    lacks: str = "",
 ) -> Callable[[Class], Class]:
     """Enter an Enum. Its C++ values are `values`, else its own if they are integers, else its order.
 
     One that is not scoped is the compiler's own, and stands outside the AscendC namespace.
+    `lacks` names a member that only Python has.
     """
 
     def enter(python: Class) -> Class:
@@ -240,6 +246,7 @@ def enumeration(
         numbers = values or {
             key: member.value if isinstance(member.value, int) else place
             for place, (key, member) in enumerate(members.items())
+            if key != lacks
         }
         TABLE.append(Enumeration(python, name or python.__name__, is_scoped, prefix, numbers))
         return python

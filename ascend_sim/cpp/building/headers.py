@@ -8,14 +8,16 @@ from typing import Any
 
 from ascend_sim.arch.a2.calls import WORK_OF_FAMILIES
 from ascend_sim.cpp.building.declarations import Parameter, parse
+from ascend_sim.cpp.building.type_codes import codes_header
 from ascend_sim.instructions.calls import TABLE, Call, Enumeration, Struct
 
 _SHORTHANDS = {
     r"(?:const )?\bLocal<(\w+)>(?=\s+\w+\[)": r"const LocalTensor<\1>",
     r"\b(Local|Global)<(\w+)>(?=\s+\w)": r"const \1Tensor<\2>&",
     r"\b(Local|Global)<": r"\1Tensor<",
-    r"\bScalar<(\w+)>": r"PrimT<\1>",
+    r"\bScalar<(\w+)>": r"\1",
 }
+_MAY_TAKE_TRAITS = re.compile(r"template <typename T, bool is_set_mask = true> .*Scalar<T>")
 _PLAIN_TYPES = {bool: "bool", float: "float", int: "int32_t"}
 
 
@@ -28,10 +30,12 @@ def generated_headers() -> dict[str, str]:
             rest.append("\n".join(_struct(entry)))
         elif isinstance(entry, Call):
             rest += [_forwarder(entry, declaration) for declaration in entry.declarations]
+            rest += [_for_traits(entry, x) for x in entry.declarations if _MAY_TAKE_TRAITS.match(x)]
         elif isinstance(entry, str):
             rest.append(entry)
     return {
         "ascend_sim/enums.h": "\n".join(["#pragma once", *enums, ""]),
+        "ascend_sim/type_codes.h": codes_header(),
         "ascend_sim/calls.h": "\n".join(["#pragma once", "namespace AscendC {", *rest, "}", ""]),
     }
 
@@ -123,7 +127,7 @@ def _struct(entry: Struct) -> Iterator[str]:
     yield f"template <{entry.template}> struct {name} {{" if entry.template else f"struct {name} {{"
     yield from (field.declaration() for field in fields.values())
     if entry.constructors is None:
-        taken = [list(fields)[:count] for count in range(1, len(fields) + 1)]
+        taken = [list(fields)]
     else:
         taken = [re.findall(r"\w+", constructor) for constructor in entry.constructors]
     if taken:
@@ -180,3 +184,10 @@ def _forwarder(entry: Call, text: str) -> str:
     parameters = re.sub(r"\[[a-z]\w*\]", "[]", declared.parameters_text)  # a length that is a parameter
     head = f"{template}ASCEND_SIM_INLINE {declared.result} {declared.name}({parameters})"
     return f"{head} {{ {' '.join(statements)} }}"
+
+
+def _for_traits(entry: Call, text: str) -> str:
+    """The overload in which the scalar has a type of its own, as it must beside a TensorTrait."""
+    separate = text.replace("typename T,", "typename T, typename U,").replace("Scalar<T>", "U")
+    same = "std::enable_if_t<std::is_same_v<PrimT<T>, U>, bool> = true"
+    return _forwarder(entry, separate).replace("> ASCEND_SIM_INLINE", f", {same}> ASCEND_SIM_INLINE", 1)

@@ -34,7 +34,10 @@ from ascend_sim.layout.tensor import Tensor
 
 LoadParams = LoadData2DParams | LoadData3DParamsV2 | LoadData3DParamsV2Pro
 _FILLABLE = (int16, uint16, *WIDE_TYPES)
-_FILL = "template <typename T, typename U = T> void {}(Local<T> dst, const InitConstValueParams<U>& params)"
+_FILL = (
+    "template <typename T, typename U = T> "
+    "void {}(Local<T> dst, const InitConstValueParams<PrimT<U>>& params)"
+)
 
 
 class FractalCalls(ConvolutionCalls):
@@ -44,7 +47,8 @@ class FractalCalls(ConvolutionCalls):
         "template <typename T> void LoadData(Local<T> dst, Local<T> src, const LoadData2DParams& params)",
         "template <typename T> void LoadData(Local<T> dst, Global<T> src, const LoadData2DParams& params)",
         "template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, "
-        "typename U = T> void LoadData(Local<T> dst, Local<T> src, const LoadData3DParamsV2<U>& params)",
+        "typename U = T> "
+        "void LoadData(Local<T> dst, Local<T> src, const LoadData3DParamsV2<PrimT<U>>& params)",
         "template <const IsResetLoad3dConfig& config> void LoadData(Local<bfloat16_t> dst, "
         "Local<bfloat16_t> src, const LoadData3DParamsV2<bfloat16_t>& params)",
         "template <typename T> void LoadData(Local<T> dst, Local<T> src, "

@@ -23,7 +23,7 @@ class BilinearCalls(GatherCalls):
             "template <typename T> void BilinearInterpolation(Local<T> dst, Local<T> src0, "
             f"Local<uint32_t> offsets, Local<T> src1, {mask}, uint8_t h_repeat, bool repeat_mode, "
             "uint16_t dst_blk_stride, uint16_t v_r_offset, uint8_t v_repeat, Local<uint8_t> work)"
-            for mask in ("const uint64_t mask[2]", "uint64_t mask")
+            for mask in ("uint64_t mask[2]", "uint64_t mask")
         )
     )
     def bilinear_interpolation(

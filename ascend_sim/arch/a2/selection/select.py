@@ -125,7 +125,7 @@ def _with_bits(second: str) -> list[str]:
     head = f"void Select(Local<T> dst, Local<U> bits, Local<T> src0, {second} src1, SELMODE mode"
     masked = f"template <typename T, typename U, bool is_set_mask = true> {head}"
     return [
-        f"{masked}, const uint64_t mask[2], uint8_t repeat_times, const BinaryRepeatParams& params)",
+        f"{masked}, uint64_t mask[2], uint8_t repeat_times, const BinaryRepeatParams& params)",
         f"{masked}, uint64_t mask, uint8_t repeat_times, const BinaryRepeatParams& params)",
         f"template <typename T, typename U> {head}, uint32_t count)",
     ]

@@ -18,7 +18,7 @@ _SYNC_CUBES, _SYNC_FROM_VECTORS, _SYNC_TO_VECTORS, _SYNC_VECTORS = 11, 12, 13, 1
 _BARRIERS = (HardEvent.V_V, HardEvent.FIX_FIX)  # Ascend C makes a barrier of these
 _FLAG_BASE = Register("cross-core flag base", 0)
 
-enumeration()(HardEvent)
+enumeration(lacks="MTE3_FIX")(HardEvent)
 enumeration(
     "pipe_t",
     is_scoped=False,

@@ -81,6 +81,7 @@ class Repeat:
 # A count of elements or a Repeat; or a mask, if a number of repeats follows. None is a whole tensor.
 Extent = Mask | Repeat | None
 RepeatParams = UnaryRepeatParams | BinaryRepeatParams
+_TAKE_CONSTANT_MASKS = ("Cast", "Copy", "MulAddDst")  # the vendor's other calls refuse a const array
 _FLOAT_SCALARS = (np.inexact, bfloat16.type)
 # The arguments of `_lanewise` before its immediates.
 _Form = tuple[Opcode, Sequence[Tensor], Extent, int | None, Sequence[Strides] | None, bool]
@@ -89,15 +90,15 @@ _Form = tuple[Opcode, Sequence[Tensor], Extent, int | None, Sequence[Strides] | 
 def overloads(name: str, operands: str, params: str, template: str = "typename T") -> list[str]:
     """The three C++ forms of a call: with a bit mask, with a number of lanes, and with a count."""
     head = f"template <{template}, bool is_set_mask = true> void {name}({operands}"
-    return [*repeat_overloads(head, params), f"{head}, int32_t count)"]
+    # With a count, only a call on a source and a scalar can be told to leave the mask alone.
+    counted = head if "src, Scalar<T>" in operands else f"template <{template}> void {name}({operands}"
+    return [*repeat_overloads(head, params), f"{counted}, int32_t count)"]
 
 
 def repeat_overloads(head: str, params: str) -> list[str]:
     """The two forms with a mask. `head` is a declaration up to its last operand."""
-    return [
-        f"{head}, {mask}, uint8_t repeat_times, {params})"
-        for mask in ("const uint64_t mask[2]", "uint64_t mask")
-    ]
+    bits = "const " * any(f" {name}" in head for name in _TAKE_CONSTANT_MASKS) + "uint64_t mask[2]"
+    return [f"{head}, {mask}, uint8_t repeat_times, {params})" for mask in (bits, "uint64_t mask")]
 
 
 def as_scalar(value: Any, dtype: DType) -> Any:
