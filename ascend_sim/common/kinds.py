@@ -15,7 +15,7 @@ KINDS = frozenset({
     "mismatch", "not_finite",
 
     "assertion", "trap", "watched_access", "format", "missing_await", "exception", "crash",
-    "division_by_zero", "limit",
+    "division_by_zero", "undefined_behaviour", "unset_variable", "narrowing", "not_for_device", "limit",
 
     "acl_error", "invalid_handle", "copy_kind", "unsynchronised", "not_simulated",
 })

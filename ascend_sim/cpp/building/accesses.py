@@ -10,7 +10,8 @@ from itertools import chain, count
 from pathlib import Path
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.cpp.building.debug_lines import users_line
+from ascend_sim.common.sites import Location
+from ascend_sim.cpp.building.modules import Module
 from ascend_sim.cpp.building.reachability import FUNCTION
 
 _DECLARATIONS = """
@@ -183,5 +184,5 @@ class _Function:
         self._lines.append(f"  {statement}{self._place()}")
 
     def _refusal(self, reason: str) -> UsageError:
-        at = users_line(self._module, self._place())
+        at = next((Location(x.file, x.line) for x in Module(self._module).places(self._place())), None)
         return UsageError(f"{at.shown}: {reason}\n  {at.code}" if at else reason)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building import undefined, unset
 from ascend_sim.cpp.building.accesses import forward_accesses
 from ascend_sim.cpp.building.cache import (
     cached,
@@ -22,13 +23,14 @@ from ascend_sim.cpp.building.cache import (
 )
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.counting import add_counting
-from ascend_sim.cpp.building.division import guard_divisions
 from ascend_sim.cpp.building.global_variables import listing
 from ascend_sim.cpp.building.headers import table_contents
+from ascend_sim.cpp.building.instrumentation import FRONT_END_FLAGS, Instrumentation
 from ascend_sim.cpp.building.modules import Module, reached
 from ascend_sim.cpp.building.named_launches import launcher
 from ascend_sim.cpp.building.preprocessing import HOST, Preprocessor, line_directive
 from ascend_sim.cpp.building.reachability import working_kernels
+from ascend_sim.cpp.building.remarks import Remark
 from ascend_sim.cpp.building.rewriting import UNSTATED, Definition, rewrite, without_device_functions
 from ascend_sim.cpp.building.separation import (
     device_parts,
@@ -44,9 +46,9 @@ __all__ = ["Built", "Sources", "build", "own_digest", "read_build"]
 
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
-WARNING_FLAGS: tuple[str, ...] = ("-w",)  # only errors are shown
+WARNING_FLAGS: tuple[str, ...] = ("-Wno-everything",)  # only errors are shown
 _RUNNERS_HEADERS = ("accesses.h", "host.h", "launch.h", "numbers.h", "wire.h")
-_COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer")
+_COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer", "-fsigned-char")
 _PROGRAM_FLAGS = (
     *_COMMON_FLAGS,
     "-fPIC",
@@ -56,6 +58,7 @@ _PROGRAM_FLAGS = (
     "-fno-optimize-sibling-calls",  # a caller stays on the stack, for locations
     "-ffp-contract=off",  # the scalar unit does not fuse
     "-fno-strict-aliasing",
+    *undefined.LENIENT_FLAGS,
     "-ftrivial-auto-var-init=zero",  # so that a run repeats even if it reads a variable that it never set
     "-Wno-c++11-narrowing",
     "-Wno-date-time",
@@ -77,6 +80,7 @@ class Built(NamedTuple):
     libraries: list[Path]  # the host's, and then the device's
     working: dict[CoreKind, list[str]]  # the signatures of the kernels that give each kind of core work
     entry: tuple[str, list[str]] | None  # that kernel's name and parameters
+    remarks: dict[str, list[Remark]]  # on the code of each kernel, by its signature
 
     def library_of(self, side: str) -> Path | None:
         """`side` is HOST or a CoreKind. A kind of core that no kernel runs on has no library."""
@@ -114,12 +118,13 @@ def build(sources: Sources) -> Built:
 def read_build(folder: Path, runner: Path) -> Built:
     facts = json.loads((folder / "build.json").read_text())
     libraries = [folder / f"{side}.so" for side in (HOST, *facts["working"])]
-    return Built(
-        runner, libraries, {kind: facts["working"].get(kind, []) for kind in CoreKind}, facts["entry"]
-    )
+    working = {kind: facts["working"].get(kind, []) for kind in CoreKind}
+    remarks = {kernel: list(map(Remark._make, found)) for kernel, found in facts["remarks"].items()}
+    return Built(runner, libraries, working, facts["entry"], remarks)
 
 
 def _make_runner(compiler: Compiler, folder: Path) -> None:
+    compiler.require_recent_clang(folder.parent)
     if sys.stderr.isatty():
         print("Preparing the compiler. On a new machine this takes about two minutes.", file=sys.stderr)
     flags = (
@@ -140,6 +145,8 @@ class _Build:
         self._scratch = scratch
         self._preprocessor = Preprocessor(compiler, sources, (*WARNING_FLAGS, *_PROGRAM_FLAGS), scratch)
         self._entry: tuple[str, Definition] | None = None  # with the file that it is in
+        self._warnings: dict[tuple[str, str], str] = {}  # of the front end, by side and file
+        self._remarks: dict[str, set[Remark]] = {}
         # Tasks wait for each other, so each has a thread. The compiler limits how many really run.
         self._pool = ThreadPoolExecutor(3 * len(sources.files) + 4)
 
@@ -176,7 +183,9 @@ class _Build:
         )
         host.result()
         entry = self._entry and (self._entry[1].name, self._entry[1].parameters)
-        (folder / "build.json").write_text(json.dumps({"working": working, "entry": entry}))
+        remarks = {kernel: sorted(found) for kernel, found in self._remarks.items()}
+        facts = {"working": working, "entry": entry, "remarks": remarks}
+        (folder / "build.json").write_text(json.dumps(facts))
 
     def _path(self, side: str, file: str, suffix: str) -> Path:
         return self._scratch / f"{side}{self._sources.files.index(file)}{suffix}"
@@ -185,7 +194,7 @@ class _Build:
         """From standard C++ to LLVM IR that no pass has touched."""
         standard, raw = self._path(side, file, ".cpp"), self._path(side, file, ".raw.ll")
         standard.write_text(text, errors="surrogateescape")
-        self._compiler.run(
+        self._warnings[side, file] = self._compiler.run(
             *WARNING_FLAGS, *flags, *_TO_IR, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch
         )
         return Module(raw.read_text())
@@ -210,7 +219,7 @@ class _Build:
         if self._entry and self._entry[0] == file:
             kernel = self._sources.entry or self._entry[1].name
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
-        return self._translate(kind, file, text, "-Wno-unused")  # what only the host's lines use
+        return self._translate(kind, file, text, *FRONT_END_FLAGS, "-Wno-unused")
 
     def _device_modules(self, kind: CoreKind) -> dict[int, Module]:
         """By the file's place among the sources. A file that holds only host code is left out."""
@@ -248,19 +257,24 @@ class _Build:
 
     def _link_device(self, folder: Path, kind: CoreKind, modules: dict[int, Module]) -> list[str]:
         """Returns the signatures of the kernels that give this kind of core work."""
-        parts = device_parts(kind, modules)
-        paths = list(self._pool.map(partial(self._optimise, kind), parts, parts.values()))
+        warnings = {unit: self._warnings[kind, self._sources.files[unit]] for unit in modules}
+        checks = Instrumentation(device_parts(kind, modules), warnings)
+        paths = list(self._pool.map(partial(self._optimise, kind, checks), modules))
         working = working_kernels(kind, map(Path.read_text, paths))
         add_counting(paths)
         for path in paths:
             forward_accesses(path)
-        self._link(folder / f"{kind}.so", paths, *_NO_PASSES)
+        follows_unset = checks.before_linking(paths)
+        for kernel, found in checks.remarks_by_kernel():
+            self._remarks.setdefault(kernel, set()).update(found)
+        self._link(folder / f"{kind}.so", paths, *(unset.FLAGS if follows_unset else _NO_PASSES))
         return working
 
-    def _optimise(self, kind: CoreKind, unit: int, part: str) -> Path:
+    def _optimise(self, kind: CoreKind, checks: Instrumentation, unit: int) -> Path:
         given, optimised = (self._path(kind, self._sources.files[unit], x) for x in (".device.ll", ".ll"))
-        given.write_text(guard_divisions(part))
+        given.write_text(checks.before_optimiser(unit))
         self._compiler.run(*_TO_IR, *_SCALAR_ONLY, given, "-o", optimised, scratch=self._scratch)
+        optimised.write_text(checks.before_counting(unit, optimised.read_text()))
         return optimised
 
     def _link(self, library: Path, modules: list[Path], *flags: str) -> None:

@@ -1,10 +1,12 @@
 """Finds clang, and runs it."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import threading
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +16,7 @@ from ascend_sim.cpp.building.complaints import explain_failure
 
 INCLUDE = Path(__file__).parent.parent / "include"
 
+_OLDEST_CLANG = 16
 # The variables of the environment that change what clang or zig reads, or how.
 _SETTING = re.compile(
     r"CPATH|\w*_INCLUDE_PATH|LIBRARY_PATH|COMPILER_PATH|SOURCE_DATE_EPOCH|CCC_OVERRIDE_OPTIONS|CLANG_\w*CONFIG\w*"
@@ -25,6 +28,11 @@ class Compiler:
     """`$CXX`, or else the clang in the ziglang package."""
 
     def __init__(self) -> None:
+        if sys.platform != "linux":
+            raise UsageError(
+                f"C++ programs run only on Linux, and this system is {platform.system()}; "
+                "use a container, a virtual machine or WSL 2"
+            )
         self.command = shlex.split(os.environ.get("CXX", ""))
         self.own_folders: list[str] = []  # which change only with the compiler itself
         settings = {name: value for name, value in os.environ.items() if _SETTING.fullmatch(name)}
@@ -44,6 +52,20 @@ class Compiler:
         # A setting may hold a relative path.
         self.identity = (self.program, sorted(settings.items()), os.getcwd() if settings else "")
         self._turns = threading.Semaphore(os.cpu_count() or 1)
+
+    def require_recent_clang(self, scratch: Path) -> None:
+        """The build rewrites the compiler's IR, which had another form before."""
+        question, answer = scratch / "version.cpp", scratch / "version.ii"
+        question.write_text("clang __clang_major__\n")
+        self.run("-E", question, "-o", answer, scratch=scratch)
+        found = re.search(
+            r"^clang (\d+)", answer.read_text(errors="replace") if answer.exists() else "", re.M
+        )
+        if not found or int(found[1]) < _OLDEST_CLANG:
+            raise UsageError(
+                f"CXX must be a clang, version {_OLDEST_CLANG} or later, and {shlex.join(self.command)} is "
+                f"{f'clang {found[1]}' if found else 'no clang'}; unset CXX to use the `cpp` extra's"
+            )
 
     def run(self, *arguments: str | Path, scratch: Path) -> str:
         """Return its remarks, or raise UsageError with the first error. Its own files go in `scratch`."""

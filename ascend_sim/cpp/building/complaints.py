@@ -36,8 +36,6 @@ _LACKING = {
 
 def explain_failure(output: str, own_folders: Sequence[str]) -> str:
     """`own_folders` hold the simulator's headers. An error in one is shown at the line that led there."""
-    if "-emit-llvm" in output or "-Xclang" in output:
-        return f"CXX must be a clang, as the vendor's compiler is; it said: {output.splitlines()[0]}"
     messages = list(_MESSAGE.finditer(output))
     errors = [place for place, message in enumerate(messages) if message["kind"] == "error"]
     if not errors:

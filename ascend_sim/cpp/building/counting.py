@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ascend_sim.cpp.building.reachability import FUNCTION, SYMBOL
 
-COUNTER = "@ascend_sim_scalar_instructions"  # runner.cpp defines it
+COUNTER = "@ascend_sim_scalar_instructions"  # runner/exchange.h defines it
+UNCOUNTED = ", !for.a.check !0"  # ends a statement that the chip would not run
 
 # Tell, Ask and an element's access are the calls themselves, whose issue has its own cost.
 _FORWARDS = re.compile(r"_ZN10ascend_sim(4Tell|3Ask|7element)|ascend_sim_probe")
@@ -20,7 +21,7 @@ _LANES = re.compile(r"<(\d+) x ")
 _REGISTER = re.compile(r"%[\w.]+")
 _POINTER = re.compile(r", ptr (%[\w.]+)")
 _FILLED = re.compile(r"@llvm\.mem\w+[^(]*\([^%,]*(%[\w.]+)")
-_REMARKS = re.compile(r"@llvm\.(lifetime|dbg|assume|experimental|invariant|threadlocal)")
+_REMARKS = re.compile(r"@llvm\.(lifetime|dbg|assume|experimental|invariant|threadlocal)|!for\.a\.check")
 # These only rename a value, or pack several into a register of the host.
 _FREE = re.compile(
     "phi|alloca|landingpad|unreachable|freeze|bitcast|trunc|[sz]ext|ptrtoint|inttoptr|addrspacecast"
@@ -110,5 +111,7 @@ def _instructions(statement: _Statement) -> int:
     if opcode == "getelementptr":  # a constant offset goes into the access that uses it
         indices = operands.partition(", ptr ")[2].partition(",")[2]
         return len(_REGISTER.findall(indices))
+    if opcode == "load" and "@ascend_sim_unset" in operands:  # a variable's first value, which nothing sets
+        return 0
     lanes = _LANES.search(operands)
     return int(lanes[1]) if lanes else 1

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ascend_sim.cpp.building.debug_lines import users_line
+from ascend_sim.common.sites import Location
 from ascend_sim.cpp.building.modules import Module
 from ascend_sim.cpp.building.reachability import SYMBOL
 
@@ -40,9 +40,8 @@ def copies_before_launches(modules: Sequence[Module]) -> list[str]:
     for module in modules:
         mixed = (module.definitions[name] for name in module.definitions.keys() & launching & copying)
         if calls := [call for text in mixed for call in _before_launches(text, launching)]:
-            metadata = module.text(kept=())
-            lines = (users_line(metadata, call) for call in calls if _uses(call) & copying)
-            places |= {at.short for at in lines if at}
+            lines = (at for call in calls if _uses(call) & copying for at in module.places(call)[:1])
+            places |= {Location(at.file, at.line).short for at in lines}
     return sorted(places)
 
 

@@ -1,15 +1,45 @@
 """Reads a module of LLVM IR as its functions and variables, and cuts it down to those that are needed."""
 
+import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
+from ascend_sim.cpp.building.compiler import INCLUDE
 from ascend_sim.cpp.building.reachability import SYMBOL
 
 _START = re.compile(rf"^(?:define [^@\n]*{SYMBOL}|{SYMBOL} = (?!external |extern_weak ))", re.MULTILINE)
 _LOCAL = re.compile(r"(?:define|\S+ =) (?:internal|private) ")
 _MENTION = re.compile(SYMBOL)
 _TEXT = re.compile(r'\bc"[^"]*"')
+_METADATA = re.compile(r"^!(\d+) = (?:distinct )?!DI(.*)", re.MULTILINE)
+_FIELD = re.compile(r'(\w+): !?("[^"]*"|\w+)')
+_DEBUG_PLACE = re.compile(r", !dbg !(\d+)")
+_SYSTEM_FOLDERS = (str(INCLUDE), "/usr/include/", "/usr/lib/", f"{os.sep}ziglang{os.sep}")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+
+def is_users(path: str) -> bool:
+    """Whether a file is neither the simulator's nor the system's."""
+    return not any(folder in path for folder in _SYSTEM_FOLDERS)
+
+
+def debug_suffix(statement: str) -> str:
+    """What gives another statement the same line."""
+    found = _DEBUG_PLACE.search(statement)
+    return found[0] if found else ""
+
+
+def text_constant(name: str, text: str) -> str:
+    raw = os.fsencode(text) + b"\0"
+    spelled = "".join(f"\\{byte:02X}" for byte in raw)
+    return f'@{name} = private constant [{len(raw)} x i8] c"{spelled}"\n'
 
 
 class Module:
@@ -43,6 +73,51 @@ class Module:
         text = self.definitions[name]
         return set(_MENTION.findall(text if self.is_function(name) else _TEXT.sub("", text)))
 
+    def functions(self) -> list[str]:
+        return [name for name in self.definitions if self.is_function(name)]
+
+    def replace(self, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> None:
+        """In every function."""
+        for name in self.functions():
+            self.definitions[name] = pattern.sub(replacement, self.definitions[name])
+
+    def declare(self, declaration: str) -> None:
+        """Unless its symbol is already declared."""
+        name = _MENTION.findall(declaration)[0]
+        if name not in self.declared:
+            self.declared.add(name)
+            self._tail = f"{declaration}\n{self._tail}"
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """The functions that it leaves to others."""
+        return set(re.findall(rf"^declare [^@]*{SYMBOL}", self._head + self._tail, re.MULTILINE))
+
+    def places(self, statement: str) -> list[Place]:
+        """The user's lines behind a statement: its own, and then those that it was inlined into."""
+        found, node = [], self.node("".join(_DEBUG_PLACE.findall(statement)))
+        while node:
+            file = self.node(self.node(node["scope"])["file"])
+            path = os.path.join(*(_unquoted(file[part]) for part in ("directory", "filename")))
+            if node["line"] != "0" and is_users(path):
+                found.append(Place(os.path.normpath(path), int(node["line"]), int(node.get("column", 0))))
+            node = self.node(node.get("inlinedAt", ""))
+        return found
+
+    def lines(self, names: Collection[str] | None = None) -> set[tuple[str, int]]:
+        """The user's files and lines that its functions have, or those of these names."""
+        texts = (text for name, text in self.definitions.items() if names is None or name in names)
+        suffixes = {found[0] for text in texts for found in _DEBUG_PLACE.finditer(text)}
+        return {(at.file, at.line) for suffix in suffixes for at in self.places(suffix)}
+
+    def node(self, number: str) -> dict[str, str]:
+        """The fields of a piece of debug information."""
+        return dict(_FIELD.findall(self._metadata.get(number, "")))
+
+    @cached_property
+    def _metadata(self) -> dict[str, str]:
+        return dict(_METADATA.findall(self._tail))
+
     @cached_property
     def kernels(self) -> list[str]:
         return [
@@ -50,6 +125,13 @@ class Module:
             for name, text in self.definitions.items()
             if "@ascend_sim_probe(" in text and self.is_function(name)
         ]
+
+
+def _unquoted(quoted: str) -> str:
+    escape = re.compile(rb"\\(\\|[0-9A-F]{2})")
+    return os.fsdecode(
+        escape.sub(lambda x: x[1] if len(x[1]) == 1 else bytes.fromhex(x[1].decode()), quoted[1:-1].encode())
+    )
 
 
 def reached(modules: Sequence[Module], roots: Sequence[Iterable[str]]) -> list[set[str]]:

@@ -22,12 +22,18 @@ def working_kernels(kind: CoreKind, modules: Iterable[str]) -> list[str]:
                 callers[callee].add(name)
             if _STORE_TO_UB.search(body):
                 callers["VectorWork"].add(name)
-            if probe := _PROBE.search(body):
-                signatures[name] = _string_constant(module, probe[1])
+            if signature := signature_of(module, body):
+                signatures[name] = signature
     cube, copy, vector = (_reaching(marker, callers) for marker in ("CubeWork", "CopyWork", "VectorWork"))
     # Copies beside cube calls are a cube kernel's, which no ASCEND_IS_AIC keeps out of the vector build.
     working = cube if kind is CoreKind.AIC else vector | (copy - cube)
     return sorted(signature for name, signature in signatures.items() if name in working)
+
+
+def signature_of(module: str, function: str) -> str:
+    """It is empty unless the function is a kernel."""
+    probe = _PROBE.search(function)
+    return _string_constant(module, probe[1]) if probe else ""
 
 
 def _reaching(marker: str, callers: dict[str, set[str]]) -> set[str]:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ascend_sim.cpp.building.casts import unfolded_casts
 from ascend_sim.cpp.building.declarations import parameters_in
 from ascend_sim.cpp.building.older_clang import retyped_packs
+from ascend_sim.cpp.building.type_codes import restored_codes
 
 # A kernel's cores for each block, as (cubes, vectors). Without a word on it, the build works them out.
 UNSTATED = (-1, -1)
@@ -64,7 +66,7 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
         for pattern in (_SIDES, _DEVICE_WORD, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD)
         for found in pattern.finditer(code)
     ]
-    edits += map(_Edit._make, retyped_packs(code))
+    edits += map(_Edit._make, [*retyped_packs(code), *restored_codes(code), *unfolded_casts(text, code)])
     kernels = []
     for found in re.finditer(r"__global__\b", code):
         edits.append(_Edit(*found.span(), "__attribute__((noinline, used))"))

@@ -1,5 +1,5 @@
 // Ascend C's basic API for Atlas A2 and A3. Every call forwards to the simulator, which alone knows
-// what it does, costs and may not do. enums.h and calls.h are generated from the table of calls.
+// what it does, costs and may not do. enums.h, calls.h and type_codes.h are generated.
 #pragma once
 
 #include <cassert>
@@ -17,3 +17,4 @@
 #include "ascend_sim/workspace.h"
 #include "ascend_sim/printing.h"
 #include "ascend_sim/intrinsics.h"
+#include "ascend_sim/type_codes.h"

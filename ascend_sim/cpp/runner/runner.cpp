@@ -27,6 +27,7 @@
 #include "exchange.h"
 #include "file_calls.h"
 #include "host_calls.h"
+#include "notices.h"
 #include "scalar_accesses.h"
 
 thread_local int64_t block_idx;

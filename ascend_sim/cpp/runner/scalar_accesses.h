@@ -12,6 +12,7 @@
 #include "exchange.h"
 #include "global_variables.h"
 #include "own_memory.h"
+#include "unset.h"
 
 namespace ascend_sim {
 namespace {
@@ -130,6 +131,7 @@ const void* Load(const char* type, uint32_t size, const Buffer& buffer, uint64_t
 void Store(const char* type, uint32_t size, const Buffer& buffer, uint64_t address, const void* value)
 {
     if (!IsOnCore()) Ask("set_value");
+    ExpectSet(value, size);
     uint64_t bits = 0;
     memcpy(&bits, value, size);
     Access({type, size, true, buffer}, address, bits);

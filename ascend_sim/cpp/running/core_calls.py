@@ -13,6 +13,7 @@ from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.common.errors import KernelError
 from ascend_sim.cpp.running.foresight import Foresight, Outlook, is_followed
 from ascend_sim.cpp.running.link import crash, failed_assertion
+from ascend_sim.cpp.running.notices import warning_of
 from ascend_sim.cpp.running.operands import Operands
 from ascend_sim.cpp.running.wire import Call, Handle, Local
 from ascend_sim.hardware.units import Pipe
@@ -131,6 +132,13 @@ class CoreCalls:
         self._core._warn(
             "division_by_zero", message, "harmless if the result is not used; here the divisor is 1"
         )
+
+    def on_notice(self, name: str, *details: Any) -> None:
+        core = self._core
+        core._side_effects += 1  # so that each core is named
+        found = warning_of(name, core._site().location, *details)
+        found.cores.append(core._name)
+        core._context.findings.add(found, variant=name)
 
     def on_other_chip(self, name: str) -> None:
         raise illegal(f"{name} is for another chip, and Atlas A2 and A3 lack it")

@@ -4,12 +4,13 @@ import numpy as np
 
 from ascend_sim.arch import architecture_of
 from ascend_sim.common.errors import KernelError, UsageError
-from ascend_sim.common.sites import NO_SITE
+from ascend_sim.common.sites import NO_SITE, Location
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.cpp.running.acl.calls import AclCalls
 from ascend_sim.cpp.running.acl.session import Session
 from ascend_sim.cpp.running.launch import ThreadPrograms
 from ascend_sim.cpp.running.link import Link, crash, failed_assertion
+from ascend_sim.cpp.running.notices import warning_of
 from ascend_sim.cpp.running.process import HOST, ExitedError
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.hardware.units import CoreKind
@@ -100,6 +101,8 @@ class HostCalls:
         cubes, vectors = self._built.cores_of(signature, (cubes, vectors))
         if cubes > 1 or vectors > architecture_of(self._device.soc).vectors_per_cube or not cubes + vectors:
             raise illegal(f"{name} asks for __mix__({cubes}, {vectors}), and this chip has no such block")
+        for what, file, line, numbers in self._built.remarks.get(signature, ()):
+            self._device.findings.add(warning_of(what, Location(file, line), *numbers), variant=what)
         kinds = [CoreKind.AIC] * bool(cubes) + [CoreKind.AIV] * bool(vectors)
         plan = Plan(name, signature, kinds, blocks, vectors)
         self._run(ThreadPrograms(plan, self._device, self._link, self._stack), stream)

@@ -43,5 +43,6 @@ extern thread_local int64_t block_num;
 #include "ascend_sim/numbers.h"
 #include "ascend_sim/wire.h"
 #include "ascend_sim/launch.h"
+#include "ascend_sim/casts.h"
 #include "ascend_sim/division.h"
 #include "ascend_sim/accesses.h"

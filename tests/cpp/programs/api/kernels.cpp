@@ -89,7 +89,7 @@ __aicore__ void OwnPool(GM_ADDR x, GM_ADDR y)
     loaded.SetUserTag(7);
     queue.EnQue(loaded);
     const auto taken = queue.DeQue<float>();
-    Adds(taken, taken, float(taken.GetUserTag() + taken.GetPhyAddr() + pool.GetCurAddr()), COUNT);
+    Adds(taken, taken, float(int(taken.GetUserTag() + taken.GetPhyAddr() + pool.GetCurAddr())), COUNT);
     Store(y, taken);
     queue.FreeTensor(taken);
 }
@@ -158,7 +158,7 @@ __aicore__ void List(GM_ADDR y, GM_ADDR list)
     second.SetShapeAddr(sizes);
     tensors.GetDesc(second, 1);
     const LocalTensor<float> tensor = Loaded((GM_ADDR)second.GetDataPtr());
-    Muls(tensor, tensor, float(100 * tensors.GetSize() + 10 * second.GetDim() + second.GetShape(0)), COUNT);
+    Muls(tensor, tensor, float(int(100 * tensors.GetSize() + 10 * second.GetDim() + second.GetShape(0))), COUNT);
     Store(y, tensor);
 }
 
@@ -172,11 +172,17 @@ __aicore__ void Tail(GM_ADDR x, GM_ADDR y, int first, int kept, int stored)
     DataCopy(InGm(y), tensor[COUNT], stored);
 }
 
+__aicore__ bool AreEqual(const char* a, const char* b)
+{
+    while (*a != 0 && *a == *b) ++a, ++b;
+    return *a == *b;
+}
+
 }  // namespace
 
 extern "C" __global__ __vector__ void each(GM_ADDR x, GM_ADDR y, __kfc_workspace__ GM_ADDR workspace, GM_ADDR list, Tiling tiling, half scale)
 {
-    const auto is = [&](const char* name) { return strcmp(tiling.name, name) == 0; };
+    const auto is = [&](const char* name) { return AreEqual(tiling.name, name); };
     if (is("operators")) Operators(x, y);
     if (is("layouts")) Layouts(x, y);
     if (is("pool")) OwnPool(x, y);
