@@ -17,6 +17,7 @@ from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.instructions.base import Concern, Instruction
 from ascend_sim.instructions.costs import Charge, Tariff
 from ascend_sim.instructions.moving import Movable, Placements, split_addresses
+from ascend_sim.instructions.overruns import clipped_load, is_missing, judge_overrun
 from ascend_sim.instructions.registers import Register, Registers, Value, WriteRegister
 from ascend_sim.instructions.rules import WrongCoreError, illegal, misaligned, require_inside
 from ascend_sim.instructions.template import Extent, Op, Template
@@ -265,7 +266,11 @@ class Issuer:
                 or offset + start < 0
                 or offset + end > allocation.size
             ):
-                self._refuse_or_warn(template.for_engine[0], tensor, extent)
+                self._refuse_or_warn(template, tensor, extent)
+                if space is Space.GM and is_missing(allocation, offset + start, offset + end):
+                    self._side_effects += 1  # the clipped load is good for this address alone
+                    template, clipped = clipped_load(template, place, tensor)
+                    tensors = (*tensors[:place], clipped, *tensors[place + 1 :])
         for place in template.written_in_gm:
             self._context.host_data.pop(tensors[place].allocation, None)
         op = Op(template, tensors, immediates)
@@ -321,19 +326,18 @@ class Issuer:
             if space not in own and space is not Space.GM:
                 raise WrongCoreError(f"{space} belongs to the other kind of core", "pass the data through GM")
 
-    def _refuse_or_warn(self, instruction: Instruction, tensor: Tensor, extent: Extent) -> None:
-        allocation, address = tensor.allocation, tensor.address
+    def _refuse_or_warn(self, template: Template, tensor: Tensor, extent: Extent) -> None:
+        instruction, allocation, address = template.for_engine[0], tensor.allocation, tensor.address
         if allocation.space is not extent.space:
             raise illegal(f"{instruction.name} needs this operand in {extent.space}, and it is {tensor!r}")
         if address % extent.alignment:
             raise misaligned(allocation.space, address, extent.alignment)
         touched = region(allocation, address + extent.start, extent.end - extent.start)
-        in_gm = allocation.space is Space.GM
-        if in_gm and touched.start >= 0 and touched.end <= allocation.size + allocation.padding:
-            stores = any(operand.written for operand in instruction.footprint() if operand.space is Space.GM)
-            if not stores:
-                return
-        require_inside(touched, allocation.size if in_gm else self.soc.capacity(allocation.space))
+        if allocation.space is Space.GM:
+            if found := judge_overrun(template, touched, self._name, self._site().location):
+                self._context.findings.add(found)
+            return
+        require_inside(touched, self.soc.capacity(allocation.space))
         if not any(operand.read or operand.written for operand in instruction.footprint()):
             return  # its mask is empty, so its address need only exist
         self._context.findings.add(
