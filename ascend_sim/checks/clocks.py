@@ -5,6 +5,7 @@ earlier work to be complete, as the next instruction may start before the last o
 """
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,62 @@ _SCALAR, _FIX = Pipe.S, Pipe.FIX
 
 
 @dataclass(slots=True, eq=False)
+class ChipCounts:
+    """A count for every lane of the chip. Of 65,535 blocks a core knows few, so the outer 0s are left out."""
+
+    first: int  # the lane of `counts[0]`
+    counts: np.ndarray
+    heard_at: int = 0  # the place in its core's program, for a Clock's
+
+    def __getitem__(self, lane: int) -> int:
+        place = lane - self.first
+        return self.counts.item(place) if 0 <= place < len(self.counts) else 0
+
+    def __setitem__(self, lane: int, count: int) -> None:
+        """For a lane that is not left out."""
+        self.counts[lane - self.first] = count
+
+    def of_lanes(self, lanes: np.ndarray) -> np.ndarray:
+        places = lanes - self.first
+        return self.counts.take(places, mode="clip") * ((places >= 0) & (places < len(self.counts)))
+
+    def covers(self, latest: dict[int, int]) -> bool:
+        """Whether it has reached these counts, which are by lane and above 0."""
+        first, size, count_at = self.first, len(self.counts), self.counts.item
+        return all(0 <= lane - first < size and n <= count_at(lane - first) for lane, n in latest.items())
+
+    def widened(self, first: int, end: int) -> "ChipCounts":
+        """A copy that also has these lanes."""
+        size = len(self.counts)
+        if size:
+            first, end = min(first, self.first), max(end, self.first + size)
+        if end - first == size:
+            return ChipCounts(first, self.counts.copy())
+        counts = np.zeros(end - first, np.int64)
+        if size:
+            counts[self.first - first :][:size] = self.counts
+        return ChipCounts(first, counts)
+
+
+_NOTHING = ChipCounts(0, np.zeros(0, np.int64))
+
+
+def known_to_any(clocks: Sequence[ChipCounts]) -> ChipCounts:
+    return _combined(np.maximum, clocks)
+
+
+def known_to_all(clocks: Sequence[ChipCounts]) -> ChipCounts:
+    return _combined(np.minimum, clocks)
+
+
+def _combined(combine: np.ufunc, clocks: Sequence[ChipCounts]) -> ChipCounts:
+    filled = [clock for clock in clocks if len(clock.counts)]
+    first, end = min(x.first for x in filled), max(x.first + len(x.counts) for x in filled)
+    alike = [x.counts if len(x.counts) == end - first else x.widened(first, end).counts for x in clocks]
+    return ChipCounts(first, combine.reduce(alike))
+
+
+@dataclass(slots=True, eq=False)
 class Clock:
     """Its own core's lanes apart from the whole chip's, which change only at cross-core waits.
 
@@ -30,12 +87,12 @@ class Clock:
     """
 
     own: list[int]
-    chip: np.ndarray
+    chip: ChipCounts
 
     def join(self, other: "Clock") -> "Clock":
         chip = self.chip
-        # Each is a later state of the same scalar unit, so one covers the other; the last entry says which.
-        if chip is not other.chip and chip[-1] <= other.chip[-1]:
+        # Each is a later state of the same scalar unit, so one covers the other.
+        if chip is not other.chip and chip.heard_at <= other.chip.heard_at:
             chip = other.chip
         return Clock([a if a > b else b for a, b in zip(self.own, other.own)], chip)  # noqa: B905
 
@@ -44,10 +101,11 @@ class Clock:
         own[lane] = count
         return Clock(own, self.chip)
 
-    def seen_from(self, core: CoreId) -> np.ndarray:
+    def seen_from(self, core: CoreId) -> ChipCounts:
         """Every lane of the chip, for a clock of `core`."""
-        whole = self.chip.copy()
-        whole[core.number * LANES : (core.number + 1) * LANES] = self.own
+        first = core.number * LANES
+        whole = self.chip.widened(first, first + LANES)
+        whole.counts[first - whole.first : first - whole.first + LANES] = self.own
         return whole
 
     def knows(self, own_core: CoreId, core: CoreId, lane: int) -> int:
@@ -57,15 +115,15 @@ class Clock:
 class CoreClocks:
     """The clocks of one core's pipes, moved by its synchronisation."""
 
-    def __init__(self, core: CoreId, nothing: np.ndarray) -> None:
-        start = Clock([0] * LANES, nothing)
+    def __init__(self, core: CoreId) -> None:
+        start = Clock([0] * LANES, _NOTHING)
         self.core = core
         self.counts = [0] * LANES
         self.of_pipe = [start] * len(Pipe)
         self.at_issue: list[deque[Clock]] = [deque() for _ in Pipe]
         self.inherited = [start] * len(Pipe)
         self.events: dict[int, deque[Clock]] = defaultdict(deque)
-        self.counters: dict[int, deque[np.ndarray]] = defaultdict(deque)
+        self.counters: dict[int, deque[ChipCounts]] = defaultdict(deque)
         self._handed: dict[Pipe, dict[int, Clock]] = {Pipe.M: {}, Pipe.FIX: {}}
 
     def step(self, pipe: Pipe) -> Clock:
@@ -92,11 +150,11 @@ class CoreClocks:
         clock = self.of_pipe[pipe].advanced(pipe, self.counts[pipe])
         return clock.advanced(L0C_READS, self.counts[pipe]) if pipe is _FIX else clock
 
-    def learn_from_others(self, whole: np.ndarray) -> None:
+    def learn_from_others(self, whole: ChipCounts) -> None:
         known = self.of_pipe[Pipe.S]
-        chip = np.maximum(known.chip, whole)
-        chip[-1] = self.counts[PROGRAM]
-        own = whole[self.core.number * LANES : (self.core.number + 1) * LANES].tolist()
+        chip = known_to_any([known.chip, whole])
+        chip.heard_at = self.counts[PROGRAM]
+        own = [whole[self.core.number * LANES + lane] for lane in range(LANES)]
         self.of_pipe[Pipe.S] = Clock(list(map(max, known.own, own)), chip)
 
     def follow_unit_flag(self, op: Op) -> None:

@@ -3,9 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from ascend_sim.checks.clocks import LANES, PROGRAM
+from ascend_sim.checks.clocks import LANES, PROGRAM, ChipCounts
 from ascend_sim.common.diagnostics import Diagnostic, name_cores
 from ascend_sim.engine.observer import CoreId, Signal
 from ascend_sim.engine.tally import FlagTally
@@ -40,7 +38,7 @@ class CrossCoreCheck:
         if not (isinstance(instruction, PolledSet) and instruction.role is Role.RETURN):
             self._unmet[signal] = None
 
-    def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId], known: np.ndarray) -> None:
+    def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId], known: ChipCounts) -> None:
         """The counter is safe only if the setters know of a wait that leaves it at the limit or below."""
         for signal in signals:
             self._unmet.pop(signal, None)

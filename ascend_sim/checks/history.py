@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ascend_sim.checks.address_index import AddressIndex
-from ascend_sim.checks.clocks import LANES, Clock
+from ascend_sim.checks.clocks import LANES, ChipCounts, Clock
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.instructions.template import Op
 from ascend_sim.layout.region import Region
@@ -72,13 +72,13 @@ class SharedHistory:
         self.informed: set[tuple[int, int]] = set()
         self.has_writes = False
 
-    def are_writes_known(self, known: np.ndarray) -> bool:
+    def are_writes_known(self, known: ChipCounts) -> bool:
         """Whether `known` covers all of them."""
-        return _covers(known, self._latest_writes)
+        return known.covers(self._latest_writes)
 
-    def unordered(self, region: Region, is_write: bool, known: np.ndarray, margin: int = 0) -> list[Access]:
+    def unordered(self, region: Region, is_write: bool, known: ChipCounts, margin: int = 0) -> list[Access]:
         """Those that may conflict within `margin` bytes of the region, and that `known` does not cover."""
-        if self.are_writes_known(known) and (not is_write or _covers(known, self._latest_reads)):
+        if self.are_writes_known(known) and (not is_write or known.covers(self._latest_reads)):
             return []
         self._index_new_rows()
         start, end = region.start - margin, region.end + margin
@@ -121,13 +121,13 @@ class SharedHistory:
         if access.row < self._indexed and self._accesses[access.row] is access:
             self._columns[_VISIBLE, access.row] = count
 
-    def without(self, known: np.ndarray) -> "SharedHistory":
+    def without(self, known: ChipCounts) -> "SharedHistory":
         """A history that may lack what `known` covers. It is sifted only once it has doubled."""
         if len(self._accesses) <= 2 * self._size_when_pruned:
             return self
-        kept, counts = SharedHistory(), known.tolist()
+        kept = SharedHistory()
         for access in self._accesses:
-            if access.visible > counts[_chip_lane(access)]:
+            if access.visible > known[_chip_lane(access)]:
                 kept.add(access)
         kept._size_when_pruned = len(kept._accesses)
         return kept
@@ -142,9 +142,11 @@ class SharedHistory:
             self._columns[:, access.row] = (start, end, _chip_lane(access), access.visible, period, run)
         self._indexed = len(self._accesses)
 
-    def _sifted(self, rows: np.ndarray, region: Region, known: np.ndarray, margin: int) -> list[int]:
+    def _sifted(self, rows: np.ndarray, region: Region, known: ChipCounts, margin: int) -> list[int]:
         start, end, lane, visible, period, run = self._columns[:, rows]
-        keep = (start < region.end + margin) & (end > region.start - margin) & (visible > known[lane])
+        keep = (
+            (start < region.end + margin) & (end > region.start - margin) & (visible > known.of_lanes(lane))
+        )
         if len(region.dims) == 1:
             # Tiles of one matrix share a pitch, and then their columns tell most of them apart.
             pitch = region.dims[0][1]
@@ -152,10 +154,6 @@ class SharedHistory:
             beside = (shift >= region.run + margin) & (shift + run + margin <= pitch)
             keep &= ~(beside & (period % pitch == 0))
         return rows[keep].tolist()
-
-
-def _covers(known: np.ndarray, latest: dict[int, int]) -> bool:
-    return all(count <= known[lane] for lane, count in latest.items())
 
 
 def _chip_lane(access: Access) -> int:

@@ -1,10 +1,9 @@
 """Follows a launch's synchronisation, and shows each instruction to the checks with its clock."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
-from ascend_sim.checks.clocks import LANES, CoreClocks
+from ascend_sim.checks.clocks import ChipCounts, CoreClocks, known_to_all, known_to_any
 from ascend_sim.checks.cross_core import CrossCoreCheck
 from ascend_sim.checks.early_sets import RecentEvents
 from ascend_sim.checks.equal_writes import CompareWrites
@@ -16,6 +15,7 @@ from ascend_sim.checks.remedies import Evidence
 from ascend_sim.checks.sums import SumOrder
 from ascend_sim.checks.tiles import TileChecks
 from ascend_sim.common.diagnostics import Findings
+from ascend_sim.common.on_demand import OnDemand
 from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic, CoreId, Observer, Signal
 from ascend_sim.engine.stamps import Stamp
 from ascend_sim.hardware.architecture import Architecture
@@ -27,6 +27,8 @@ from ascend_sim.instructions.template import Op
 # Looking a member up on its enum is slow, and these are needed for every instruction.
 _SET, _WAIT, _WORK, _TRANSFER, _SCALAR = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER, Pipe.S
 _STATE = Action.STATE
+# Whether two writes race may depend on their values, which are worked out up to 512 finished cores later.
+_FINISHED_KEPT = 1024
 
 
 class OrderingChecks(Observer):
@@ -47,12 +49,13 @@ class OrderingChecks(Observer):
         self._queues = QueueCheck()
         self.sums = SumOrder()
         self.findings = findings
-        self._sent: dict[Signal, np.ndarray] = {}
+        self._sent: dict[Signal, ChipCounts] = {}
         self._traffic = NO_TRAFFIC
 
     def launch_started(self, cores: Sequence[CoreId], now: Callable[[], float]) -> None:
-        nothing = np.zeros(len(cores) * LANES + 1, np.int64)
-        self._cores = [CoreClocks(core, nothing) for core in cores]
+        self._cores = OnDemand[int, CoreClocks](lambda number: CoreClocks(cores[number]))
+        self._unfinished = {core.number for core in cores}
+        self._finished: deque[CoreId] = deque()
         self._flags = FlagCheck(self._architecture, self.findings, cores)
         self._tiles = TileChecks(self.findings, cores)
         self._cross_core = CrossCoreCheck(self._architecture.cross_core_count_limit, cores)
@@ -120,12 +123,27 @@ class OrderingChecks(Observer):
         self._cross_core.signalled(signal)
 
     def met(self, signals: Sequence[Signal], receivers: Sequence[CoreId]) -> None:
-        known = np.maximum.reduce([self._sent.pop(signal) for signal in signals])
+        known = known_to_any([self._sent.pop(signal) for signal in signals])
         self._cross_core.met(signals, receivers, known)
         for receiver in receivers:
-            self._cores[receiver.number].counters[signals[0].op.flag].append(known)
-        if len(signals) > 2:
+            if receiver.number in self._unfinished:
+                self._cores[receiver.number].counters[signals[0].op.flag].append(known)
+        # A core that has not begun knows nothing.
+        if len(signals) > 2 and len(self._cores) == len(self._unfinished) > 0:
             self._races.forget_before(self._known_to_all())
+
+    def core_finished(self, core: CoreId, time: float, traffic: CacheTraffic) -> None:
+        self._unfinished.remove(core.number)
+        self._cores.pop(core.number, None)
+        self._finished.append(core)
+        if len(self._finished) > _FINISHED_KEPT:
+            self._forget(self._finished.popleft())
+
+    def _forget(self, core: CoreId) -> None:
+        for check in (self._races, self._tiles, self._events, self._flags):
+            check.forget_core(core)
+        if not self._races.causes.shows(core):
+            self._queues.forget_core(core)
 
     def launch_finished(self, end: Stamp, completed: bool) -> None:
         causes, lifetimes = self._races.causes, self._tiles.lifetimes
@@ -141,10 +159,10 @@ class OrderingChecks(Observer):
             self._flags.check_exit()
         del self._races  # or the garbage collector would first walk through every access that it keeps
 
-    def _known_to_all(self) -> np.ndarray:
+    def _known_to_all(self) -> ChipCounts:
         """What no instruction that is still to run can race with."""
         known = []
-        for clocks in self._cores:
+        for clocks in self._cores.values():
             waiting = [queue[0] for queue in clocks.at_issue if queue]
             known += [clock.seen_from(clocks.core) for clock in (clocks.of_pipe[Pipe.S], *waiting)]
-        return np.minimum.reduce(known)
+        return known_to_all(known)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ascend_sim.checks.history import Access
-from ascend_sim.common.diagnostics import Diagnostic
+from ascend_sim.common.diagnostics import Diagnostic, add_cores
 from ascend_sim.common.sites import Site
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import Pipe
@@ -148,7 +148,7 @@ class QueueCheck:
         self._late_in[core, buffer].add(op.site)
         if late := self._late.get(op.site):
             late.report.count += 1
-            late.report.cores += [core.name] * (core.name not in late.report.cores)
+            add_cores(late.report, [core.name])
             return
         filler = self._queues[core][buffer].queue.event.source
         report = Diagnostic(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ascend_sim.checks import wording
 from ascend_sim.checks.causes import RaceCauses
-from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, Clock
+from ascend_sim.checks.clocks import L0C_READS, LANES, PROGRAM, ChipCounts, Clock, known_to_all
 from ascend_sim.checks.core_history import CoreHistory, Slot
 from ascend_sim.checks.early_sets import RecentEvents
 from ascend_sim.checks.equal_writes import CompareWrites, EqualWrites
@@ -131,11 +131,21 @@ class RaceCheck:
         for dropped in traffic.dropped:
             del cache.known_at_fill[dropped]
 
-    def forget_before(self, known: np.ndarray) -> None:
+    def forget_core(self, core: CoreId) -> None:
+        """It has finished, so only its accesses to GM can still race."""
+        self._operands.pop(core.number, None)
+        for space in Space:
+            if history := self._on_core.pop((core.number, space), None):
+                history.clear()
+        if core in self._caches:
+            self._caches[core] = _Cache()
+        self.causes.forget_core(core)
+
+    def forget_before(self, known: ChipCounts) -> None:
         for core, cache in self._caches.items():
             # A line that is still cached can be stale against writes that everyone knows of.
             if cache.known_at_fill:
-                known = np.minimum(known, min(cache.known_at_fill.values(), key=_age).seen_from(core))
+                known = known_to_all([known, min(cache.known_at_fill.values(), key=_age).seen_from(core)])
         for allocation, history in self._shared.items():
             self._shared[allocation] = history.without(known)
 

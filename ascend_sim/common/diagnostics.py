@@ -26,6 +26,7 @@ class Diagnostic:
     count: int = 1
     most_shown: int | None = None  # of the locations, in text
     is_fatal: bool = False  # it stopped a core or the program, so it cannot be allowed
+    _known_cores: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The diagnostic as the JSON of `run` has it."""
@@ -57,6 +58,15 @@ class Diagnostic:
         if self.remedy:
             lines.append(f"  remedy: {self.remedy}")
         return "\n".join(lines)
+
+
+def add_cores(found: Diagnostic, cores: Iterable[str]) -> None:
+    """Those that it does not name yet. There may be 65,535, so its list is not searched."""
+    if len(found._known_cores) != len(found.cores):
+        found._known_cores = set(found.cores)
+    new = [core for core in cores if core not in found._known_cores]
+    found.cores += new
+    found._known_cores.update(new)
 
 
 def name_cores(cores: Iterable[str], most: int = 6) -> str:
@@ -129,4 +139,4 @@ def _merge(by_cause: dict[Hashable, Diagnostic], cause: Hashable, found: Diagnos
     first = by_cause.setdefault(cause, found)
     if first is not found:
         first.count += found.count
-        first.cores += [core for core in found.cores if core not in first.cores]
+        add_cores(first, found.cores)
