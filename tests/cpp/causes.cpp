@@ -48,6 +48,18 @@ __global__ __vector__ void live(__gm__ uint8_t* in, __gm__ uint8_t* out, bool me
     Store(out, sum);
 }
 
+// Each value becomes a block. Halfway through, the stores overtake the loads.
+__global__ __vector__ void widen(__gm__ uint8_t* in, __gm__ uint8_t* out, bool mended)
+{
+    const LocalTensor<float> values(TPosition::VECCALC, mended ? 1024 : 512, N / 8), blocks(TPosition::VECCALC, 0, N);
+    DataCopy(values, InGm<float>(in), N / 8);
+    for (uint32_t i = 0; i < N / 8; ++i) {
+        const float value = values.GetValue(i);
+        for (uint32_t lane = 0; lane < 8; ++lane) blocks.SetValue(8 * i + lane, value);  // widen
+    }
+    Store(out, blocks);
+}
+
 __global__ __vector__ void scratch(__gm__ uint8_t* in, __gm__ uint8_t* out, bool mended)
 {
     TPipe pipe;
@@ -129,6 +141,7 @@ int main(int argc, char** argv)
         aclrtMemcpy(*buffer, zeros.size(), zeros.data(), zeros.size(), ACL_MEMCPY_HOST_TO_DEVICE);
     }
     if (is("live")) live<<<1, nullptr, stream>>>(in, out, mended);
+    if (is("widen")) widen<<<1, nullptr, stream>>>(in, out, mended);
     if (is("scratch")) scratch<<<1, nullptr, stream>>>(in, out, mended);
     if (is("large")) large<<<1, nullptr, stream>>>(out, mended);
     if (is("padding") || is("offset")) padding<<<1, nullptr, stream>>>(in, out, mended, is("offset"));

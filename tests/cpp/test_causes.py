@@ -13,6 +13,7 @@ SOURCE = Path(__file__).with_name("causes.cpp")
     ("scenario", "kind", "says"),
     [
         ("live", "overlap", "UB bytes 512..1024 while they are live"),
+        ("widen", "overlap", "while they are live"),
         ("scratch", "overlap", "select's scratch"),
         ("large", "out_of_bounds", "1024 bytes needed, and 512 free"),
         ("padding", "overlap", "25600 bytes of data take 26624"),

@@ -14,7 +14,7 @@ import numpy as np
 from ascend_sim.arch.a2.queues.positions import TPosition
 from ascend_sim.common.sites import Site
 from ascend_sim.cpp.running.operands import Operands
-from ascend_sim.cpp.running.scalar_loops import Words, cuts_for_cache, lasting_words
+from ascend_sim.cpp.running.scalar_loops import Words, cuts_for_cache, first_foreign_read, lasting_words
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.cpp.running.wire import Call, Global, Local
 from ascend_sim.hardware.units import Space
@@ -174,8 +174,12 @@ class ScalarLog:
         in_gm = np.array([source.local is None for source in sources])[which]
         line_bytes = self._core._context.architecture.data_cache_line
         capacity = self._core.soc.buffers.data_cache_kib * 1024 // line_bytes
+        ends = set(cuts_for_cache(np.where(in_gm, rows["address"] // line_bytes, -1), capacity))
+        # A loop's reads of its own stores are left out, but the check of overlaps must see one of these.
+        if foreign := _foreign_read(rows, sources, which):
+            ends.add(foreign)
         start = 0
-        for end in cuts_for_cache(np.where(in_gm, rows["address"] // line_bytes, -1), capacity):
+        for end in sorted(ends):
             self._issue_loop(rows[start:end], sources, which[start:end], in_gm[start:end])
             start = end
 
@@ -267,6 +271,19 @@ class ScalarLog:
             data[:] = loan.data
         loan.close()
         return page.tobytes()
+
+
+def _foreign_read(rows: np.ndarray, sources: list[_Source], which: np.ndarray) -> int | None:
+    places = [
+        (local.buffer, local.buffer_start, local.buffer_size)
+        if local and not local.is_plain_pointer
+        else None
+        for local in (source.local for source in sources)
+    ]
+    if len(set(places) - {None}) < 2:
+        return None
+    buffers = np.array([places.index(place) if place else -1 for place in places])[which]
+    return first_foreign_read(buffers, rows["address"], np.array([x.is_store for x in sources])[which])
 
 
 def _cost_of(source: _Source) -> Cost:

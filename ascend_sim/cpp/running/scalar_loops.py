@@ -70,6 +70,24 @@ def lasting_words(
             yield Words(group, addresses[own], values[own].astype(f"u{width}"))
 
 
+def first_foreign_read(buffers: np.ndarray, addresses: np.ndarray, is_store: np.ndarray) -> int | None:
+    """The first load from an address that the run has stored to through another buffer.
+
+    `buffers` numbers the tensors' allocations in UB, and is negative for any other access.
+    """
+    found = []
+    for buffer in np.flatnonzero(np.bincount(buffers[is_store & (buffers >= 0)])):
+        stores = np.flatnonzero(is_store & (buffers == buffer))
+        is_near = (addresses >= addresses[stores].min()) & (addresses <= addresses[stores].max())
+        loads = np.flatnonzero(is_near & ~is_store & (buffers >= 0) & (buffers != buffer))
+        if len(loads):
+            stored, firsts = np.unique(addresses[stores], return_index=True)
+            nearest = np.searchsorted(stored, addresses[loads])
+            is_foreign = (stored[nearest] == addresses[loads]) & (stores[firsts[nearest]] < loads)
+            found += loads[is_foreign][:1].tolist()
+    return min(found, default=None)
+
+
 def cuts_for_cache(lines: np.ndarray, capacity: int) -> Iterator[int]:
     """The ends of stretches with at most `capacity` distinct lines, so that none evicts a line of its own.
 
