@@ -2,6 +2,7 @@
 
 import math
 import re
+from unicodedata import normalize
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.sheets import ONE_GROUP
@@ -13,7 +14,7 @@ def microseconds(cell: str, decimal_mark: str) -> float | None:
     """A time, or None if the cell says that there is none. `decimal_mark` is its column's."""
     if cell.lower() in _NO_NUMBER:
         return None
-    text = re.sub(r"\s*[uµμ]s$", "", cell)
+    text = re.sub(r"\s*[uµμ]s$", "", normalize("NFKC", cell))
     if re.fullmatch(ONE_GROUP, text) and text[-4] != (decimal_mark or "."):
         name = "comma" if text[-4] == "," else "point"
         raise UsageError(

@@ -14,6 +14,7 @@ from ascend_sim.checks.queues import QueueCheck
 from ascend_sim.checks.remedies import Bytes, Evidence
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Site
+from ascend_sim.common.waivers import Waivers
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.layout.coverage import blocks_between
 
@@ -74,6 +75,15 @@ class _Race:
     def follows_from(self, other: "_Race") -> bool:
         return any(self.examples[0].follows_from(pair) for pair in other.examples)
 
+    def may_hide(self, other: "_Race", waivers: Waivers) -> bool:
+        """A race that is allowed will not be mended, so one in other bytes still needs its own report."""
+        lines = (self.earlier.op.site.location, self.later.op.site.location)
+        is_same_memory = self.earlier.region.allocation.space is other.earlier.region.allocation.space
+        shares_bytes = (
+            is_same_memory and self.shared[0] < other.shared[1] and other.shared[0] < self.shared[1]
+        )
+        return shares_bytes or not waivers.allow("race", lines)
+
     def lies_in(self, overlap: Overlap) -> bool:
         is_same_memory = self.earlier.region.allocation.space is overlap.victim.region.allocation.space
         return is_same_memory and bool(blocks_between(*self.shared) & overlap.all_blocks)
@@ -127,7 +137,7 @@ class RaceCauses:
         )
 
     def reports(
-        self, evidence: Evidence, overlaps: list[Overlap], queues: QueueCheck
+        self, evidence: Evidence, overlaps: list[Overlap], queues: QueueCheck, waivers: Waivers
     ) -> Iterator[tuple[Diagnostic, Hashable]]:
         """Each cause, with what tells it from others on the same lines.
 
@@ -138,7 +148,7 @@ class RaceCauses:
             yield race.report(evidence), is_one_core
         lifetimes = evidence.lifetimes
         plain = []
-        for race in self._roots():
+        for race in self._roots(waivers):
             suspects = (x for x in overlaps if x.is_in_one_allocation or not x.may_be_meant)
             # A slot is in use while it is being read. Two writes alone may be rows that spill into the next.
             has_read = not (race.earlier.is_write and race.later.is_write)
@@ -152,7 +162,7 @@ class RaceCauses:
         for found in queues.explain(plain):
             yield found, found.pipes
 
-    def _roots(self) -> list[_Race]:
+    def _roots(self, waivers: Waivers) -> list[_Race]:
         for sites, race in self._on_core.items():
             core = min(pair.first.core.number for pair in race.examples)
             pairs = map(_Pair._make, product(*(self._earliest[core][site] for site in sites)))
@@ -160,7 +170,7 @@ class RaceCauses:
         races = list(self._on_core.values())
         for race in races:
             causes = (other for other in races if race.follows_from(other) and other.root is not race)
-            race.cause = next(causes, None)
+            race.cause = next((other for other in causes if other.may_hide(race, waivers)), None)
         return [race for race in races if race.cause is None]
 
     def _count(

@@ -149,7 +149,7 @@ class OrderingChecks(Observer):
         causes, lifetimes = self._races.causes, self._tiles.lifetimes
         overlaps = lifetimes.overlaps()
         evidence = Evidence(self._architecture, lifetimes, self._cross_core.tally, self._races.read_in_gm)
-        for race, variant in causes.reports(evidence, overlaps, self._queues):
+        for race, variant in causes.reports(evidence, overlaps, self._queues, self.findings.waivers):
             self.findings.add(race, variant)
         for found in (*(overlap.diagnostic() for overlap in overlaps), *self._cross_core.reports(completed)):
             self.findings.add(found)

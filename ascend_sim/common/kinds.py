@@ -3,7 +3,7 @@
 # fmt: off
 KINDS = frozenset({
     "race", "overlap", "out_of_bounds", "alignment", "uninitialised", "fractal_stride", "stale_scalar",
-    "false_sharing",
+    "false_sharing", "shared_global",
 
     "deadlock", "double_set", "flag_overflow", "state_at_exit", "event_ids",
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from io import StringIO
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, read_text
@@ -48,7 +49,10 @@ def read_sheet(path: PathLike, headers: Sequence[Collection[str]]) -> Sheet | No
         try:
             for raw in reader:
                 cells = [" ".join(cell.split()) for cell in raw]
-                names = [re.sub(r"[\s-]+", "_", cell.lower()).replace("_(", "(") for cell in cells]
+                names = [
+                    re.sub(r"[\s-]+", "_", normalize("NFKC", cell).lower()).replace("_(", "(")
+                    for cell in cells
+                ]
                 if any(set(needed) <= set(names) for needed in headers):
                     header = _distinct(names)
                 elif header and any(cells) and not _is_remark(cells):

@@ -14,10 +14,12 @@ def decode(data: bytes) -> str | None:
     """The text, with every line ending as a newline; or None if it is in none of the usual encodings."""
     from charset_normalizer import from_bytes
 
-    # Code and tables are no prose, so they need not look like any language.
+    # Code and tables are no prose, and judged as prose even UTF-8 is misread. So only validity counts.
     found = from_bytes(
         data,
         cp_isolation=_ENCODINGS,
+        steps=1,
+        chunk_size=1,
         threshold=math.inf,
         language_threshold=math.inf,
         preemptive_behaviour=False,

@@ -5,7 +5,7 @@ import collections
 import dataclasses
 import dis
 import inspect
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from enum import Enum
 from functools import cache, partial
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -81,10 +81,10 @@ class Snapshot:
             self._room = _MOST_VALUES
             self.key = self._of_all(values)
 
-    def _of_all(self, values: Iterable[Any]) -> tuple[Hashable, ...]:
+    def _of_all(self, values: Iterable[Any]) -> tuple[object, ...]:
         return tuple(map(self._of, values))
 
-    def _of(self, value: Any) -> Hashable:
+    def _of(self, value: Any) -> object:
         kind = type(value)
         self._room -= 1
         if self._room < 0:
@@ -103,7 +103,7 @@ class Snapshot:
         self._seen[id(value)] = len(self._seen)
         return self._of_object(value)
 
-    def _of_object(self, value: Any) -> Hashable:
+    def _of_object(self, value: Any) -> object:
         kind = type(value)
         if value is self._core:
             return self._named(vars(value))
@@ -125,7 +125,7 @@ class Snapshot:
             return self._of_class(value)
         return self._of_instance(value)
 
-    def _of_function(self, function: FunctionType) -> Hashable:
+    def _of_function(self, function: FunctionType) -> object:
         if is_simulators(function):
             if hasattr(function, "replays"):  # a routine
                 return self._of(function.replays)
@@ -142,7 +142,7 @@ class Snapshot:
         defaults = [function.__defaults__, function.__kwdefaults__]
         return function.__code__, self._of_all(used + cells + defaults), self._named(vars(function))
 
-    def _of_class(self, kind: type) -> Hashable:
+    def _of_class(self, kind: type) -> object:
         if is_simulators(kind) or kind in _PURE_BUILTINS or issubclass(kind, np.generic | Exception | Enum):
             return kind
         bases = [base for base in kind.__mro__ if base not in (object, tuple) and not is_simulators(base)]
@@ -154,7 +154,7 @@ class Snapshot:
         ]
         return kind, self._of_all(implicit), tuple(self._named(vars(base)) for base in bases)
 
-    def _of_instance(self, value: Any) -> Hashable:
+    def _of_instance(self, value: Any) -> object:
         kind = type(value)
         if is_simulators(kind):
             if not getattr(getattr(kind, "__dataclass_params__", None), "frozen", False):
@@ -168,7 +168,7 @@ class Snapshot:
             self._attributes.update(kind.__dataclass_fields__)
         return self._of(kind), self._named(fields)
 
-    def _named(self, fields: Any) -> Hashable:
+    def _named(self, fields: Any) -> object:
         return tuple((name, self._of(fields[name])) for name in sorted(self._attributes) if name in fields)
 
 

@@ -72,6 +72,8 @@ class ProgramDevice(Device):
 
     def release(self, allocation: Allocation) -> None:
         self._note(_Freed(allocation))
+        if self.copied_back is not None and self.gm is not None:
+            self.copied_back.note_end(allocation, self.gm)
         super().release(allocation)
 
     def note_host_write(self, tensor: Tensor, source: Tensor | None = None) -> None:
@@ -102,6 +104,10 @@ class ProgramDevice(Device):
         if self.log is not None:
             programs.issued = {}
         launch = super().run(programs, *more)
+        if self.copied_back is not None:
+            self.copied_back.loaded.update(
+                x.allocation for tiles in launch.traffic.loads.values() for x in tiles
+            )
         if programs.issued is not None:
             self._note(_launched(programs))
         return launch
@@ -130,7 +136,7 @@ class ProgramDevice(Device):
         stand_in.marks = stand_in.history = stand_in.timeline = stand_in.memory_log = None
         stand_in.observers, stand_in.launches, stand_in.dumps, stand_in.writers = (), [], {}, {}
         stand_in.findings, stand_in.host_data = Findings(), dict(self.host_data)
-        gm = self.gm or {}
+        gm: dict[Allocation, np.ndarray] = self.gm or {}
         before = {allocation: data.copy() for allocation, data in gm.items()}
         programs.issued = {}
         Device.run(stand_in, programs)

@@ -72,6 +72,10 @@ class Agreement:
     def _judge(self, entry: Entry, reference: Entry) -> None:
         variant = entry.variant
         name = reference.describe(with_kernel=False) if variant in self._lacks else _UNVARIED
+        if self._difference(entry, reference):
+            self._simulator.confirm(entry)
+            if "copied_back" not in entry.result:
+                return
         self._judged.append(entry)
         if not (difference := self._difference(entry, reference)):
             if entry is not reference and entry.result["copied_back"]:

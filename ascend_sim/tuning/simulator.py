@@ -13,7 +13,7 @@ import numpy as np
 from ascend_sim.analysis.result import Result
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
-from ascend_sim.common.workers import Failure, Workers
+from ascend_sim.common.workers import Failure, Workers, local_cores
 from ascend_sim.cpp.building.cache import are_unchanged, inputs_of
 from ascend_sim.cpp.program import Program
 from ascend_sim.cpp.running.input import RepeatableInput, input_so_far
@@ -44,6 +44,7 @@ class Simulator:
         self._fingerprints = {kernel: digest(kernel_fingerprint(kernel), given) for kernel in kernels}
         self._inputs: dict[Variant, str] = {}
         self._copies: dict[str, dict[str, np.ndarray]] = {}  # by their digest
+        self._is_parallel = bool(scheduler) or (jobs or local_cores()) > 1
         self._keeps_journal = journal is not None
         self._path = journal or default_path(
             digest([self._key(Entry(variant, Setting()), False) for variant in variants])
@@ -94,6 +95,14 @@ class Simulator:
         for index, result in self._pool.map(tasks):
             entries[index].result = self._received(result)
         return entries
+
+    def confirm(self, entry: Entry) -> None:
+        """Run a program again by itself. Side by side, variants may spoil the files that they read back."""
+        if self._is_parallel and not entry.result.get("ran_alone"):
+            self.run_afresh([entry])
+            entry.result["ran_alone"] = True
+            if _is_worth_saving(entry, entry.result):
+                self._journal.add(self._key(entry, True), dict(entry.result))
 
     def note_inputs(self, unvaried: Entry) -> None:
         """If a program has read other files, its result shows that, and the journal's no longer count."""
@@ -169,10 +178,11 @@ def _run(job: Job, checks: bool) -> Record:
             raise
         return _run(job, checks=False) | {"unchecked": str(error)}  # such as too large to hold its values
     if reason := _fault(result):
-        return {"reason": reason, "is_fault": True}
+        is_own_verdict = not any(found.severity == "error" for found in result.diagnostics)
+        return {"reason": reason, "is_fault": True} | ({"is_own_verdict": True} if is_own_verdict else {})
     why = result.explanation
     assert why is not None
-    record = {"time_us": result.time_us, "bound": why.bound, "parts": why.parts}
+    record: Record = {"time_us": result.time_us, "bound": why.bound, "parts": why.parts}
     if checks:
         record |= {"checked": True, "verified": result.verified}
     if checks and result.program:
@@ -180,9 +190,7 @@ def _run(job: Job, checks: bool) -> Record:
         record |= {
             "exit_status": result.program.exit_status,
             "copies": copies,
-            "copied_back": digest([sha256(x.view(np.uint8)).digest() for x in copies.values()])
-            if copies
-            else "",
+            "copied_back": digest([sha256(x.tobytes()).digest() for x in copies.values()]) if copies else "",
             "leaves_unwritten": any(found.kind == "uninitialised" for found in result.diagnostics),
         }
     return record

@@ -115,6 +115,9 @@ class _Tuner:
             batch, lambda e: self._check and e.variant.is_program, arrived
         ):
             entry.result = result
+        for entry in batch if self._check and batch[1:] else ():
+            if entry.variant.is_program and entry.result.get("is_own_verdict"):
+                simulator.confirm(entry)
         if self.agreement:
             self.agreement.judge(batch)
         self._entries += batch

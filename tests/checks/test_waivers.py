@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
+from support.adhoc import assert_reported, run_adhoc
 
 import ascend_sim as sim
+from ascend_sim.lang import float32
 
 SOURCE = """from ascend_sim.lang import Kernel, Pipe, float32
 
@@ -84,3 +86,16 @@ def test_a_core_that_was_stopped_fails_whatever_is_allowed():
     Path("stops.py").write_text(SOURCE.format("[1]", ""))
     result = sim.run("stops.py", cores=1, allow=["exception", "race"])
     assert not result.ok and [found.kind for found in result.diagnostics] == ["exception"]
+
+
+def test_an_allowed_race_does_not_hide_one_in_other_bytes():
+    async def aiv(core, gm):
+        first, second = core.ub.alloc(64, float32), core.ub.alloc(64, float32)
+        core.data_copy(first, gm.x[0, :64])
+        core.data_copy(second, gm.x[1, :64])
+        core.abs(second, second)  # ascend-sim: allow race
+        core.abs(first, first)  # here
+
+    result = run_adhoc(aiv=aiv)
+    assert_reported(result, "race")
+    assert len(result.allowed) == 1

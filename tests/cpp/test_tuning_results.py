@@ -36,6 +36,16 @@ def test_without_an_unvaried_program_the_variants_must_agree():
     assert winners(SOURCE, [1536, 1024], "zeroed", atol=2)[0] == ["1536", "1024"]
 
 
+def test_a_program_that_is_stopped_before_it_copies_back_is_compared_too():
+    assert not winners(SOURCE, [1536, 1024], "zeroed", launches=1)[0]
+    assert len(winners(SOURCE, [1024, 2048], "zeroed", launches=1)[0]) == 2
+
+
+def test_a_variant_that_fails_beside_another_is_tried_alone():
+    sweep = tune(SOURCE, "fails once", vary={"TILE": [1024, 1536]}, jobs=2, allow="mismatch")
+    assert len(sweep.table) == 2
+
+
 def test_a_program_that_differs_from_itself_is_not_compared():
     ranked, sweep = winners(SOURCE, [1536, 1024], "random")
     assert len(ranked) == 2 and "fixed seed" in sweep.warnings[0]

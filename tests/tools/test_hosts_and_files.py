@@ -1,6 +1,7 @@
 """Files as Chinese and Western users save them, and streams and signals as their machines give them."""
 
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from ascend_sim import load_soc, run, validate
 from ascend_sim.analysis import figures
 from ascend_sim.analysis.document import Document
+from ascend_sim.common.text import decode
 from ascend_sim.layout.dtypes import parse_dtype
 
 COMMAND = [sys.executable, "-m", "ascend_sim"]
@@ -27,6 +29,14 @@ def test_a_table_is_read_in_its_encoding_without_its_total(encoding):
     Path("t.csv").write_bytes(table.encode(encoding))
     found = validate("t.csv", jobs=1)
     assert found.rows.series.tolist() == ["向量加法"] and len(found.skipped) == 2
+
+
+def test_utf_8_is_never_taken_for_another_encoding():
+    rng = random.Random(0)
+    for letters in ("µ×≈→é😀Дαβ ,a\n", [chr(code) for code in range(0x4E00, 0x9FA0)]):
+        for _ in range(200):
+            text = "".join(rng.choices(letters, k=rng.randrange(30)))
+            assert decode(text.encode()) == text
 
 
 def test_chinese_text_takes_two_columns():

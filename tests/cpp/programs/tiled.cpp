@@ -1,5 +1,6 @@
 // Fills 4,096 floats tile by tile, prints nothing and returns 0. A TILE of 1536 drops the tail.
 // With an argument the output is zeroed first, so that no byte is unwritten; with "random", each run differs.
+// With "fails once", the first run to end says that it failed, as if another had spoilt its files.
 
 #include <cstring>
 #include <unistd.h>
@@ -36,4 +37,5 @@ int main(int argc, char** argv)
     fill<<<1, nullptr, nullptr>>>(y, argc > 1 && std::strcmp(argv[1], "random") == 0 ? getpid() : 1);
     aclrtSynchronizeDevice();
     aclrtMemcpy(host.data(), 4 * LENGTH, y, 4 * LENGTH, ACL_MEMCPY_DEVICE_TO_HOST);
+    return argc > 1 && std::strcmp(argv[1], "fails once") == 0 && symlink(".", "has failed") == 0;
 }
