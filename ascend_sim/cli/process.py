@@ -4,10 +4,12 @@ import errno
 import os
 import signal
 import sys
-from collections.abc import Iterator
+import time
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
+_SECONDS_BETWEEN_LOOKS = 0.05
 _OF_WRITING = (errno.ENOSPC, errno.EPIPE, errno.EBADF, errno.EFBIG, errno.EDQUOT)
 
 
@@ -27,13 +29,25 @@ def end_cleanly_on_signals() -> None:
 def _terminate(number: int, _: object) -> None:
     signal.signal(number, lambda *_: None)  # a second one must not cut the clearing away short
     # Unlike Ctrl-C, it reaches this process alone, and a build would wait for its compilers.
-    for child in list(_descendants(os.getpid())):
-        with suppress(OSError):
-            os.kill(child, signal.SIGTERM)
+    _end_descendants()
+    Thread(target=_keep_ending_descendants, daemon=True).start()
     raise Terminated(number)
 
 
-def _descendants(parent: int) -> Iterator[int]:
+def _keep_ending_descendants() -> None:
+    """The threads of a build go on to start further compilers."""
+    while True:
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        _end_descendants()
+
+
+def _end_descendants() -> None:
+    for child in _descendants(os.getpid()):
+        with suppress(OSError):
+            os.kill(child, signal.SIGTERM)
+
+
+def _descendants(parent: int) -> list[int]:
     parents = {}
     for status in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError, IndexError):
@@ -41,7 +55,7 @@ def _descendants(parent: int) -> Iterator[int]:
     family = [parent]
     for member in family:
         family += (pid for pid in parents if parents[pid] == member)
-    yield from family[1:]
+    return family[1:]
 
 
 def fill_closed_streams() -> None:

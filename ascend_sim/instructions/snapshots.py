@@ -7,7 +7,7 @@ import dis
 import inspect
 from collections.abc import Iterable
 from enum import Enum
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ _PURE_BUILTINS = frozenset(
     for name in "abs all any bool dict divmod enumerate filter float frozenset int isinstance "  # noqa: SIM905
     "len list map max min pow range reversed round set slice sorted sum tuple zip".split()
 )
+_IMMUTABLE = (Enum, np.dtype, np.ufunc)
 _ABSENT = object()
 _WRAPPERS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
@@ -65,6 +66,11 @@ def is_simulators(thing: Any) -> bool:
     return (getattr(thing, "__module__", None) or "").startswith("ascend_sim.")
 
 
+@lru_cache(maxsize=1024)
+def _is_constant_class(kind: type) -> bool:
+    return is_simulators(kind) or kind in _PURE_BUILTINS or issubclass(kind, np.generic | Exception | Enum)
+
+
 class Snapshot:
     """Of `values`, with their closures, globals and defaults, and the attributes that their code names.
 
@@ -79,7 +85,7 @@ class Snapshot:
             self.tensors: list[Tensor] = []
             self._seen: dict[int, int] = {}
             self._room = _MOST_VALUES
-            self.key = self._of_all(values)
+            self.key = (self._of_all(values), self._named(vars(core)))
 
     def _of_all(self, values: Iterable[Any]) -> tuple[object, ...]:
         return tuple(map(self._of, values))
@@ -92,7 +98,13 @@ class Snapshot:
         if kind is Tensor:
             self.tensors.append(value)
             return value
-        if kind in _PLAIN or value is _ABSENT or isinstance(value, Enum | np.dtype | np.ufunc):
+        if kind in _PLAIN or value is _ABSENT:
+            return kind, value
+        if value is self._core:
+            return None
+        if isinstance(value, type) and _is_constant_class(value):
+            return value
+        if isinstance(value, _IMMUTABLE):
             return kind, value
         if kind is float or isinstance(value, np.generic):
             return kind, np.asarray(value).tobytes()  # 0.0 and -0.0 are equal, and a NaN is not itself
@@ -105,18 +117,16 @@ class Snapshot:
 
     def _of_object(self, value: Any) -> object:
         kind = type(value)
-        if value is self._core:
-            return self._named(vars(value))
         if kind in (list, set, frozenset):
             return kind, self._of_all(value)
         if kind is dict:
             return kind, self._of_all(value), self._of_all(value.values())
         if kind is np.ndarray and value.size < _MOST_VALUES and not value.dtype.hasobject:
             return value.dtype, value.shape, value.tobytes()
-        if kind in _WRAPPERS:
-            return kind, self._of_all(getattr(value, part) for part in _WRAPPERS[kind])
         if kind is FunctionType:
             return self._of_function(value)
+        if kind in _WRAPPERS:
+            return kind, self._of_all(getattr(value, part) for part in _WRAPPERS[kind])
         if kind is ModuleType:
             return value, self._named(vars(value))
         if kind is BuiltinFunctionType and (value in _PURE_BUILTINS or value.__module__ == "math"):
@@ -139,12 +149,10 @@ class Snapshot:
         scope = function.__globals__
         used = [scope[name] if name in scope else getattr(builtins, name, _ABSENT) for name in names.globals]
         cells = [_contents(cell) for cell in function.__closure__ or ()]
-        defaults = [function.__defaults__, function.__kwdefaults__]
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         return function.__code__, self._of_all(used + cells + defaults), self._named(vars(function))
 
     def _of_class(self, kind: type) -> object:
-        if is_simulators(kind) or kind in _PURE_BUILTINS or issubclass(kind, np.generic | Exception | Enum):
-            return kind
         bases = [base for base in kind.__mro__ if base not in (object, tuple) and not is_simulators(base)]
         if any(base.__flags__ & _IS_BUILT_IN for base in bases):
             raise OpaqueError
@@ -169,7 +177,8 @@ class Snapshot:
         return self._of(kind), self._named(fields)
 
     def _named(self, fields: Any) -> object:
-        return tuple((name, self._of(fields[name])) for name in sorted(self._attributes) if name in fields)
+        names = sorted(filter(fields.__contains__, self._attributes))
+        return tuple([(name, self._of(fields[name])) for name in names])
 
 
 def _is_implicit(name: str, method: Any) -> bool:

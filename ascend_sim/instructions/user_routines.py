@@ -11,7 +11,7 @@ from ascend_sim.layout.tensor import Tensor
 _TELL_ADDRESSES = frozenset({"address", "base", "footprint"})
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class _Call:
     """Calls are equal if their snapshots are."""
 
@@ -24,6 +24,10 @@ def _make(core: Any, call: _Call, *_: Hashable) -> None:
     core._side_effects += not call.make()
 
 
+def _is_in_gm(value: Any) -> bool:
+    return type(value) is Tensor and value.allocation.space is Space.GM
+
+
 def user_routine(
     core: Any, function: Callable[..., None], fixed: tuple[Any, ...], any_address: bool
 ) -> Callable[..., None]:
@@ -33,14 +37,14 @@ def user_routine(
 
     def snapshot(args: list[Any]) -> Snapshot | None:
         try:
-            return Snapshot((function, core, *fixed, *args), core, attributes)
+            return Snapshot((function, *fixed, *args), core, attributes)
         except OpaqueError:
             return None
 
     def call(*args: Any) -> None:
         moves = any_address and attributes.isdisjoint(_TELL_ADDRESSES)
-        tiles = [arg for arg in args if moves and type(arg) is Tensor and arg.space is Space.GM]
-        others = [... if any(arg is tile for tile in tiles) else arg for arg in args]
+        tiles = [arg for arg in args if moves and _is_in_gm(arg)]
+        others = [... if moves and _is_in_gm(arg) else arg for arg in args]
         before = snapshot(others)
         if before is None or (tiles and not attributes.isdisjoint(_TELL_ADDRESSES)):
             function(core, *fixed, *args)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from ascend_sim import tune
 from ascend_sim.tuning.agreement import difference_of
@@ -16,16 +15,14 @@ def winners(source, tiles, *args, **options):
     return [row["macros"]["TILE"] for row in sweep.to_dict()["results"]], sweep
 
 
-@pytest.mark.parametrize("journal", ["new", "reused"])
-def test_each_variant_is_held_to_the_unvaried_program(tmp_path_factory, journal):
-    folder = tmp_path_factory.getbasetemp()
-    source = folder / "with_default.cpp"
+def test_each_variant_is_held_to_the_unvaried_program():
+    source = Path("with_default.cpp")
     source.write_text(f'#ifndef TILE\n#define TILE 512\n#endif\n#include "{SOURCE}"\n')
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        ranked, sweep = winners(source, [1536, 1024], "zeroed", journal="tiles.jsonl")
-    assert ranked == ["1024"] and "the same results as the unvaried program" in str(sweep)
-    assert "1024 of 4096 elements are wrong" in sweep.rejected.reason[0]
+    # The second finds its results in the journal, and the third is stopped before it copies any back.
+    for options in ({"journal": "tiles.jsonl"}, {"journal": "tiles.jsonl"}, {"launches": 1}):
+        ranked, sweep = winners(source, [1536, 1024], "zeroed", **options)
+        assert ranked == ["1024"] and "the same results as the unvaried program" in str(sweep)
+        assert "1024 of 4096 elements are wrong" in sweep.rejected.reason[0]
 
 
 def test_without_an_unvaried_program_the_variants_must_agree():
@@ -34,11 +31,6 @@ def test_without_an_unvaried_program_the_variants_must_agree():
     assert not ranked and not sweep.ok and "#ifndef" in sweep.rejected.reason[0]
     assert winners(SOURCE, [1536, 1024], "zeroed", allow="mismatch")[0] == ["1536", "1024"]
     assert winners(SOURCE, [1536, 1024], "zeroed", atol=2)[0] == ["1536", "1024"]
-
-
-def test_a_program_that_is_stopped_before_it_copies_back_is_compared_too():
-    assert not winners(SOURCE, [1536, 1024], "zeroed", launches=1)[0]
-    assert len(winners(SOURCE, [1024, 2048], "zeroed", launches=1)[0]) == 2
 
 
 def test_a_variant_that_fails_beside_another_is_tried_alone():
