@@ -5,10 +5,12 @@ of the read through which undefined data first came in.
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from ascend_sim.checks.unwritten import stored_twice
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.common.sites import Location, Site
 from ascend_sim.engine.observer import CacheTraffic, CoreId
@@ -16,7 +18,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.marks import element_marks
 from ascend_sim.instructions.template import Op
-from ascend_sim.layout.memory import POISON, GlobalMemory, Memory
+from ascend_sim.layout.memory import POISON, GlobalMemory, Memory, Store
 from ascend_sim.layout.region import Allocation, Region, run_starts
 from ascend_sim.layout.tensor import Tensor
 
@@ -71,7 +73,14 @@ class Marks:
             self._numbers[key] = min(len(self.sources), FRESH - 1)
         return self._numbers[key]
 
-    def check_output(self, name: str, tensor: Tensor, declared: Location, findings: Findings) -> None:
+    def check_output(
+        self,
+        name: str,
+        tensor: Tensor,
+        declared: Location,
+        stores: Mapping[Region, Store],
+        findings: Findings,
+    ) -> None:
         if not tensor.footprint().view(self.gm[tensor.allocation]).any():
             return
         marks = element_marks(tensor.read(self.gm[tensor.allocation]))
@@ -81,7 +90,7 @@ class Marks:
             elements = f"{np.count_nonzero(hit)} elements of output '{name}', within [{box}]"
             if mark == FRESH:
                 message, remedy = (
-                    f"{elements}, were never written",
+                    f"{elements}, were never written{stored_twice(stores)}",
                     "check that the tasks cover every tile and tail",
                 )
                 findings.add(

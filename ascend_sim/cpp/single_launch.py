@@ -73,9 +73,6 @@ class SingleLaunch(Kernel):
         device = stream.device
         with closing(SharedMemory(device, {})) as memory:
             addresses = {name: memory.borrow(tensor.allocation) for name, tensor in self._tensors.items()}
-            if not device.has_values:  # a kernel may still read its tiling
-                for name, values in input_arrays(self.arguments).items():
-                    self._tensors[name].write(memory.bytes_of(self._tensors[name].allocation), values)
             passed = [
                 _Argument(name, value, self._tensors.get(name), addresses.get(name, 0))
                 for name, value in self.arguments.items()

@@ -12,8 +12,8 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.template import Op
-from ascend_sim.layout.memory import GlobalMemory, Memory, first_byte
-from ascend_sim.layout.region import Allocation, Region, region
+from ascend_sim.layout.memory import Memory
+from ascend_sim.layout.region import Allocation, Region
 
 
 class _Issue(NamedTuple):
@@ -125,22 +125,16 @@ class History:
         self.events: list[Effect | HostCopy] = []
         self.final: dict[Allocation, np.ndarray] = {}  # each allocation's last bytes
         self.observer = _ProgramOrder()
-        self._seen: set[Allocation] = set()
         self._being_written: list[HostCopy] = []
 
     def host_writes(self, target: Region, memory: np.ndarray, source: Region | None = None) -> None:
         """Call it just before the host writes these bytes of an allocation's `memory`."""
         if self._being_written and not is_next_row(target, self._being_written[-1].writes[0]):
             self._settle()
-        self._seen.add(target.allocation)
         self._being_written.append(HostCopy((target,), target.view(memory), (source,) if source else ()))
 
-    def launching(self, gm: GlobalMemory) -> None:
-        """Call it before each launch. A host may also have filled a new allocation through a pointer."""
-        for allocation in [new for new in gm if new not in self._seen and new not in gm.stored_types]:
-            self._seen.add(allocation)
-            if (gm[allocation] != first_byte(allocation)).any():
-                self.host_writes(region(allocation, 0, allocation.size), gm[allocation])
+    def launching(self) -> None:
+        """Call it before each launch."""
         self._settle()
 
     def keep(self, allocation: Allocation, memory: np.ndarray) -> None:
@@ -151,7 +145,7 @@ class History:
     def clear(self) -> None:
         """Forget a launch that was only a rehearsal."""
         self._settle()
-        for store in (self.events, self.final, self._seen):
+        for store in (self.events, self.final):
             store.clear()
 
     def _settle(self) -> None:

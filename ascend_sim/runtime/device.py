@@ -84,6 +84,7 @@ class Device:
         self.not_finite: dict[str, DType] = {}  # allocations from which a host took a NaN or an infinity
         self._l2 = L2Cache(self.soc)
         self._live: set[Allocation] = set()
+        self._allocated_bytes = 0
         self._cached_code: set[Hashable] = set()
         self.has_warm_code = False  # every kernel has run before, as inside a model
 
@@ -105,7 +106,7 @@ class Device:
     @property
     def allocated_bytes(self) -> int:
         """The bytes of GM that are allocated and not yet freed."""
-        return sum(live.size for live in self._live)
+        return self._allocated_bytes
 
     def create_stream(self) -> Stream:
         """A new stream, to launch kernels on."""
@@ -134,6 +135,7 @@ class Device:
         if self.gm is not None and total > limits.HOST_BYTES.value:
             raise UsageError(f"{takes} {total:,} bytes, past {limits.HOST_BYTES}; timing-only needs none")
         self._live.add(allocation)
+        self._allocated_bytes = total
 
     def free(self, tensor: Tensor) -> None:
         """Give back a tensor's whole allocation. Any later use of it raises UsageError."""
@@ -143,6 +145,7 @@ class Device:
     def release(self, allocation: Allocation) -> None:
         """Undo `adopt`."""
         self._live.remove(allocation)
+        self._allocated_bytes -= allocation.size
         if self.history and self.gm is not None:
             self.history.keep(allocation, self.gm[allocation])
         for store in (self.gm, self.marks and self.marks.gm, self.host_data, self.writers):
@@ -247,7 +250,7 @@ class Device:
                 followers.append(UninitialisedCheck(self.soc, self.marks, self.findings))
                 followers.append(DataReviews(self.findings))
             if self.history:
-                self.history.launching(self.gm)
+                self.history.launching()
                 followers.append(self.history)
                 observers.append(self.history.observer)
             values = Values(self.soc, self.gm, self.dumps, self.writers, self.findings, followers)
@@ -294,7 +297,8 @@ class Device:
         if self.marks and all(launch.completed for launch in self.launches):
             for name, declared in host.outputs.items():
                 for part in kernel.parts_in_use().get(name, [declared.tensor]):
-                    self.marks.check_output(name, part, declared.location, self.findings)
+                    stores = self.writers.get(part.allocation, {})
+                    self.marks.check_output(name, part, declared.location, stores, self.findings)
 
 
 @dataclass(frozen=True)

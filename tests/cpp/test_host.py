@@ -4,6 +4,8 @@ import json
 import platform
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import ml_dtypes
@@ -13,6 +15,9 @@ import pytest
 from ascend_sim import load_soc
 from ascend_sim.cpp.building.compiler import INCLUDE
 from ascend_sim.cpp.running.acl.session import Status
+from ascend_sim.cpp.running.addresses import Addresses
+from ascend_sim.hardware.units import Space
+from ascend_sim.layout.region import Allocation
 
 SOURCE = Path(__file__).parent / "programs" / "host_steps.cpp"
 M, N, K = 16, 32, 48
@@ -69,6 +74,7 @@ def take(ascend_sim):
         "fetch_left write_right read_right load_right",  # in one page, and between the copy's rows
         "fresh_y left right_on_two sync_device copy_out",
         "fresh_y left sync copy_out_left",
+        "padded left",  # which loads the block after x
         "threads",
         "fork_and_leave child_aborts left",
     ],
@@ -106,6 +112,10 @@ def test_ordered_or_disjoint_work_is_no_fault(take, steps):
         ("copy_past", "error out_of_bounds copy_past"),
         ("copy_rows_past", "error out_of_bounds copy_rows_past"),
         ("copy_past_pinned", "error out_of_bounds copy_past_pinned"),
+        ("read_device", "error crash read_device"),
+        ("print_device", "error crash print_device"),
+        ("far_from_y", "error out_of_bounds far_from_y"),
+        ("align32 left", "error out_of_bounds left"),
         ("wrong_kind", "warning copy_kind wrong_kind"),
         ("wrong_kind_async", "error copy_kind wrong_kind_async"),
         ("free free_again", "error double_free free_again"),
@@ -139,6 +149,30 @@ def test_bytes_that_nothing_wrote_are_named_when_they_are_copied_back(take, stor
     assert run.found[0].startswith("warning uninitialised copy_out left") and len(run.found) == 1
     ranges = "32..64, 96..128, 160..192 and 1 more"
     assert run.report["diagnostics"][0]["message"].endswith(f"that nothing wrote: {ranges}{ending}")
+
+
+def test_the_host_is_told_which_allocation_its_pointer_leads_into(take):
+    (found,) = take("read_device", status=1).report["diagnostics"]
+    assert "byte 5 of GM 'gm1'" in found["message"] and "aclrtMemcpy" in found["remedy"]
+
+
+def test_a_run_needs_few_files_and_little_address_space(take):
+    take("left")  # the compiler may need more
+    limited = 'ulimit -n 64 -v 8000000; exec "$0" -m ascend_sim run "$1" -- many left save_y'
+    done = subprocess.run(["bash", "-c", limited, sys.executable, SOURCE], capture_output=True, text=True)
+    assert done.returncode == 0 and "no faults found" in done.stdout, done.stderr
+
+
+def test_no_index_leads_from_one_allocation_into_another():
+    addresses = Addresses()
+    starts = np.array([addresses.add(Allocation(Space.GM, 0, 32)) for _ in range(20_000)])
+    gaps = np.diff(starts)
+    assert gaps[:8].min() > 8 * 2**32 and not (gaps[:1000] & (gaps[:1000] - 1) == 0).any()
+    assert len(set(gaps[:100])) == 100
+    for number in (0, 7, 19_000):
+        for offset in (-(2**22), 0, 2**22):
+            place = addresses.nearest(starts[number] + offset)
+            assert (addresses.start_of[place.allocation], place.offset) == (starts[number], offset)
 
 
 def test_a_stream_cannot_wait_for_an_event_that_only_times(take):

@@ -12,11 +12,15 @@
 
 namespace ascend_sim {
 
+inline Span gmAddresses;
+
 class LentBuffer {
 public:
     LentBuffer(const void* buffer, size_t size, bool isStore)
     {
         if (wire::IsOnCore() || size == 0) return;
+        // Nothing is mapped at a device pointer, so this faults, and is reported with the caller's line.
+        if (gmAddresses & Span::Of(buffer, 1)) static_cast<void>(*static_cast<const volatile char*>(buffer));
         if (!watches.Any()) return;
         const std::lock_guard lock(hostLock);
         span = Span::Of(buffer, size);

@@ -9,7 +9,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -213,7 +212,7 @@ extern "C" int32_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* length)
     return ascend_sim::FetchBoth(address, length, "sync_address");
 }
 
-// Arguments: the channel, GM's file with its address and size, the host's build, the vector and the
+// Arguments: the channel, GM's file and the ends of its addresses, the host's build, the vector and the
 // cube build or "", and then the program's own, from its name on.
 int main(int argc, char** argv)
 {
@@ -225,11 +224,7 @@ int main(int argc, char** argv)
     state.threads[HOST];
     fcntl(channel, F_SETFD, FD_CLOEXEC);
 
-    void* gm = reinterpret_cast<void*>(atoll(argv[3]));
-    const int sharing = MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
-    if (mmap(gm, atoll(argv[4]), PROT_READ | PROT_WRITE, sharing, atoi(argv[2]), 0) != gm) {
-        Ask("cannot_start", "there is no room in the address space for GM");
-    }
+    gmAddresses = {uintptr_t(atoll(argv[3])), uintptr_t(atoll(argv[4]))};
     gmFile = atoi(argv[2]);
     fcntl(gmFile, F_SETFD, FD_CLOEXEC);
     pthread_atfork(nullptr, nullptr, StartForkedChild);

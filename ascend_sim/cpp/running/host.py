@@ -1,5 +1,7 @@
 """Answers the program's host thread: its loading and its launches here, and ACL's calls in `acl`."""
 
+import signal
+
 import numpy as np
 
 from ascend_sim.arch import architecture_of
@@ -89,6 +91,12 @@ class HostCalls:
         raise UsageError(f"the program cannot start: {reason.rpartition('.so: ')[2]}")
 
     def on_crashed(self, number: int, address: int) -> None:
+        if number == signal.SIGSEGV and self._link.memory.holds(address):
+            allocation, offset = self._link.memory.place_of(address)
+            message = (
+                f"byte {offset} of {allocation} is used through a pointer, and only the device can reach it"
+            )
+            raise KernelError("crash", message, "copy it with aclrtMemcpy", str(allocation))
         raise crash(number, address)
 
     def on_assertion_failed(self, condition: str, message: str) -> None:

@@ -1,8 +1,7 @@
-"""GM as a C++ program has it: one range of addresses, shared between its process and ours."""
+"""GM as a C++ program has it. Its bytes lie in a file, through which the program's copies reach them."""
 
 import mmap
 import os
-from bisect import bisect_right
 from functools import partial
 from itertools import count
 from typing import NamedTuple
@@ -11,103 +10,108 @@ import numpy as np
 
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Site
+from ascend_sim.cpp.running.addresses import Addresses, Place
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.device import Device
 
-_GAP = 2**24  # between allocations, so that a stray address is still nearest to the one it strayed from
+_NEAR_NULL = 2**24
+_LEAST_CHUNK = 2**24
 
 
-class Place(NamedTuple):
-    allocation: Allocation
-    offset: int
+class _Pages(NamedTuple):
+    """Part of a chunk of the file. Each mapping takes a file descriptor, so allocations share chunks."""
+
+    chunk: mmap.mmap
+    chunk_offset: int  # in the file
+    start: int  # in the chunk
+    size: int
 
 
 class SharedMemory:
-    """Allocations are named gm0, gm1, ... in the order they are made. No address is used twice."""
-
-    ADDRESS = 2**38
-    SIZE = 2**42  # only the pages in use take memory
+    """Allocations are named gm0, gm1, ... in the order they are made."""
 
     def __init__(self, device: Device, known: dict[tuple[str, int], Allocation]) -> None:
         """`known` has those of an earlier run of the program, whose bytes L2 may still hold."""
         self.file = os.memfd_create("ascend-sim GM")
-        os.ftruncate(self.file, self.SIZE)
         self._device = device
         self._known = known
         self._numbers = count()
-        self._starts: list[int] = []
-        self._allocations: list[Allocation] = []
-        self._maps: dict[Allocation, mmap.mmap] = {}
-        self._borrowed: dict[Allocation, np.ndarray | None] = {}  # with the device's own arrays
-        self._top = _GAP
+        self._addresses = Addresses()
+        self._pages: dict[Allocation, _Pages] = {}
+        self._unused: _Pages | None = None  # the end of the last chunk
+        self._freed: set[Allocation] = set()
 
     def close(self) -> None:
-        for allocation, own in self._borrowed.items():
-            if own is not None and self._device.gm is not None:
-                own[...] = self._device.gm[allocation]
-                self._device.gm[allocation] = own
-        for allocation in self._maps.keys() - self._borrowed:
+        for allocation in list(self._pages):
             self.free(allocation)
+        self._unused = None
         os.close(self.file)
 
     def allocate(self, size: int, padding: int, site: Site, name: str = "") -> int:
         """Its bytes are zeros: the manual promises nothing, but the vendor's own samples count on that."""
-        name = name or f"gm{next(self._numbers)}"
+        device, name = self._device, name or f"gm{next(self._numbers)}"
         fresh = Allocation(Space.GM, 0, size, name, site, padding=padding, starts_zeroed=True)
         allocation = self._known.setdefault((name, size), fresh)
-        self._device.adopt(allocation)
-        if not self._device.has_values:
-            self._device.host_data[allocation] = partial(self.bytes_of, allocation)
-        return self._map(allocation, None)
+        device.adopt(allocation)
+        self._pages[allocation] = self._take(round_up(size + padding, mmap.PAGESIZE))
+        if device.gm is None:
+            device.host_data[allocation] = partial(self.bytes_of, allocation)
+        else:
+            device.gm[allocation] = self.bytes_of(allocation)[
+                : round_up(size + padding, device.gm.line_bytes)
+            ]
+        return self._addresses.add(allocation)
 
     def borrow(self, allocation: Allocation) -> int:
-        """Share an allocation that the device already has, until `close`."""
-        gm = self._device.gm
-        own = self._borrowed[allocation] = None if gm is None else gm[allocation]
-        return self._map(allocation, own)
-
-    def _map(self, allocation: Allocation, contents: np.ndarray | None) -> int:
-        start, size, gm = self._top, allocation.size + allocation.padding, self._device.gm
-        self._top += round_up(size, _GAP) + _GAP
-        if self._top > self.SIZE:
-            raise UsageError(f"the program has used up GM's addresses with {len(self._starts):,} allocations")
-        self._starts.append(start)
-        self._allocations.append(allocation)
-        self._maps[allocation] = mmap.mmap(self.file, round_up(size, mmap.PAGESIZE), offset=start)
-        if gm is not None:
-            gm[allocation] = self.bytes_of(allocation)[: round_up(size, gm.line_bytes)]
-            if contents is not None:
-                gm[allocation][...] = contents
-        return self.ADDRESS + start
+        """Give kernels an address for an allocation that the device already has."""
+        return self._addresses.start_of.get(allocation) or self._addresses.add(allocation)
 
     def free(self, allocation: Allocation) -> None:
         self._device.release(allocation)
-        self._maps.pop(allocation).madvise(mmap.MADV_REMOVE)
+        self._freed.add(allocation)
+        chunk, _, start, size = self._pages.pop(allocation)
+        chunk.madvise(mmap.MADV_REMOVE, start, size)
 
     def bytes_of(self, allocation: Allocation) -> np.ndarray:
-        return np.frombuffer(self._maps[allocation], uint8)
+        chunk, _, start, size = self._pages[allocation]
+        return np.frombuffer(chunk, uint8, size, start)
 
     def address_of(self, allocation: Allocation) -> int:
-        return self.ADDRESS + self._starts[self._allocations.index(allocation)]
+        return self._addresses.start_of[allocation]
 
     def file_offset(self, allocation: Allocation) -> int:
-        return self.address_of(allocation) - self.ADDRESS
+        pages = self._pages[allocation]
+        return pages.chunk_offset + pages.start
 
     def holds(self, address: int) -> bool:
-        return self.ADDRESS + _GAP // 2 <= address < self.ADDRESS + self._top
+        return self._addresses.nearest(address) is not None
 
     def place_of(self, address: int) -> Place:
         """The live allocation that an address is in or next to."""
-        if not self.holds(address) or not self._starts:
-            what = "a null pointer" if address < _GAP else f"{address:#x}, which is not in GM"
+        place = self._addresses.nearest(address)
+        if place is None:
+            what = "a null pointer" if address < _NEAR_NULL else f"{address:#x}, which is not in GM"
             remedy = "pass a pointer from aclrtMalloc, give it to SetGlobalBuffer, and check its offset"
             raise KernelError("out_of_bounds", f"the address is {what}", remedy)
-        nearest = bisect_right(self._starts, address - self.ADDRESS + _GAP // 2) - 1
-        allocation = self._allocations[nearest]
-        if allocation not in self._maps:
-            message = f"{allocation} is used after aclrtFree"
-            raise KernelError("use_after_free", message, "free it after its last use", str(allocation))
-        return Place(allocation, address - self.ADDRESS - self._starts[nearest])
+        if place.allocation in self._freed:
+            message = f"{place.allocation} is used after aclrtFree"
+            raise KernelError("use_after_free", message, "free it after its last use", str(place.allocation))
+        return place
+
+    def _take(self, size: int) -> _Pages:
+        free = self._unused if self._unused and self._unused.size >= size else self._new_chunk(size)
+        self._unused = free._replace(start=free.start + size, size=free.size - size)
+        return free._replace(size=size)
+
+    def _new_chunk(self, needed: int) -> _Pages:
+        """Chunks grow with what is in use, so that they stay few. Only pages that are written take memory."""
+        size = max(needed, _LEAST_CHUNK, round_up(self._device.allocated_bytes // 4, mmap.PAGESIZE))
+        offset = os.fstat(self.file).st_size
+        try:
+            os.ftruncate(self.file, offset + size)
+            return _Pages(mmap.mmap(self.file, size, offset=offset), offset, 0, size)
+        except OSError as error:
+            raise UsageError(f"the host cannot map {size:,} more bytes of GM: {error.strerror}") from None

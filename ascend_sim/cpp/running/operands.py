@@ -4,7 +4,8 @@ from typing import Any
 
 from ascend_sim.arch.a2.memory.cache_hint import CacheMode
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
-from ascend_sim.cpp.running.memory import Place, SharedMemory
+from ascend_sim.cpp.running.addresses import Place
+from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.wire import Global, Local
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space

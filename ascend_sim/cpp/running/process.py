@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from ascend_sim.cpp.building.builder import Built
+from ascend_sim.cpp.running.addresses import GM_ADDRESSES
 from ascend_sim.cpp.running.foresight import Outlook
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.hardware.units import CoreKind
@@ -67,7 +68,14 @@ class Process:
     ) -> None:
         self._socket, theirs = socket.socketpair()
         devices = [built.library_of(kind) or "" for kind in (CoreKind.AIV, CoreKind.AIC)]
-        own = (theirs.fileno(), memory.file, memory.ADDRESS, memory.SIZE, built.libraries[0], *devices)
+        own = (
+            theirs.fileno(),
+            memory.file,
+            GM_ADDRESSES.start,
+            GM_ADDRESSES.stop,
+            built.libraries[0],
+            *devices,
+        )
         with theirs:
             self._child = subprocess.Popen(
                 [built.runner, *map(str, own), *argv],

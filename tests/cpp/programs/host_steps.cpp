@@ -210,6 +210,12 @@ double Take(std::string_view step)
     STEP(copy_past_pinned, aclrtMemcpy(pinned + 1, SIZE, y, SIZE, OUT));
     STEP(wrong_kind, aclrtMemcpy(host, SIZE, y, SIZE, IN));
     STEP(wrong_kind_async, aclrtMemcpyAsync(y, SIZE, pinned, SIZE, OUT, one));
+    STEP(read_device, y[5] + 0.25);
+    STEP(print_device, write(STDERR_FILENO, y, 4));
+    STEP(far_from_y, move_half<<<1, nullptr, one>>>(x, y + (32 << 20), 0, false), 0);
+    STEP(align32, aclrtMallocAlign32((void**)&x, SIZE - 64, ACL_MEM_MALLOC_HUGE_FIRST), aclrtMemset(x, SIZE, 0, SIZE - 64));
+    STEP(padded, aclrtMalloc((void**)&x, SIZE - 64, ACL_MEM_MALLOC_HUGE_FIRST), aclrtMemset(x, SIZE, 0, SIZE - 64));
+    STEP(many, [] { for (int i = 0; i < 300; ++i) aclrtMalloc(&spare, 32, ACL_MEM_MALLOC_HUGE_FIRST); }(), 0);
     STEP(free, aclrtFree(y));
     STEP(free_again, aclrtFree(y));
     STEP(free_inside, aclrtFree(y + 32));

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from ascend_sim.common.diagnostics import Diagnostic, Severity
 from ascend_sim.common.errors import KernelError
 from ascend_sim.common.sites import NO_SITE, Site
+from ascend_sim.cpp.running.addresses import GM_ADDRESSES
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.runtime.device import Device
 
@@ -74,7 +75,7 @@ class Session:
         self.threads: dict[int, HostThread] = defaultdict(HostThread)
         self.thread = HostThread()  # that makes the call
         # They look like addresses, but nothing is mapped there, and no two are ever the same.
-        self.handle_numbers = count(memory.ADDRESS + memory.SIZE // 2, _HANDLE_STEP)
+        self.handle_numbers = count(GM_ADDRESSES.stop, _HANDLE_STEP)
 
     def report(self, kind: str, message: str, remedy: str = "", severity: Severity = "warning") -> None:
         """Add a diagnostic at the caller's line, and let the program go on."""
