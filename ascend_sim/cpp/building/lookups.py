@@ -66,7 +66,7 @@ class Lookups:
 
     def _look_for(self, spelled: str, includers: Sequence[str]) -> None:
         name = spelled[1:-1]
-        if os.path.isabs(name):
+        if name.startswith("/"):
             self._beside.add(name)
             return
         self._names.add(name)

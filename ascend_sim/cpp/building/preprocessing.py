@@ -38,7 +38,9 @@ class Preprocessor:
 
     def text(self, side: str, file: str) -> str:
         if (side, file) not in self._texts:
-            self._texts[side, file] = self._run(side, file)
+            output, remarks = self._run(side, file)
+            self.lookups.add(output, remarks)
+            self._texts[side, file] = self._cleaned(output)
         return self._texts[side, file]
 
     def version(self) -> str:
@@ -47,9 +49,15 @@ class Preprocessor:
 
     def came_from(self, inputs: Inputs) -> bool:
         """Whether the texts are of these fingerprints. Those were taken later, and a file may be saved."""
-        return all(self._run(*key) == text for key, text in self._texts.items()) and are_unchanged(inputs)
+        again = (self._cleaned(self._run(*key)[0]) == text for key, text in self._texts.items())
+        return all(again) and are_unchanged(inputs)
 
-    def _run(self, side: str, file: str) -> str:
+    def _cleaned(self, output: str) -> str:
+        # The scratch folder has a new name each time.
+        return lookups.REPEATED_INCLUDE.sub("", output).replace(self._scratch.name, ".scratch")
+
+    def _run(self, side: str, file: str) -> tuple[str, str]:
+        """Its output, and its standard error."""
         sources, ours = self._sources, INCLUDE / "ascend_sim"
         # Through a file of our own, since the compiler does not know `.asc`.
         unit = self._scratch / f"{side}{sources.files.index(file)}.unit.cpp"
@@ -68,7 +76,4 @@ class Preprocessor:
             *("-E", unit, "-o", unit.with_suffix(".ii")),
             scratch=self._scratch,
         )
-        output = unit.with_suffix(".ii").read_text(errors="surrogateescape")
-        self.lookups.add(output, remarks)
-        # The scratch folder has a new name each time.
-        return lookups.REPEATED_INCLUDE.sub("", output).replace(self._scratch.name, ".scratch")
+        return unit.with_suffix(".ii").read_text(errors="surrogateescape"), remarks

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from ascend_sim.cpp.building.casts import unfolded_casts
@@ -33,6 +34,8 @@ _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d
 _TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*(\w+)\s*\)")
 _WORKSPACE_WORD = re.compile(r"__kfc_workspace__\b(?=[^,)]*?(\w+)\s*[,)])")
 _MAIN = re.compile(r"^\s*int(?:32_t)?\s+(main)\s*\(", re.MULTILINE)
+_IN_LIBRARY = re.compile(r'\d+ "[^"]*/(?:ziglang|c\+\+)/[^"]*"[ \d]* 3\b')
+_SET_ASIDE = re.compile(r'# 0 "set aside (\d+)"')
 _LINE_BREAK = re.compile(r"\n(?:# \d.*)?")
 _INITIALISER = re.compile(r"\)[\w\s]*:[^:].*[\w>]\s*$", re.DOTALL)
 _TOKEN = re.compile(r"\w+|::|\S")
@@ -60,6 +63,7 @@ class _Edit(NamedTuple):
 
 def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Rewritten:
     """For the host, a kernel loses its body. A `main` that is not kept gets another name."""
+    text, library = _without_library(text)
     code = _code_of(text)
     edits = [
         _Edit(*found.span(), "")
@@ -82,7 +86,7 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
     edits += _launches(code)
     if not keeps_main:
         edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
-    return Rewritten(_edited(text, edits), kernels)
+    return Rewritten(_SET_ASIDE.sub(lambda found: library[int(found[1])], _edited(text, edits)), kernels)
 
 
 def without_device_functions(text: str) -> str:
@@ -94,6 +98,17 @@ def without_device_functions(text: str) -> str:
             if not _NEEDED_BY_HOST.search(head):
                 edits.append(_Edit(body.start + 1, body.stop - 1, "__builtin_trap();"))
     return _edited(text, edits)
+
+
+def _without_library(text: str) -> tuple[str, list[str]]:
+    """The C++ library is most of the text, and needs no edit. A marker stands for each stretch of it."""
+    pieces: list[str] = []
+    library: list[str] = []
+    for is_library, parts in groupby(text.split("\n# "), lambda part: bool(_IN_LIBRARY.match(part))):
+        stretch = "\n# ".join(parts)
+        pieces.append(f'0 "set aside {len(library)}"' if is_library else stretch)
+        library += [f"# {stretch}"] * is_library
+    return "\n# ".join(pieces), library
 
 
 def _code_of(text: str) -> str:
