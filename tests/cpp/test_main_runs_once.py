@@ -59,7 +59,9 @@ def test_a_warm_run_names_its_faults():
     assert [found.count for found in sim.run(PROGRAM, "allowed", l2="warm").allowed] == [1]
 
 
-@pytest.mark.parametrize(("words", "expected"), [(["compares", 100], 1), (["sizes", 100], 2)])
+@pytest.mark.parametrize(
+    ("words", "expected"), [(["compares", 100], 1), (["sizes", 100], 2), (["counts"], 2)]
+)
 def test_timing_only_gives_the_true_time_and_starts_again_only_if_it_must(words, expected):
     quick = sim.run(PROGRAM, *words, timing_only=True)
     quick.save_trace("trace.json")

@@ -25,6 +25,7 @@ from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.counting import add_counting
 from ascend_sim.cpp.building.global_variables import listing
 from ascend_sim.cpp.building.headers import table_contents
+from ascend_sim.cpp.building.host_flow import copies_before_launches
 from ascend_sim.cpp.building.instrumentation import FRONT_END_FLAGS, Instrumentation
 from ascend_sim.cpp.building.modules import Module, reached
 from ascend_sim.cpp.building.named_launches import launcher
@@ -80,6 +81,7 @@ class Built(NamedTuple):
     libraries: list[Path]  # the host's, and then the device's
     working: dict[CoreKind, list[str]]  # the signatures of the kernels that give each kind of core work
     entry: tuple[str, list[str]] | None  # that kernel's name and parameters
+    before_launches: frozenset[str]  # the host's lines that lead to a copy which a launch may follow
     remarks: dict[str, list[Remark]]  # on the code of each kernel, by its signature
 
     def library_of(self, side: str) -> Path | None:
@@ -120,7 +122,7 @@ def read_build(folder: Path, runner: Path) -> Built:
     libraries = [folder / f"{side}.so" for side in (HOST, *facts["working"])]
     working = {kind: facts["working"].get(kind, []) for kind in CoreKind}
     remarks = {kernel: list(map(Remark._make, found)) for kernel, found in facts["remarks"].items()}
-    return Built(runner, libraries, working, facts["entry"], remarks)
+    return Built(runner, libraries, working, facts["entry"], frozenset(facts["before_launches"]), remarks)
 
 
 def _make_runner(compiler: Compiler, folder: Path) -> None:
@@ -181,10 +183,11 @@ class _Build:
         working = dict(
             zip(kinds, self._pool.map(partial(self._link_device, folder), kinds, modules), strict=True)
         )
+        before_launches = copies_before_launches([task.result() for task in self._hosts])
         host.result()
         entry = self._entry and (self._entry[1].name, self._entry[1].parameters)
         remarks = {kernel: sorted(found) for kernel, found in self._remarks.items()}
-        facts = {"working": working, "entry": entry, "remarks": remarks}
+        facts = {"working": working, "entry": entry, "before_launches": before_launches, "remarks": remarks}
         (folder / "build.json").write_text(json.dumps(facts))
 
     def _path(self, side: str, file: str, suffix: str) -> Path:

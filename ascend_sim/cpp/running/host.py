@@ -16,12 +16,14 @@ from ascend_sim.cpp.running.notices import warning_of
 from ascend_sim.cpp.running.process import HOST, ExitedError
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.hardware.units import CoreKind
+from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.instructions.rules import illegal
 from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import packed
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.device import MOST_BLOCKS, Device
 from ascend_sim.runtime.program import Plan
+from ascend_sim.runtime.replay import ProgramDevice
 
 
 class HostCalls:
@@ -64,6 +66,7 @@ class HostCalls:
             raise illegal(
                 f"{call.name} is for kernels, and the host calls it", "launch the kernel with <<<>>>"
             )
+        self._require_values_if_they_steer()
         if launches and (not launches[-1].completed or len(launches) == self._most_launches):
             return False
         link.calls.clear()
@@ -72,6 +75,16 @@ class HostCalls:
         else:
             link.process.reply(HOST, result if isinstance(result, tuple) else [result or 0], forgets=True)
         return True
+
+    def _require_values_if_they_steer(self) -> None:
+        """Junk that was copied back may make the host skip a launch, so waiting for one is not enough."""
+        device = self._device
+        if isinstance(device, ProgramDevice) and device.gave_junk:
+            for at in self._session.site.location.stack:
+                if at.short in self._built.before_launches:
+                    raise ValuesNeededError(
+                        f"the host copies results back at {at.short}, and may launch after that"
+                    )
 
     def on_loaded(self, path: str, base: int) -> None:
         self._link.symbols.add_library(path, base)
