@@ -161,7 +161,7 @@ class Job:
             device = self._new_device(checks=False)
             device.history = History(self.soc)
             if isinstance(device, ProgramDevice):
-                outcome.recording = Recording.of(_replayed(device, outcome), None)
+                outcome.recording = Recording.of(_replayed(device, outcome), outcome.host)
             else:
                 with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
                     job = replace(self, inputs=outcome.inputs)
@@ -180,7 +180,11 @@ class Job:
         return replace(outcome, memory_log=_replayed(device, outcome).memory_log)
 
     def _new_device(self, **settings: Any) -> Device:
-        kind = Device if self.kernel.declares_tensors else ProgramDevice
+        # A user's host code may read input and write files. A kernel, and a built-in host, only launch.
+        is_users_host = hasattr(self.kernel, "launch") and not self.kernel.__module__.startswith(
+            "ascend_sim."
+        )
+        kind = ProgramDevice if is_users_host or not self.kernel.declares_tensors else Device
         device = kind(self.soc, auto_sync=self.auto_sync, exact=self.exact, **settings)
         device.findings.waivers = Waivers(self.standard.waivers)
         device.has_warm_code = self.l2 == "cold-data"
@@ -201,7 +205,9 @@ class Job:
         expected = self.standard.load(host.results) if verifies and kernel.declares_tensors else {}
         stream = device.create_stream()
         # A program's device warms the caches launch by launch.
-        for is_measured in [False, True] if self.l2 == "warm" and kernel.declares_tensors else [True]:
+        for is_measured in (
+            [False, True] if self.l2 == "warm" and not isinstance(device, ProgramDevice) else [True]
+        ):
             device.forget_all_but_caches()
             device.timeline = timeline if is_measured else None
             device.observers = observers if is_measured else ()
@@ -216,7 +222,7 @@ class Job:
         in_part = kernel.parts_in_use()
         outcome = Outcome(kernel, device.launches, device.diagnostics, device.dumps, device.memory_log)
         if isinstance(device, ProgramDevice):
-            outcome.log = device.log
+            outcome.log, outcome.host = device.finished_log(), host if kernel.declares_tensors else None
             outcome.copied_back = device.copied_back.arrays() if device.copied_back else {}
         outcome.allowed = device.findings.allowed
         outcome.input_parts, outcome.output_parts = (

@@ -13,7 +13,7 @@ from ascend_sim.layout.coverage import distinct_bytes
 from ascend_sim.layout.dtypes import bytes_of
 from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.layout.tensor import Tensor
-from ascend_sim.runtime.kernel import Kernel
+from ascend_sim.runtime.kernel import Host, Kernel
 from ascend_sim.runtime.launch import Launch
 from ascend_sim.runtime.replay import Log
 from ascend_sim.runtime.verification import Comparison
@@ -40,7 +40,8 @@ class Outcome:
     tensors: dict[str, Tensor] = field(default_factory=dict)  # where the outputs and workspaces lay in GM
     recording: Recording | None = None
     restart: str | None = None  # why a timing-only run had to start again with values
-    log: Log | None = None  # of a C++ program, which is never run a second time
+    log: Log | None = None  # of a user's host code, which is never run a second time
+    host: Host | None = None  # with that log, the tensors that such code declared
     copied_back: dict[str, np.ndarray] = field(default_factory=dict)  # by such a program, if it was asked for
     allowed: list[Diagnostic] = field(default_factory=list)
 

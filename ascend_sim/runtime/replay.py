@@ -112,6 +112,11 @@ class ProgramDevice(Device):
             self._note(_launched(programs))
         return launch
 
+    def finished_log(self) -> Log | None:
+        """Once the host has ended."""
+        self._note()
+        return self.log
+
     def _note(self, *entries: _Entry) -> None:
         """The host has moved the bytes of its last copy by the time that it makes its next call."""
         if self.log is None:

@@ -122,3 +122,24 @@ def test_each_program_of_a_comparison_or_a_sweep_reads_the_same_input():
     Path("shapes.csv").write_text("args\nsizes\n")
     sweep = printed("tune", PROGRAM, "--shapes", "shapes.csv", "--seed", "1,2", "--jobs", "2")
     assert [row["time_us"] for row in sweep["results"]] == [both["a"]["time_us"]] * 2
+
+
+@pytest.mark.parametrize("l2", ["cold", "warm"])
+def test_a_python_host_runs_once_too(l2):
+    runs = []
+
+    class Host(Kernel):
+        def setup(self, host):
+            self.x = host.input("x", 64, np.float16, low=30000, high=30000)
+            self.z = host.output("z", 64, np.float16)
+
+        def launch(self, stream):
+            runs.append(self)
+            stream.launch(VectorAdd(64), x=self.x, y=self.x, z=self.z)
+            stream.launch(VectorAdd(64), x=self.x, y=self.z, z=self.z)  # which overflows
+
+    result = sim.run(Host, l2=l2)
+    assert [found.kind for found in result.diagnostics] == ["not_finite"]
+    assert (result.l2_hit_rate == 1) == (l2 == "warm") and result.explain("z[3]").value == "inf"
+    result.save_trace("trace.json")
+    assert result.memory_map().to_dict()["UB"]["touched"] and len(runs) == 1
