@@ -16,7 +16,7 @@ _TEXT = re.compile(r'\bc"[^"]*"')
 _METADATA = re.compile(r"^!(\d+) = (?:distinct )?!DI(.*)", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): !?("[^"]*"|\w+)')
 _DEBUG_PLACE = re.compile(r", !dbg !(\d+)")
-_SYSTEM_FOLDERS = (str(INCLUDE), "/usr/include/", "/usr/lib/", f"{os.sep}ziglang{os.sep}")
+_SYSTEM_FOLDERS = (str(INCLUDE), "/usr/include/", "/usr/lib/", "/ziglang/", "/include/c++/", "/lib/clang/")
 
 
 class Place(NamedTuple):
@@ -27,7 +27,8 @@ class Place(NamedTuple):
 
 def is_users(path: str) -> bool:
     """Whether a file is neither the simulator's nor the system's."""
-    return not any(folder in path for folder in _SYSTEM_FOLDERS)
+    plain = os.path.normpath(path)
+    return not any(folder in plain for folder in _SYSTEM_FOLDERS)
 
 
 def debug_suffix(statement: str) -> str:

@@ -8,9 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from ascend_sim.common.sites import Location, Site
-from ascend_sim.cpp.building.compiler import INCLUDE
-
-_SYSTEM_FOLDERS = (str(INCLUDE), "/usr/include/", "/usr/lib/", f"{os.sep}ziglang{os.sep}")
+from ascend_sim.cpp.building.modules import is_users
 
 Stack = tuple[int, ...]  # return addresses, innermost first
 
@@ -47,5 +45,5 @@ class Symbols:
         base, path = next((library for library in self._libraries if library[0] <= address), (0, ""))
         if path and address - base < 2**32:
             for found in _line_table(path).lookup(address - base):
-                if found.line and not any(folder in found.full_path for folder in _SYSTEM_FOLDERS):
+                if found.line and is_users(found.full_path):
                     yield Location(os.path.normpath(found.full_path), found.line)
