@@ -15,6 +15,7 @@ from .cpp.single_launch import Workspace as Workspace
 from .hardware.catalog import load_soc as load_soc
 from .hardware.catalog import soc_names as soc_names
 from .jobs.catalog import kernel_names as kernel_names
+from .loaded_operator import operator as operator
 from .runner import run as run
 from .runtime.device import Device as Device
 from .tracing.timeline import Timeline as Timeline

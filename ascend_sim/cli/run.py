@@ -134,6 +134,7 @@ def run_command(
     """
     from ascend_sim.analysis.result import Result
     from ascend_sim.cli.values import ValueRequests
+    from ascend_sim.jobs.catalog import is_project
     from ascend_sim.jobs.job import Job
     from ascend_sim.tracing.timeline import Timeline
 
@@ -152,9 +153,11 @@ def run_command(
         }
         verdict |= {"fail_on": fail_on or None, "allow": allow or None}
         for_cpp: dict[str, Any] = {"include": include or None, "define": define or None, "launches": launches}
+        settings = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
         if is_source(words[0]):
             for_cpp |= {"echo": not as_json, "built": built}
-        settings = {"soc": soc, "cores": cores, "l2": l2, "seed": seed, "auto_sync": auto_sync}
+        elif is_project(words[0]):
+            for_cpp, inputs = for_cpp | {"input": inputs or None}, ()
         job = Job.from_words(words, **settings, exact=exact or None, **verdict, **for_cpp)
         job.standard.require_values(timing_only)
         job = replace(job, inputs=_named_files("--input", inputs))

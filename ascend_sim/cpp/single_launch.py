@@ -74,25 +74,32 @@ class SingleLaunch(Kernel):
         with closing(SharedMemory(device, {})) as memory:
             addresses = {name: memory.borrow(tensor.allocation) for name, tensor in self._tensors.items()}
             passed = [
-                _Argument(name, value, self._tensors.get(name), addresses.get(name, 0))
+                Argument(name, value, self._tensors.get(name), addresses.get(name, 0))
                 for name, value in self.arguments.items()
             ]
-            with Process(self.built, [self.name], memory, os.environ, None, None) as process:
-                _ArgumentCalls(stream, Link(process, memory), self.built, passed, self._blocks).serve()
+            launch_once(stream, self.built, memory, passed, self._blocks)
 
 
-class _Argument(NamedTuple):
+class Argument(NamedTuple):
     name: str
     value: Any
     tensor: Tensor | None
     address: int
 
 
+def launch_once(
+    stream: Stream, built: Built, memory: SharedMemory, arguments: list[Argument], blocks: int
+) -> None:
+    """Launch the entry of a build, from a process of its own."""
+    with Process(built, ["kernel"], memory, os.environ, None, None) as process:
+        _ArgumentCalls(stream, Link(process, memory), built, arguments, blocks).serve()
+
+
 class _ArgumentCalls(HostCalls):
     """Answers include/ascend_sim/single_launch.h."""
 
     def __init__(
-        self, stream: Stream, link: Link, built: Built, arguments: list[_Argument], blocks: int
+        self, stream: Stream, link: Link, built: Built, arguments: list[Argument], blocks: int
     ) -> None:
         super().__init__(stream.device, link, built, None)
         self._stream = stream

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.jobs.arrays import ArrayLike, holds_bytes, load_array
 from ascend_sim.jobs.outcome import Outcome
+from ascend_sim.layout.array_files import ArrayLike, holds_bytes, load_array
 from ascend_sim.layout.dtypes import DType, dtype_name, int4, parse_dtype, uint8
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory

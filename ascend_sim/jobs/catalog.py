@@ -42,23 +42,38 @@ def kernel_names() -> list[str]:
     return list(BUILT_IN)
 
 
+def is_project(spec: object) -> bool:
+    """Whether it names a folder. One that has a built-in kernel's name is written with a slash."""
+    is_built_in = isinstance(spec, str) and _normalised(spec) in BUILT_IN
+    return isinstance(spec, str | os.PathLike) and not is_built_in and os.path.isdir(spec)
+
+
+def _normalised(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
 def find_kernel(spec: PathLike | type[Kernel]) -> type[Kernel]:
-    """`spec` is a built-in name, "file.py", "file.py:ClassName", a C++ file or a class."""
+    """`spec` is a built-in name, "file.py", "file.py:ClassName", a C++ file, a folder or a class."""
     if isinstance(spec, type):
         return spec
     if is_source(spec):
         from ascend_sim.cpp.program import Program
 
         return Program
+    if is_project(spec):
+        from ascend_sim.operators.run import OperatorRun
+
+        return OperatorRun
     text = os.fspath(spec)
     if (located := split_file_spec(text)) is not None:
         path, wanted = located
         return _pick(load_source(os.path.abspath(path), read_text(path)), wanted, path)
-    name = text.strip().lower().replace("-", "_")
+    name = _normalised(text)
     if name not in BUILT_IN:
         hint = suggestion(name, BUILT_IN)
         raise UsageError(
-            f"unknown kernel {text!r}{hint}; give a .py, .cpp or .asc file or one of {', '.join(BUILT_IN)}"
+            f"unknown kernel {text!r}{hint}; give a .py, .cpp or .asc file, an operator's folder, "
+            f"or one of {', '.join(BUILT_IN)}"
         )
     package = "acl" if name == "acl_gemm" else "kernels"
     return _pick(import_module(f"ascend_sim.{package}.{name}"), "", name)

@@ -1,5 +1,6 @@
 """A request for one run, and how it is carried out."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field, replace
@@ -18,13 +19,14 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.jobs.allocations import gather_allocations
 from ascend_sim.jobs.arguments import bind, convert, parameters, split_tokens
-from ascend_sim.jobs.arrays import array_for
-from ascend_sim.jobs.catalog import KernelLike, find_kernel
+from ascend_sim.jobs.catalog import KernelLike, find_kernel, is_project
 from ascend_sim.jobs.mismatch import wrong_values
 from ascend_sim.jobs.outcome import Outcome as Outcome
 from ascend_sim.jobs.recording import Recording
 from ascend_sim.jobs.verdict import OPTIONS, Standard
+from ascend_sim.layout.array_files import array_for
 from ascend_sim.layout.memory import POISON
+from ascend_sim.operators.words import read_operator_words
 from ascend_sim.provenance.history import History
 from ascend_sim.runtime.copied_back import CopiedBack
 from ascend_sim.runtime.device import Device, conform
@@ -62,6 +64,8 @@ class Job:
         own = {name: value for name, value in options.items() if name not in _SETTINGS}
         if is_source(kernel):
             kernel, own = find_kernel(kernel), {"files": kernel} | own  # type: ignore[arg-type]
+        elif is_project(kernel):
+            own, inputs = {"folder": os.path.abspath(kernel), "input": inputs} | own, None  # type: ignore[arg-type]
         if isinstance(kernel, Kernel):
             own = {name: getattr(kernel, name) for name in parameters(type(kernel))} | own
             kernel = type(kernel)
@@ -96,6 +100,8 @@ class Job:
         if is_source(words[0]):
             program = read_words(words)
             return cls.make(kernel, program.args, program.options | given)
+        if is_project(words[0]):
+            return cls.make(words[0], (), read_operator_words(words) | given)
         args, options = split_tokens([kernel], [word for word in words[1:] if word != "--"])
         is_waiver = "allow" not in parameters(kernel)
         last = {name: x if name == "allow" and is_waiver else x[-1] for name, x in options.items()}

@@ -10,7 +10,7 @@ from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.common.kinds import KINDS
 from ascend_sim.common.waivers import Waiver
 from ascend_sim.jobs.arguments import convert
-from ascend_sim.jobs.arrays import ArrayLike, array_for
+from ascend_sim.layout.array_files import ArrayLike, array_for
 from ascend_sim.layout.dtypes import dtype_name, restore_type
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Arrays

@@ -27,6 +27,7 @@ uint64: DType = np.dtype(np.uint64)
 FLOATS = (float16, bfloat16, float32)
 _SHORT_NAMES = {float16: "fp16", bfloat16: "bf16", float32: "fp32"}
 _ALL = (*FLOATS, int4, int8, uint8, int16, uint16, int32, uint32, int64, uint64)
+_ONLY_IN_GM = tuple(map(np.dtype, ("bool", "float64", "complex64")))  # which operators take, and cores cast
 
 
 def dtype_name(dtype: DType) -> str:
@@ -76,6 +77,11 @@ def parse_dtype(value: Any) -> DType:
         if name in (dtype.name, dtype_name(dtype)):
             return dtype
     raise UsageError(f"unknown element type {value!r}; the types are {', '.join(map(dtype_name, _ALL))}")
+
+
+def gm_dtype(value: Any) -> DType:
+    """As `parse_dtype`, but a dtype object may also be one that no instruction takes."""
+    return value if isinstance(value, np.dtype) and value in _ONLY_IN_GM else parse_dtype(value)
 
 
 def restore_type(values: np.ndarray, dtype: DType) -> np.ndarray:

@@ -25,7 +25,7 @@ from ascend_sim.engine.observer import Observer
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.instructions.issuer import ValuesNeededError
-from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, parse_dtype, restore_type
+from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, gm_dtype, restore_type
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory, HostData, computed_non_finite
 from ascend_sim.layout.region import Allocation, malloc_padding
@@ -114,7 +114,7 @@ class Device:
 
     def malloc(self, shape: Shape, dtype: DType, name: str = "") -> Tensor:
         """Fresh GM, which holds poison, not zeros."""
-        layout, dtype = as_layout(shape), parse_dtype(dtype)
+        layout, dtype = as_layout(shape), gm_dtype(dtype)
         name = name or f"tensor{len(self._live)}"
         if min(layout.origin, default=0) <= 0:
             raise UsageError(f"every size of '{name}' must be positive, and its shape is {layout.origin}")

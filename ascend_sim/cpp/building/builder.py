@@ -43,7 +43,7 @@ from ascend_sim.cpp.building.separation import (
 from ascend_sim.cpp.building.sources import Sources
 from ascend_sim.hardware.units import CoreKind
 
-__all__ = ["Built", "Sources", "build", "own_digest", "read_build"]
+__all__ = ["LINK_FLAGS", "Built", "Sources", "build", "own_digest", "read_build", "runner_for"]
 
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
@@ -66,7 +66,7 @@ _PROGRAM_FLAGS = (
     "-ftemplate-backtrace-limit=0",
 )
 # The same for every link: zig spends minutes on a C++ library for each new choice of these.
-_LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
+LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
 _TO_IR = (*_PROGRAM_FLAGS, "-S", "-emit-llvm")
 # The host's build lacks the kernels' bodies, and so their uses of everything else.
 _HOST_WARNINGS = ("-Wno-unused", "-Wno-unused-parameter", "-Wno-unneeded-internal-declaration")
@@ -107,14 +107,19 @@ def own_digest() -> str:
 def build(sources: Sources) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
     compiler = Compiler()
-    runner_files = [*sorted(RUNNER.parent.iterdir()), *(INCLUDE / "ascend_sim" / x for x in _RUNNERS_HEADERS)]
-    runner_digest = digest(compiler.program, [file_digest(path) for path in runner_files])
-    runner = cached(runner_digest, partial(_make_runner, compiler))
+    runner = runner_for(compiler)
     request = digest(compiler.identity, own_digest(), sources)
     if not (folder := find(request)):
         with scratch_for(request) as scratch:
             folder = _Build(compiler, sources, scratch).run()
-    return read_build(folder, runner / "runner")
+    return read_build(folder, runner)
+
+
+def runner_for(compiler: Compiler) -> Path:
+    """The executable that loads builds. It is compiled on first use."""
+    runner_files = [*sorted(RUNNER.parent.iterdir()), *(INCLUDE / "ascend_sim" / x for x in _RUNNERS_HEADERS)]
+    runner_digest = digest(compiler.program, [file_digest(path) for path in runner_files])
+    return cached(runner_digest, partial(_make_runner, compiler)) / "runner"
 
 
 def read_build(folder: Path, runner: Path) -> Built:
@@ -132,7 +137,7 @@ def _make_runner(compiler: Compiler, folder: Path) -> None:
     flags = (
         *_COMMON_FLAGS,
         *WARNING_FLAGS,
-        *_LINK_FLAGS,
+        *LINK_FLAGS,
         "-rdynamic",
         "-DASCEND_SIM_CUBE_BUILD=0",
         f"-I{INCLUDE}",
@@ -145,7 +150,9 @@ class _Build:
         self._compiler = compiler
         self._sources = sources
         self._scratch = scratch
-        self._preprocessor = Preprocessor(compiler, sources, (*WARNING_FLAGS, *_PROGRAM_FLAGS), scratch)
+        flags = (*WARNING_FLAGS, *_PROGRAM_FLAGS, *sources.flags)
+        self._preprocessor = Preprocessor(compiler, sources, flags, scratch)
+        self._kernel = sources.entry  # with its template arguments
         self._entry: tuple[str, Definition] | None = None  # with the file that it is in
         self._warnings: dict[tuple[str, str], str] = {}  # of the front end, by side and file
         self._remarks: dict[str, set[Remark]] = {}
@@ -173,8 +180,10 @@ class _Build:
         list(self._pool.map(lambda task: self._preprocessor.text(*task), product(sides, self._sources.files)))
 
     def _make(self, kinds: list[CoreKind], folder: Path) -> None:
-        if self._sources.entry is not None:
-            self._entry = _choose(self._sources.entry, self._kernels)
+        if glue := self._sources.glue:
+            self._kernel = glue.entry(self._preprocessor.text(CoreKind.AIV, self._sources.files[0]))
+        if self._kernel is not None:
+            self._entry = _choose(self._kernel, self._kernels)
         self._hosts = [
             self._pool.submit(self._host_module, x) for x in self._sources.files if not self._entry
         ]
@@ -198,7 +207,9 @@ class _Build:
         standard, raw = self._path(side, file, ".cpp"), self._path(side, file, ".raw.ll")
         standard.write_text(text, errors="surrogateescape")
         self._warnings[side, file] = self._compiler.run(
-            *WARNING_FLAGS, *flags, *_TO_IR, *_NO_PASSES, standard, "-o", raw, scratch=self._scratch
+            *(*WARNING_FLAGS, *flags, *_TO_IR, *self._sources.flags, *_NO_PASSES),
+            *(standard, "-o", raw),
+            scratch=self._scratch,
         )
         return Module(raw.read_text())
 
@@ -220,7 +231,7 @@ class _Build:
             launcher(kernel.name) for kernel in kernels if kernel.name in self._preprocessor.named
         )
         if self._entry and self._entry[0] == file:
-            kernel = self._sources.entry or self._entry[1].name
+            kernel = self._kernel or self._entry[1].name
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
         return self._translate(kind, file, text, *FRONT_END_FLAGS, "-Wno-unused")
 
@@ -281,7 +292,7 @@ class _Build:
         return optimised
 
     def _link(self, library: Path, modules: list[Path], *flags: str) -> None:
-        shared = (*_LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic")
+        shared = (*LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic")
         self._compiler.run(*shared, *flags, *modules, "-o", library, scratch=self._scratch)
 
 

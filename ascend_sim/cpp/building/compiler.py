@@ -15,6 +15,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.complaints import explain_failure
 
 INCLUDE = Path(__file__).parent.parent / "include"
+OWN_CODE = f"{INCLUDE.parent.parent}{os.sep}"  # all of the simulator's C++ lies under it
 
 _OLDEST_CLANG = 16
 # The variables of the environment that change what clang or zig reads, or how.
@@ -79,7 +80,7 @@ class Compiler:
                 env=os.environ | {"ZIG_LOCAL_CACHE_DIR": str(scratch)},
             )
         if done.returncode:
-            own_folders = (str(INCLUDE), str(scratch))
+            own_folders = (OWN_CODE, str(scratch))
             raise UsageError(
                 explain_failure(os.fsencode(done.stderr).decode(errors="replace"), own_folders)
                 or f"{self.command[0]} failed, and said nothing"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ascend_sim.cpp.building.compiler import INCLUDE
+from ascend_sim.cpp.building.compiler import OWN_CODE
 from ascend_sim.cpp.building.reachability import SYMBOL
 
 _START = re.compile(rf"^(?:define [^@\n]*{SYMBOL}|{SYMBOL} = (?!external |extern_weak ))", re.MULTILINE)
@@ -16,7 +16,7 @@ _TEXT = re.compile(r'\bc"[^"]*"')
 _METADATA = re.compile(r"^!(\d+) = (?:distinct )?!DI(.*)", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): !?("[^"]*"|\w+)')
 _DEBUG_PLACE = re.compile(r", !dbg !(\d+)")
-_SYSTEM_FOLDERS = (str(INCLUDE), "/usr/include/", "/usr/lib/", "/ziglang/", "/include/c++/", "/lib/clang/")
+_SYSTEM_FOLDERS = (OWN_CODE, "/usr/include/", "/usr/lib/", "/ziglang/", "/include/c++/", "/lib/clang/")
 
 
 class Place(NamedTuple):

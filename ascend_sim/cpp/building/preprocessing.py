@@ -13,6 +13,7 @@ from ascend_sim.cpp.building.sources import Sources
 from ascend_sim.hardware.units import CoreKind
 
 HOST = "host"  # the name of its side, as a CoreKind is of the others
+_GLUE = "ascend_sim/glue.h"
 
 
 def line_directive(header: str) -> str:
@@ -31,7 +32,8 @@ class Preprocessor:
         self._texts: dict[tuple[str, str], str] = {}  # by side and file
         self.lookups = lookups.Lookups([str(INCLUDE), str(scratch), *compiler.own_folders], sources.define)
         self.named = kernels_launched_by_name(sources.files)
-        for name, text in (generated_headers() | launch_headers(self.named)).items():
+        glue = {_GLUE: sources.glue.header} if sources.glue else {}
+        for name, text in (generated_headers() | launch_headers(self.named) | glue).items():
             path = scratch / name
             path.parent.mkdir(exist_ok=True)
             path.write_text(line_directive(name) + text)
@@ -54,7 +56,8 @@ class Preprocessor:
 
     def _cleaned(self, output: str) -> str:
         # The scratch folder has a new name each time.
-        return lookups.REPEATED_INCLUDE.sub("", output).replace(self._scratch.name, ".scratch")
+        text = lookups.REPEATED_INCLUDE.sub("", output).replace(self._scratch.name, ".scratch")
+        return self._sources.glue.adapt(text) if self._sources.glue else text
 
     def _run(self, side: str, file: str) -> tuple[str, str]:
         """Its output, and its standard error."""
@@ -71,6 +74,7 @@ class Preprocessor:
             *(f"-I{path}" for path in (INCLUDE, self._scratch, *sources.include, INCLUDE / "aclnn")),
             *("-include", ours / "prelude.h"),
             *("-include", ours / "named_launch.h") * bool(self.named),
+            *("-include", self._scratch / _GLUE) * bool(sources.glue),
             *("-include", file),
             *("-include", ours / "single_launch.h") * (sources.entry is not None),
             *("-E", unit, "-o", unit.with_suffix(".ii")),

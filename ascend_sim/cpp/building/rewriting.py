@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ascend_sim.cpp.building.casts import unfolded_casts
 from ascend_sim.cpp.building.declarations import parameters_in
 from ascend_sim.cpp.building.older_clang import retyped_packs
+from ascend_sim.cpp.building.tiling_keys import other_keys_branches
 from ascend_sim.cpp.building.type_codes import restored_codes
 
 # A kernel's cores for each block, as (cubes, vectors). Without a word on it, the build works them out.
@@ -30,8 +31,9 @@ _SIDES = re.compile(
 _DEVICE_WORD = re.compile(r"\b__(?:aicore|host)__\b")
 _DEVICE_FUNCTION = re.compile(r"\b__aicore__\b|(?<=inline)\s*\[aicore\]")
 _NEEDED_BY_HOST = re.compile(r"\b(?:__global__|__host__|constexpr|auto)\b")
+_GLOBAL = re.compile(r"__global__\b")
 _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
-_TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*(\w+)\s*\)")
+_TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_(OF_KEY|DEFAULT)\s*\(\s*(\w+)\s*\)")
 _WORKSPACE_WORD = re.compile(r"__kfc_workspace__\b(?=[^,)]*?(\w+)\s*[,)])")
 _MAIN = re.compile(r"^\s*int(?:32_t)?\s+(main)\s*\(", re.MULTILINE)
 _IN_LIBRARY = re.compile(r'\d+ "[^"]*/(?:ziglang|c\+\+)/[^"]*"[ \d]* 3\b')
@@ -64,6 +66,7 @@ class _Edit(NamedTuple):
 def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Rewritten:
     """For the host, a kernel loses its body. A `main` that is not kept gets another name."""
     text, library = _without_library(text)
+    text = _edited(text, list(map(_Edit._make, other_keys_branches(_code_of(text)))))
     code = _code_of(text)
     edits = [
         _Edit(*found.span(), "")
@@ -71,22 +74,39 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
         for found in pattern.finditer(code)
     ]
     edits += map(_Edit._make, [*retyped_packs(code), *restored_codes(code), *unfolded_casts(text, code)])
+    edits += [_Edit(*found.span(), "__attribute__((noinline, used))") for found in _GLOBAL.finditer(code)]
     kernels = []
-    for found in re.finditer(r"__global__\b", code):
-        edits.append(_Edit(*found.span(), "__attribute__((noinline, used))"))
-        if body := _body_after(code, found.end()):
-            head = code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start]
-            cubes, vectors = _cores_of(head, code[body])
-            kernels.append(_definition(head, (cubes, vectors)))
-            probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, __func__, {cubes}, {vectors})) return;"
-            if for_host:
-                edits.append(_Edit(body.start + 1, body.stop - 1, probe))
-            else:
-                edits.append(_Edit(body.start + 1, body.start + 1, probe + _workspace_setting(head)))
+    for head, body in _kernel_bodies(code):
+        cubes, vectors = _cores_of(head, code[body])
+        kernels.append(_definition(head, (cubes, vectors)))
+        probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, __func__, {cubes}, {vectors})) return;"
+        if for_host:
+            edits.append(_Edit(body.start + 1, body.stop - 1, probe))
+        else:
+            edits.append(_Edit(body.start + 1, body.start + 1, probe + _workspace_setting(head)))
     edits += _launches(code)
     if not keeps_main:
         edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
-    return Rewritten(_SET_ASIDE.sub(lambda found: library[int(found[1])], _edited(text, edits)), kernels)
+    return Rewritten(_with_library(_edited(text, edits), library), kernels)
+
+
+def kernels_in(text: str) -> list[Definition]:
+    return [_definition(head, UNSTATED) for head, _ in _kernel_bodies(_code_of(_without_library(text)[0]))]
+
+
+def with_first_statement(text: str, kernel: str, statement: str) -> str:
+    text, library = _without_library(text)
+    bodies = (
+        body for head, body in _kernel_bodies(_code_of(text)) if _definition(head, UNSTATED).name == kernel
+    )
+    return _with_library(_edited(text, [_Edit(x.start + 1, x.start + 1, statement) for x in bodies]), library)
+
+
+def _kernel_bodies(code: str) -> Iterator[tuple[str, slice]]:
+    """Each with all that stands before it."""
+    for found in _GLOBAL.finditer(code):
+        if body := _body_after(code, found.end()):
+            yield code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start], body
 
 
 def without_device_functions(text: str) -> str:
@@ -109,6 +129,10 @@ def _without_library(text: str) -> tuple[str, list[str]]:
         pieces.append(f'0 "set aside {len(library)}"' if is_library else stretch)
         library += [f"# {stretch}"] * is_library
     return "\n# ".join(pieces), library
+
+
+def _with_library(text: str, library: list[str]) -> str:
+    return _SET_ASIDE.sub(lambda found: library[int(found[1])], text)
 
 
 def _code_of(text: str) -> str:
@@ -145,8 +169,8 @@ def _workspace_setting(head: str) -> str:
 def _cores_of(head: str, body: str) -> tuple[int, int]:
     if word := _KERNEL_WORD.search(head):
         return {"__vector__": (0, 1), "__cube__": (1, 0)}.get(word[0]) or (int(word[1]), int(word[2]))
-    task_type = _TASK_TYPE.search(body)
-    return _TASK_TYPES.get(task_type[1], UNSTATED) if task_type else UNSTATED
+    stated = dict(reversed(_TASK_TYPE.findall(body)))
+    return _TASK_TYPES.get(stated.get("OF_KEY") or stated.get("DEFAULT", ""), UNSTATED)
 
 
 def _body_after(code: str, start: int) -> slice | None:

@@ -3,8 +3,23 @@
 import os
 import re
 from dataclasses import dataclass
+from typing import Protocol
 
 from ascend_sim.common.errors import UsageError
+
+
+class Glue(Protocol):
+    """What is generated around an operator's kernel. Its `repr` stands for it in the cache."""
+
+    @property
+    def header(self) -> str:
+        """C++ that comes before the kernel's file."""
+
+    def adapt(self, text: str) -> str:
+        """The preprocessed text as it is to be built."""
+
+    def entry(self, text: str) -> str:
+        """The kernel to launch, with its template arguments."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +30,8 @@ class Sources:
     include: tuple[str, ...] = ()
     define: tuple[str, ...] = ()
     entry: str | None = None  # a kernel to launch in place of `main`; "" for the only one
+    flags: tuple[str, ...] = ()  # the user's, for the compiler's front end
+    glue: Glue | None = None
 
     def __post_init__(self) -> None:
         for path in self.files:

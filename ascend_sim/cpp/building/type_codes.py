@@ -17,7 +17,7 @@ _FORMATS = """NCHW NHWC ND NC1HWC0 FRACTAL_Z NC1C0HWPAD NHWC1C0 FSR_NCHW FRACTAL
     HASHTABLE_LOOKUP_KEYS HASHTABLE_LOOKUP_VALUE HASHTABLE_LOOKUP_OUTPUT HASHTABLE_LOOKUP_HITS C1HWNCoC0 MD
     NDHWC FRACTAL_ZZ FRACTAL_NZ NCDHW DHWCN NDC1HWC0 FRACTAL_Z_3D CN NC DHWNC FRACTAL_Z_3D_TRANSPOSE
     FRACTAL_ZN_LSTM FRACTAL_Z_G RESERVED ALL NULL ND_RNN_BIAS FRACTAL_ZN_RNN NYUV NYUV_A NCL"""
-_CODES = {
+CODES = {
     f"{prefix}_{name}": number
     for prefix, names in (("DT", _TYPES), ("FORMAT", _FORMATS))
     for number, name in enumerate(names.split())
@@ -30,11 +30,11 @@ _INITIALISER = re.compile(r"\s*(?:=(?!=)|\[)")
 
 
 def codes_header() -> str:
-    members = ", ".join(f"{name} = {number}" for name, number in _CODES.items())
-    macros = (f"#ifndef {x}\n#define {x} (ascend_sim_code_{x} + {n})\n#endif\n" for x, n in _CODES.items())
+    members = ", ".join(f"{name} = {number}" for name, number in CODES.items())
+    macros = (f"#ifndef {x}\n#define {x} (ascend_sim_code_{x} + {n})\n#endif\n" for x, n in CODES.items())
     # A program may have defined some as macros of its own.
-    saved = "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in _CODES)
-    restored = "".join(f'#pragma pop_macro("{name}")\n' for name in _CODES)
+    saved = "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in CODES)
+    restored = "".join(f'#pragma pop_macro("{name}")\n' for name in CODES)
     return f"#pragma once\n{saved}namespace AscendC {{ enum {{ {members} }}; }}\n{restored}{''.join(macros)}"
 
 
@@ -51,4 +51,4 @@ def restored_codes(code: str) -> Iterator[tuple[int, int, str]]:
         declared.update(re.findall(rf"[{{,]\s*{_SUM.pattern}\s*(?=[,}}])", listing))
     for found in sums:
         is_member = code[max(0, found.start() - 80) : found.start()].rstrip().endswith(("::", ".", "->"))
-        yield *found.span(), found[1] if is_member or found[1] in declared else str(_CODES[found[1]])
+        yield *found.span(), found[1] if is_member or found[1] in declared else str(CODES[found[1]])

@@ -34,7 +34,9 @@ public:
 
 // The vendor's operator build defines these for each kernel, and builds it once for each key. Here the key is
 // given as -D TILING_KEY_VAR=N, and the tiling is read from GM through its plain pointer.
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+constexpr uint64_t ascend_sim_key = 0;  // it marks each test for building/tiling_keys.py
+#define TILING_KEY_IS(key) (ascend_sim_key + TILING_KEY_VAR == (key))
+#define KERNEL_TASK_TYPE(key, type) if (TILING_KEY_IS(key)) { KERNEL_TASK_TYPE_OF_KEY(type); }
 #define REGISTER_TILING_DEFAULT(Tiling) using RegisteredTiling = Tiling
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(RegisteredTiling, name, address)
 #define GET_TILING_DATA_WITH_STRUCT(Tiling, name, address) Tiling name = *reinterpret_cast<const Tiling*>(address)

@@ -7,6 +7,10 @@
 
 enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3510 = 3510, DAV_RESV = 0xFFFF };
 
+namespace fe {
+class PlatFormInfos;
+}
+
 namespace platform_ascendc {
 
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
@@ -20,6 +24,8 @@ enum class SocVersion {
 
 class PlatformAscendC {
 public:
+    explicit PlatformAscendC(fe::PlatFormInfos* = nullptr) {}  // every one of those is the simulated chip
+
     SocVersion GetSocVersion() const { return SocVersion::ASCEND910B; }
     NpuArch GetCurNpuArch() const { return NpuArch::DAV_2201; }
 
@@ -50,7 +56,7 @@ struct PlatformAscendCManager {
     // The first call decides which chip is described: the one that it names, or else the simulated one.
     static PlatformAscendC* GetInstance(const char* socVersion = nullptr)
     {
-        static PlatformAscendC platform = (ascend_sim::Status("choose_platform", socVersion), PlatformAscendC{});
+        static PlatformAscendC platform = (ascend_sim::Status("choose_platform", socVersion), PlatformAscendC());
         return &platform;
     }
 };

@@ -1,0 +1,14 @@
+// What the vendor's build does on each core before an operator's kernel starts.
+#pragma once
+
+#include "kernel_operator.h"
+
+namespace ascend_sim {
+
+// The kernel's workspace lies right after the system's.
+ASCEND_SIM_INLINE void StartOperator(const void* workspace)
+{
+    if (workspace) AscendC::SetSysWorkspace(const_cast<uint8_t*>(static_cast<const uint8_t*>(workspace)) - AscendC::RESERVED_WORKSPACE);
+}
+
+}  // namespace ascend_sim

@@ -1,0 +1,83 @@
+"""One call of an operator: the user's tensors and attributes, held to the OpDef."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from ascend_sim.common.errors import UsageError, suggestion
+from ascend_sim.operators.attributes import attribute_values
+from ascend_sim.operators.definition import Definition, Port, Presence
+from ascend_sim.operators.operands import Operand, described, input_operand
+
+Given = Mapping[str, Sequence[Any]]  # by port; a list of tensors has several
+
+
+@dataclass
+class Call:
+    """Each port has a list of tensors, which is empty if it is left out."""
+
+    definition: Definition
+    inputs: dict[str, list[Operand]]
+    outputs: dict[str, list[Operand]]  # until it is planned, only those that the user describes
+    attributes: dict[str, Any]
+
+    def ports(self) -> Iterator[tuple[Port, list[Operand]]]:
+        """The inputs, and then the outputs."""
+        yield from ((port, self.inputs[port.name]) for port in self.definition.inputs)
+        yield from ((port, self.outputs.get(port.name, [])) for port in self.definition.outputs)
+
+    @property
+    def input_operands(self) -> list[Operand]:
+        return list(chain.from_iterable(self.inputs.values()))
+
+
+def operand_names(port: Port, count: int) -> list[str]:
+    if port.presence is Presence.DYNAMIC:
+        return [f"{port.name}.{place}" for place in range(count)]
+    if count > 1:
+        raise UsageError(f"'{port.name}' is one tensor, and is given {count}")
+    return [port.name] * count
+
+
+def bind_call(definition: Definition, inputs: Given, shapes: Given, attributes: Mapping[str, Any]) -> Call:
+    _require_known(definition, inputs, definition.inputs, "input")
+    _require_known(definition, shapes, [*definition.inputs, *definition.outputs], "input or output")
+    lacking = [
+        x.name for x in definition.inputs if x.presence is Presence.REQUIRED and not inputs.get(x.name)
+    ]
+    if lacking:
+        raise UsageError(
+            f"{definition.name} needs the input{'s' * (len(lacking) > 1)} {', '.join(lacking)}, "
+            f"as in --input {lacking[0]}=TYPE:SHAPE; its inputs are {_listed(definition.inputs)}"
+        )
+    bound = {
+        port.name: _inputs(port, inputs.get(port.name, ()), shapes.get(port.name))
+        for port in definition.inputs
+    }
+    outputs = {
+        port.name: list(map(described, operand_names(port, len(shapes[port.name])), shapes[port.name]))
+        for port in definition.outputs
+        if port.name in shapes and port.name not in bound
+    }
+    return Call(definition, bound, outputs, attribute_values(definition, attributes))
+
+
+def _inputs(port: Port, given: Sequence[Any], shapes: Sequence[Any] | None) -> list[Operand]:
+    if shapes and len(shapes) != len(given):
+        raise UsageError(f"'{port.name}' has {len(given)} tensors, and --shape describes {len(shapes)}")
+    return list(map(input_operand, operand_names(port, len(given)), given, shapes or [None] * len(given)))
+
+
+def _require_known(definition: Definition, given: Given, ports: Sequence[Port], what: str) -> None:
+    names = [port.name for port in ports]
+    for name in given:
+        if name not in names:
+            raise UsageError(
+                f"{definition.name} has no {what} {name!r}{suggestion(name, names)}; it has {_listed(ports)}"
+            )
+
+
+def _listed(ports: Sequence[Port]) -> str:
+    notes = {Presence.OPTIONAL: " (optional)", Presence.DYNAMIC: " (a list)"}
+    return ", ".join(port.name + notes.get(port.presence, "") for port in ports) or "none"

@@ -1,0 +1,93 @@
+"""The graph engine's numbers for element types and formats, and what each is in NumPy and in a kernel."""
+
+import json
+from collections.abc import Mapping
+
+import numpy as np
+
+from ascend_sim.common.errors import UsageError, suggestion
+from ascend_sim.cpp.building.type_codes import CODES
+from ascend_sim.layout.dtypes import DType, bits_of, dtype_name, parse_dtype
+
+_TYPES = {
+    "DT_FLOAT": ("float32", "float"),
+    "DT_FLOAT16": ("float16", "half"),
+    "DT_BF16": ("bfloat16", "bfloat16_t"),
+    "DT_DOUBLE": ("float64", "double"),
+    "DT_BOOL": ("bool", "bool"),
+    "DT_INT4": ("int4", "int4b_t"),
+    "DT_COMPLEX64": ("complex64", "complex64"),
+    **{
+        f"DT_{name.upper()}": (name, f"{name}_t")
+        for bits in (8, 16, 32, 64)
+        for name in (f"int{bits}", f"uint{bits}")
+    },
+}
+_DTYPES = {CODES[name]: np.dtype(numpy_name) for name, (numpy_name, _) in _TYPES.items()}
+_CPP_NAMES = {CODES[name]: cpp_name for name, (_, cpp_name) in _TYPES.items()}
+TYPE_NAMES = {code: name for name, code in CODES.items() if name.startswith("DT_")}
+FORMAT_NAMES = {code: name for name, code in CODES.items() if name.startswith("FORMAT_")}
+_SPELLINGS = {"fp64": "float64", "double": "float64"}
+
+ND, FRACTAL_NZ = CODES["FORMAT_ND"], CODES["FORMAT_FRACTAL_NZ"]
+
+
+def parse_type(given: str | DType) -> DType:
+    """Also the types that only GM holds, such as bool."""
+    name = _SPELLINGS.get(given, given) if isinstance(given, str) else given.name
+    return next((dtype for dtype in _DTYPES.values() if dtype.name == name), None) or parse_dtype(given)
+
+
+def parse_format(given: str) -> int:
+    names = {name.removeprefix("FORMAT_").upper(): code for code, name in FORMAT_NAMES.items()}
+    name = given.strip().upper().removeprefix("FORMAT_")
+    if (code := (names | {"NZ": FRACTAL_NZ}).get(name)) is None:
+        raise UsageError(f"there is no format {given!r}{suggestion(name, names)}")
+    return code
+
+
+def code_of(dtype: DType) -> int:
+    return next(code for code, other in _DTYPES.items() if other == dtype)
+
+
+def dtype_of(code: int) -> DType:
+    if code not in _DTYPES:
+        raise UsageError(f"ascend-sim has no tensors of {TYPE_NAMES.get(code, f'type {code}')}")
+    return _DTYPES[code]
+
+
+def cpp_name(code: int) -> str:
+    """A type that Atlas A2 lacks is `void`, as a kernel may name it in code that it never uses."""
+    return _CPP_NAMES.get(code, "void")
+
+
+def shown_type(code: int) -> str:
+    """As a user writes it."""
+    return dtype_name(_DTYPES[code]) if code in _DTYPES else TYPE_NAMES.get(code, str(code))
+
+
+def shown_format(code: int) -> str:
+    return FORMAT_NAMES.get(code, str(code)).removeprefix("FORMAT_")
+
+
+def host_header() -> str:
+    """The text of ascend_sim/operator/codes.h."""
+    types, formats = (
+        ", ".join(f"{name} = {code}" for code, name in names.items()) for names in (TYPE_NAMES, FORMAT_NAMES)
+    )
+    return "\n".join(
+        [
+            "#pragma once",
+            f"namespace ge {{ enum DataType : int {{ {types} }}; enum Format : int {{ {formats} }}; }}",
+            _lookup("int BitsOfType", {code: bits_of(dtype) for code, dtype in _DTYPES.items()}, 0),
+            _lookup("const char* NameOfType", TYPE_NAMES, "UNDEFINED"),
+            _lookup("const char* NameOfFormat", {x: shown_format(x) for x in FORMAT_NAMES}, "UNKNOWN"),
+            "",
+        ]
+    )
+
+
+def _lookup(function: str, table: Mapping[int, int | str], default: int | str) -> str:
+    cases = "".join(f"case {code}: return {json.dumps(value)}; " for code, value in table.items())
+    body = f"switch (code) {{ {cases}}} return {json.dumps(default)};"
+    return f"namespace ascend_sim {{ inline {function}(int code) {{ {body} }} }}"

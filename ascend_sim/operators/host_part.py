@@ -1,0 +1,76 @@
+"""Runs a built host part once, and answers what every step of it may ask: the platform, and the log."""
+
+import os
+import signal
+from contextlib import closing
+from tempfile import TemporaryFile
+from typing import NoReturn
+
+from ascend_sim.common import limits
+from ascend_sim.common.errors import UsageError
+from ascend_sim.common.sites import Location
+from ascend_sim.cpp.building.builder import Built
+from ascend_sim.cpp.running.host import HostCalls
+from ascend_sim.cpp.running.link import Link, crash
+from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.cpp.running.process import Process
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.runtime.device import Device
+
+_LOG_LINES_SHOWN = 30
+
+
+class HostPart(HostCalls):
+    """A subclass answers the calls of one task of driver/main.cpp."""
+
+    def __init__(self, built: Built, soc: Soc) -> None:
+        self._built = built
+        self._soc = soc
+        self.step = "the host part"  # which is running, for messages
+        self.log = ""  # what it logged and printed
+
+    def run(self, *argv: str) -> None:
+        """Raises UsageError, with the log, if the host part does not reach its end."""
+        device = Device(self._soc, timing_only=True)
+        with TemporaryFile("a+b", buffering=0) as self._output, closing(SharedMemory(device, {})) as memory:
+            with Process(
+                self._built, ["op_host", *argv], memory, os.environ, self._output, self._output
+            ) as child:
+                super().__init__(device, Link(child, memory), self._built, None)
+                child.limit_silence(limits.SILENT_SECONDS.value)
+                status = self.serve()
+            for found in device.diagnostics:
+                if found.severity == "error":
+                    self.fail(f"stopped: {found.message.removeprefix('on the host: ')}", found.locations[0])
+            if status:
+                self.fail(f"exited with status {status}")
+            self.log = self._logged()
+
+    def fail(self, what: str, at: Location | None = None, remedy: str = "") -> NoReturn:
+        lines = [f"{self.step} {what}"]
+        if at and at.line:
+            lines.append(f"  at {at.shown}: {at.code}")
+            lines += [f"  via {caller.shown}: {caller.code}" for caller in at.stack[1:][-1:]]
+        lines += [f"  {remedy}"] * bool(remedy)
+        if logged := self._logged().splitlines()[-_LOG_LINES_SHOWN:]:
+            lines += ["Its log:", *(f"  {line}" for line in logged)]
+        raise UsageError("\n".join(lines))
+
+    def _logged(self) -> str:
+        self._output.seek(0)
+        return self._output.read().decode(errors="replace")
+
+    def on_log(self, level: str, text: str) -> None:
+        at = self._session.site.location
+        self._output.write(f"[{level}] {f'{at.short}: ' * bool(at.line)}{text.rstrip()}\n".encode())
+
+    def on_thrown(self, what: str) -> None:
+        self.fail(f"threw an exception: {what}")
+
+    def on_crashed(self, number: int, address: int) -> None:
+        what = crash(number, address).message.removeprefix("the program ")
+        if number == signal.SIGUSR1:
+            what = f"went past {limits.SILENT_SECONDS}"
+        elif number == signal.SIGFPE:
+            what = "crashed: it divides an integer by zero"
+        self.fail(what, self._session.site.location)

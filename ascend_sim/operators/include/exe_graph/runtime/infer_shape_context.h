@@ -1,0 +1,41 @@
+// The contexts of InferShape and InferDataType.
+#pragma once
+
+#include "exe_graph/runtime/extended_kernel_context.h"
+
+namespace gert {
+
+class InferShapeContext : public ExtendedKernelContext {
+public:
+    const Shape* GetInputShape(size_t place) const { return ShapeOf(Inputs().At(place)); }
+    const Shape* GetRequiredInputShape(size_t port) const { return ShapeOf(Inputs().Of(port)); }
+    const Shape* GetOptionalInputShape(size_t port) const { return ShapeOf(Inputs().Of(port)); }
+    const Shape* GetDynamicInputShape(size_t port, size_t item) const { return ShapeOf(Inputs().Of(port, item)); }
+    Shape* GetOutputShape(size_t place) { return ShapeOf(Outputs().At(place)); }
+
+private:
+    static Shape* ShapeOf(Tensor* tensor) { return tensor ? &tensor->MutableOriginShape() : nullptr; }
+};
+
+class InferDataTypeContext : public ExtendedKernelContext {
+public:
+    ge::DataType GetInputDataType(size_t place) const { return TypeOf(Inputs().At(place)); }
+    ge::DataType GetRequiredInputDataType(size_t port) const { return TypeOf(Inputs().Of(port)); }
+    ge::DataType GetOptionalInputDataType(size_t port) const { return TypeOf(Inputs().Of(port)); }
+    ge::DataType GetDynamicInputDataType(size_t port, size_t item) const { return TypeOf(Inputs().Of(port, item)); }
+    ge::DataType GetOutputDataType(size_t place) const { return TypeOf(Outputs().At(place)); }
+
+    ge::graphStatus SetOutputDataType(size_t place, ge::DataType type)
+    {
+        Tensor* output = Outputs().At(place);
+        return output ? (output->SetDataType(type), ge::GRAPH_SUCCESS) : ge::GRAPH_PARAM_INVALID;
+    }
+
+private:
+    static ge::DataType TypeOf(const Tensor* tensor) { return tensor ? tensor->GetDataType() : ge::DT_UNDEFINED; }
+};
+
+// Ranges matter only to a graph whose shapes are unknown, so a function that takes this is built and never called.
+class InferShapeRangeContext;
+
+}  // namespace gert

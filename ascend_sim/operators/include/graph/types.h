@@ -1,0 +1,52 @@
+// The graph engine's element types, formats and statuses. operator/codes.h is generated.
+#pragma once
+
+// The vendor's headers bring these with them, and operators count on that.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ascend_sim/operator/codes.h"
+
+namespace ge {
+
+using char_t = char;
+using float32_t = float;
+using float64_t = double;
+using graphStatus = uint32_t;
+
+constexpr graphStatus GRAPH_SUCCESS = 0;
+constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
+constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+constexpr int64_t UNKNOWN_DIM = -1;
+constexpr int64_t UNKNOWN_DIM_NUM = -2;
+constexpr int32_t kDataTypeSizeBitOffset = 1000;
+
+// A type of less than a byte gives its bits and kDataTypeSizeBitOffset, and one without a size gives -1.
+inline int GetSizeByDataType(DataType type)
+{
+    const int bits = ascend_sim::BitsOfType(type);
+    return bits == 0 ? -1 : bits % 8 != 0 ? kDataTypeSizeBitOffset + bits : bits / 8;
+}
+
+inline int64_t GetSizeInBytes(int64_t count, DataType type)
+{
+    const int bits = ascend_sim::BitsOfType(type);
+    return bits == 0 || count < 0 ? -1 : (count * bits + 7) / 8;
+}
+
+inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
+inline int32_t GetSubFormat(int32_t format) { return format >> 8 & 0xFFFF; }
+inline const char* GetFormatName(Format format) { return ascend_sim::NameOfFormat(GetPrimaryFormat(format)); }
+
+}  // namespace ge

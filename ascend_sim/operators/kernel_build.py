@@ -1,0 +1,100 @@
+"""Generates what the vendor's build gives a kernel, and builds it for one key and one column of types."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building.builder import Built, Sources, build
+from ascend_sim.cpp.building.rewriting import Definition as KernelDefinition
+from ascend_sim.cpp.building.rewriting import kernels_in, with_first_statement
+from ascend_sim.cpp.building.tiling_keys import keys_handled
+from ascend_sim.operators.data_types import cpp_name
+from ascend_sim.operators.definition import Declarations
+from ascend_sim.operators.host_build import own_digest
+from ascend_sim.operators.planning import Plan
+from ascend_sim.operators.project import Project, plain_name
+from ascend_sim.operators.template_keys import instance_for
+
+
+def build_kernel(project: Project, declarations: Declarations, plan: Plan) -> Built:
+    definition = plan.call.definition
+    source = project.kernel_source(definition.settings.get("opFile.value", definition.name))
+    header = "".join(
+        f"{line}\n" for line in (*_macros(plan), *_structs(declarations, definition.name, plan.tiling.key))
+    )
+    ports = tuple(port.name for port, _ in plan.call.ports())
+    kernel = definition.settings.get("opInterface.value", definition.name)
+    glue = _Glue(header, kernel, plan.tiling.key, (*ports, "workspace", "tiling"), own_digest())
+    include = (str(project.folder / "op_kernel"), *project.include)
+    return build(Sources((source,), include, project.define, "", project.flags, glue))
+
+
+@dataclass(frozen=True)
+class _Glue:
+    header: str
+    kernel: str
+    key: int
+    parameters: tuple[str, ...]
+    version: str
+
+    def adapt(self, text: str) -> str:
+        handled = keys_handled(text)
+        if handled and self.key not in handled:
+            keys = ", ".join(map(str, sorted(handled)))
+            raise UsageError(
+                f"the tiling chose the key {self.key}, and TILING_KEY_IS gives kernels only for {keys}"
+            )
+        kernel, instance = self._kernel_in(text), instance_for(self.key, text)
+        start = f"::ascend_sim::StartOperator({kernel.parameters[-2]});"
+        if instance and instance.task_type:
+            start += f"KERNEL_TASK_TYPE_OF_KEY({instance.task_type});"
+        return with_first_statement(text, kernel.name, start)
+
+    def entry(self, text: str) -> str:
+        name, instance = self._kernel_in(text).name, instance_for(self.key, text)
+        return f"{name}<{', '.join(instance.arguments)}>" if instance else name
+
+    def _kernel_in(self, text: str) -> KernelDefinition:
+        kernels = kernels_in(text)
+        found = [each for each in kernels if plain_name(each.name) == plain_name(self.kernel)] or kernels
+        if len(found) != 1:
+            names = ", ".join(each.name for each in kernels) or "none"
+            raise UsageError(
+                f"no __global__ function is named after {self.kernel}; the kernel's file has {names}"
+            )
+        if len(found[0].parameters) != len(self.parameters):
+            raise UsageError(
+                f"{found[0].name} takes {', '.join(found[0].parameters)}, "
+                f"and by the OpDef it is given {', '.join(self.parameters)}"
+            )
+        return found[0]
+
+
+def _macros(plan: Plan) -> Iterator[str]:
+    yield '#include "ascend_sim/operator_kernel.h"'
+    yield f"#define TILING_KEY_VAR {plan.tiling.key}UL"
+    named = set()
+    for (port, _), choice in zip(plan.call.ports(), plan.column, strict=True):
+        name = re.sub(r"\W", "_", port.name, flags=re.ASCII).upper()
+        name += "_REF" * (name in named)
+        named.add(name)
+        values = {"DTYPE": cpp_name(choice.type), "ORIG_DTYPE": choice.type, "FORMAT": choice.format}
+        yield from (f"#ifndef {x}_{name}\n#define {x}_{name} {value}\n#endif" for x, value in values.items())
+
+
+def _structs(declarations: Declarations, operator: str, key: int) -> Iterator[str]:
+    """Those that are registered for the operator or for any of its keys, with the structs inside them."""
+    tilings = declarations.tilings
+    needed = {name for owner, name in tilings.items() if re.fullmatch(rf"{operator}(_\d+)?", owner)}
+    for name in reversed(declarations.structs):
+        needed |= {
+            member.type for member in declarations.structs[name] if member.is_struct and name in needed
+        }
+    for name, members in declarations.structs.items():
+        if name in needed:
+            yield f"struct alignas(8) {name} {{"
+            yield from (f"{x.type} {x.name}{f'[{x.length}]' * bool(x.length)} = {{}};" for x in members)
+            yield "};"
+    if registered := tilings.get(f"{operator}_{key}") or tilings.get(operator):
+        yield f"using RegisteredTiling = {registered};"

@@ -1,0 +1,40 @@
+"""An operator whose host part is built, and whose OpDef is read, for one chip."""
+
+from dataclasses import dataclass
+
+from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building.builder import Built
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.operators.call import Call
+from ascend_sim.operators.definition import Declarations, Definition, chip_name, read_declarations
+from ascend_sim.operators.host_build import build_host_part
+from ascend_sim.operators.kernel_build import build_kernel
+from ascend_sim.operators.planning import Plan, plan_call
+from ascend_sim.operators.project import Project
+
+
+@dataclass(frozen=True)
+class LoadedProject:
+    project: Project
+    soc: Soc
+    host_part: Built
+    declarations: Declarations
+
+    @classmethod
+    def of(cls, project: Project, soc: Soc) -> "LoadedProject":
+        host_part = build_host_part(project)
+        return cls(project, soc, host_part, read_declarations(host_part, soc))
+
+    def require_chip(self, definition: Definition) -> None:
+        if chip_name(self.soc) not in definition.chips:
+            raise UsageError(
+                f"{definition.name} is registered for {', '.join(definition.chips) or 'no chip'}, and "
+                f"{self.soc.name} is an {chip_name(self.soc)}; "
+                "choose another --soc, or run it anyway with --any-soc"
+            )
+
+    def plan(self, call: Call) -> Plan:
+        return plan_call(self.host_part, self.soc, call)
+
+    def kernel(self, plan: Plan) -> Built:
+        return build_kernel(self.project, self.declarations, plan)
