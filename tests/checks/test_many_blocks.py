@@ -49,6 +49,14 @@ def test_the_last_block_races_with_the_first_in_gm():
     assert_reported(result, "race", marks=2, says=["aiv0", f"aiv{BLOCKS - 1}"])
 
 
+def test_a_late_block_that_hangs_is_named():
+    async def aiv(core, gm):
+        if core.block_idx == BLOCKS - 1:
+            await core.cross_core_wait_flag(1)  # here
+
+    assert_reported(run_adhoc(aiv=aiv, cores=BLOCKS), "deadlock", says=[f"aiv{BLOCKS - 1}"])
+
+
 def test_a_finished_block_keeps_a_few_kilobytes(monkeypatch):
     held, run = [], Chip.run
 
