@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from ascend_sim.common.files import cache_folder
 LARGE = "run optimized_matmul 4096 4096 4096"
 PADDED_ROWS = str(Path(__file__).resolve().with_name("padded_rows.py"))
 WITHOUT_ROUTINES = str(Path(__file__).resolve().with_name("without_routines.py"))
+SCALAR_LOOPS = str(Path(__file__).resolve().with_name("scalar_loops.cpp"))
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 TILESIM_INPUT = {
     "op_name": "MatMul",
@@ -153,6 +155,13 @@ def cpp_runs() -> Iterator[Figure]:
     yield Figure("  its memory, tensors included", cpp.mib, unit="MiB")
 
 
+def scalar_code() -> Iterator[Figure]:
+    forms = {"ub": "UB", "gm": "GM"}
+    costs = best_of(3, *([*ours("run"), SCALAR_LOOPS, "--", form] for form in forms))
+    for memory, cost in zip(forms.values(), costs, strict=True):
+        yield Figure(f"scalar_loops.cpp on {memory}, with checks", cost.seconds, 1.2)
+
+
 def long_runs(sweep: Path | None) -> Iterator[Figure]:
     yield from growth("4096³", "quant_matmul 4096 4096 4096", "quant_matmul 18432 18432 18432", 5, rounds=1)
     runs = [
@@ -190,7 +199,7 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = folder
         later = [] if args.quick else long_runs(args.sweep and Path(args.sweep))
         added = growth("1 Mi elements", f"vector_add {2**20}", f"vector_add {2**26}", 3, rounds=3)
-        cpp = cpp_runs() if find_spec("ziglang") or "CXX" in os.environ else []
+        cpp = chain(cpp_runs(), scalar_code()) if find_spec("ziglang") or "CXX" in os.environ else []
         for figures in (short_runs(), added, against_peers(args.tilesim), cpp, later):
             for figure in figures:
                 print(figure, flush=True)

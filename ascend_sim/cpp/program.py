@@ -19,7 +19,6 @@ from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.output import ProgramOutput, failure_patterns
 from ascend_sim.cpp.running.process import Process
-from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.device import Stream
 from ascend_sim.runtime.kernel import Ending, Host, Kernel
 
@@ -82,7 +81,6 @@ class Program(Kernel):
         if host.asked_cores is not None:
             raise UsageError("a C++ program chooses its own block counts, so it takes no --cores")
         self._built = self.build()
-        self._allocations: dict[tuple[str, int], Allocation] = {}
 
     def launch(self, stream: Stream) -> None:
         device = stream.device
@@ -93,7 +91,7 @@ class Program(Kernel):
             streams = stack.enter_context(output.streams())
             is_repeated = self.stdin or not device.has_values or self._input.has_been_given
             stdin = stack.enter_context(self._input.from_start()) if is_repeated else None
-            memory = stack.enter_context(closing(SharedMemory(device, self._allocations)))
+            memory = stack.enter_context(closing(SharedMemory(device)))
             argv = [self.built or os.path.splitext(self.files[0])[0], *self.args]
             environment = stack.enter_context(environment_for(device.soc))
             sys.stdout.flush()

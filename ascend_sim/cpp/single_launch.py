@@ -71,7 +71,7 @@ class SingleLaunch(Kernel):
 
     def launch(self, stream: Stream) -> None:
         device = stream.device
-        with closing(SharedMemory(device, {})) as memory:
+        with closing(SharedMemory(device)) as memory:
             addresses = {name: memory.borrow(tensor.allocation) for name, tensor in self._tensors.items()}
             passed = [
                 Argument(name, value, self._tensors.get(name), addresses.get(name, 0))

@@ -32,7 +32,7 @@ class HostPart(HostCalls):
     def run(self, *argv: str) -> None:
         """Raises UsageError, with the log, if the host part does not reach its end."""
         device = Device(self._soc, timing_only=True)
-        with TemporaryFile("a+b", buffering=0) as self._output, closing(SharedMemory(device, {})) as memory:
+        with TemporaryFile("a+b", buffering=0) as self._output, closing(SharedMemory(device)) as memory:
             with Process(
                 self._built, ["op_host", *argv], memory, os.environ, self._output, self._output
             ) as child:

@@ -82,7 +82,7 @@ class OperatorRun(Kernel):
             for operand in call.outputs[port.name] * bool(port.initial_value):
                 if tensor := self._outputs.get(operand.name):
                     device.copy_to_device(tensor, np.full(tensor.shape, port.initial_value[0], tensor.dtype))
-        with closing(SharedMemory(device, {})) as memory:
+        with closing(SharedMemory(device)) as memory:
             launch_once(stream, self._built, memory, list(self._arguments(device, memory)), self._blocks)
 
     def _arguments(self, device: Device, memory: SharedMemory) -> Iterator[Argument]:

@@ -10,7 +10,7 @@ SOURCE = Path(__file__).parent / "programs" / "polls.cpp"
 
 
 @pytest.mark.parametrize("late", [0, 20, -20])
-@pytest.mark.parametrize("how", ["pointer", "copy", "bounded"])
+@pytest.mark.parametrize("how", ["pointer", "copy", "bounded", "bypass"])
 def test_a_poll_is_sound_whoever_comes_first(how, late):
     result = sim.run(SOURCE, how, late)
     assert result.ok and not result.diagnostics
@@ -19,7 +19,12 @@ def test_a_poll_is_sound_whoever_comes_first(how, late):
 
 @pytest.mark.parametrize(
     ("how", "late", "kind"),
-    [("counted", 20, "race"), ("unflushed", 0, "deadlock"), ("wrong_value", 0, "deadlock")],
+    [
+        ("counted", 20, "race"),
+        ("unflushed", 0, "deadlock"),
+        ("wrong_value", 0, "deadlock"),
+        ("stuck_bypass", 0, "deadlock"),
+    ],
 )
 def test_what_is_no_poll_or_never_ends_is_named_at_its_line(how, late, kind):
     named = [
@@ -31,7 +36,7 @@ def test_what_is_no_poll_or_never_ends_is_named_at_its_line(how, late, kind):
     assert any(code.endswith(f"// {how}") for code in named)
 
 
-@pytest.mark.parametrize("how", ["pointer", "copy"])
+@pytest.mark.parametrize("how", ["pointer", "copy", "bypass"])
 def test_a_long_wait_is_not_simulated_round_by_round(how):
     result = sim.run(SOURCE, how, -2000)
     assert result.ok and result.time_us > 500

@@ -87,8 +87,18 @@ thread_local void* deviceBuild;
 thread_local void* outermostFrame;
 thread_local LentPages lentPages;
 thread_local uint64_t unreported;  // scalar instructions
+thread_local uint64_t privateStores;  // they change the core's state without showing on its stack
 
 void* RunCore(void* thread);
+
+// With a core's registers on its stack, this tells when a loop has come back to the same state.
+uint64_t HashOfState(const void* frame)
+{
+    auto* lowest = static_cast<const char*>(frame);
+    return std::hash<std::string_view>{}({lowest, size_t(static_cast<const char*>(outermostFrame) - lowest)}) + privateStores;
+}
+
+__attribute__((noinline)) uint64_t HashOfCallersState() { return HashOfState(__builtin_frame_address(0)); }
 
 // Sends the batch, and hands the turn to the thread that the reply is for.
 void Exchange(Reason reason, uint64_t coreState = 0)

@@ -158,9 +158,10 @@ void Send()
 
 const Value* SendAndWait()
 {
+    __builtin_unwind_init();
     AddToBatch(!IsOnCore());
     const bool isForeseen = state.batch.size() < CALLS_IN_BATCH && state.foresight.Answer(self, state.replied);
-    if (!isForeseen) Exchange(Reason::WAITS);
+    if (!isForeseen) Exchange(Reason::WAITS, IsOnCore() ? HashOfCallersState() : 0);
     return IsOnCore() ? state.replied.data() : EndHostCall(state.replied);
 }
 

@@ -23,7 +23,6 @@ std::vector<AccessKind>& kindsInUb = *new std::vector<AccessKind>{{nullptr, 0, f
 
 thread_local OwnMemory ownMemory;
 thread_local uint64_t loaded;
-thread_local uint64_t privateStores;  // they change the core's state without showing on its stack
 
 // The number of the call that stands for this kind of access, from this place in the code.
 uint32_t SourceOf(const AccessKind& kind)
@@ -58,9 +57,7 @@ __attribute__((noinline)) uint64_t LogAccess(const AccessKind& kind, uint64_t ad
     }
     state.endsInRun = lent != nullptr;
     if (waits || state.rows.size() >= CALLS_IN_BATCH) {
-        auto* lowest = static_cast<const char*>(__builtin_frame_address(0));
-        const std::string_view stack(lowest, static_cast<const char*>(outermostFrame) - lowest);
-        Exchange(borrows ? Reason::BORROWS : waits ? Reason::READS : Reason::FULL, std::hash<std::string_view>{}(stack) + privateStores);
+        Exchange(borrows ? Reason::BORROWS : waits ? Reason::READS : Reason::FULL, HashOfState(__builtin_frame_address(0)));
     }
     if (waits) {
         value = state.replied[0].integer;
@@ -70,7 +67,7 @@ __attribute__((noinline)) uint64_t LogAccess(const AccessKind& kind, uint64_t ad
     return value;
 }
 
-// With the caller's registers on the stack, a hash of the stack tells when a loop has come back to the same state.
+// It puts the caller's registers on the stack, for HashOfState.
 __attribute__((noinline)) uint64_t Access(const AccessKind& kind, uint64_t address, uint64_t value)
 {
     __builtin_unwind_init();

@@ -33,11 +33,9 @@ class _Pages(NamedTuple):
 class SharedMemory:
     """Allocations are named gm0, gm1, ... in the order they are made."""
 
-    def __init__(self, device: Device, known: dict[tuple[str, int], Allocation]) -> None:
-        """`known` has those of an earlier run of the program, whose bytes L2 may still hold."""
+    def __init__(self, device: Device) -> None:
         self.file = os.memfd_create("ascend-sim GM")
         self._device = device
-        self._known = known
         self._numbers = count()
         self._addresses = Addresses()
         self._pages: dict[Allocation, _Pages] = {}
@@ -53,8 +51,7 @@ class SharedMemory:
     def allocate(self, size: int, padding: int, site: Site, name: str = "") -> int:
         """Its bytes are zeros: the manual promises nothing, but the vendor's own samples count on that."""
         device, name = self._device, name or f"gm{next(self._numbers)}"
-        fresh = Allocation(Space.GM, 0, size, name, site, padding=padding, starts_zeroed=True)
-        allocation = self._known.setdefault((name, size), fresh)
+        allocation = Allocation(Space.GM, 0, size, name, site, padding=padding, starts_zeroed=True)
         device.adopt(allocation)
         self._pages[allocation] = self._take(round_up(size + padding, mmap.PAGESIZE))
         if device.gm is None:

@@ -22,7 +22,7 @@ __aicore__ inline void Put(__gm__ int32_t* y, int32_t value) { Duplicate(Tile(),
 
 __BLOCK_LOCAL__ int32_t tries;
 
-enum How { POINTER, COPY, BOUNDED, COUNTED, UNFLUSHED, WRONG_VALUE, GIVES_UP };
+enum How { POINTER, COPY, BOUNDED, COUNTED, UNFLUSHED, WRONG_VALUE, GIVES_UP, BYPASS, STUCK_BYPASS };
 
 __global__ __vector__ void hand_over(How how, int32_t late, __gm__ int32_t* data, __gm__ int32_t* flag, __gm__ int32_t* y)
 {
@@ -36,6 +36,8 @@ __global__ __vector__ void hand_over(How how, int32_t late, __gm__ int32_t* data
     if (how == COUNTED) for (int i = 0; i < 3; ++i) Flush(flag), Gm(flag).GetValue(0);  // counted
     if (how == UNFLUSHED) while (Gm(flag).GetValue(0) == 0) {}  // unflushed
     if (how == WRONG_VALUE) while (Gm(flag).GetValue(0) != 2) Flush(flag);  // wrong_value
+    if (how == BYPASS) while (ReadGmByPassDCache(flag) == 0) {}
+    if (how == STUCK_BYPASS) while (ReadGmByPassDCache(flag) != 2) {}  // stuck_bypass
     if (how == GIVES_UP) {
         while (Gm(flag).GetValue(8) == 0 && ++tries < 200) Flush(flag);
         return Put(y, 7);
@@ -46,7 +48,7 @@ __global__ __vector__ void hand_over(How how, int32_t late, __gm__ int32_t* data
 
 int main(int, char** argv)
 {
-    const std::string names[] = {"pointer", "copy", "bounded", "counted", "unflushed", "wrong_value", "gives_up"};
+    const std::string names[] = {"pointer", "copy", "bounded", "counted", "unflushed", "wrong_value", "gives_up", "bypass", "stuck_bypass"};
     int32_t *words, got = 0;
     aclInit(nullptr);
     aclrtSetDevice(0);
