@@ -187,8 +187,9 @@ class UninitialisedCheck:
                 mark = self._marks.number(core, op, read, seen == FRESH) if mark == FRESH else mark
                 source = self._marks.sources[mark - 1]
                 found = reached(source, "the scalar unit", op.site.location)
-                if read.allocation.padding and read.start >= read.allocation.size:
-                    # A loop that fetches its next entry early does this, and never uses the value.
+                inside = seen[: max(0, read.allocation.size - read.start)]
+                if read.allocation.padding and not read.dims and not inside.any():
+                    # A loop that fetches its next entry early does this, or one that copies by whole words.
                     found.severity = "warning"
                     found.remedy = "they are aclrtMalloc's padding: harmless only if the value is not used"
                 self._findings.add(found)

@@ -6,7 +6,9 @@ import pytest
 from ascend_sim.instructions.footprint import span
 from ascend_sim.instructions.overruns import _parts_within
 from ascend_sim.lang import DataCopyParams, HardEvent, float32
+from ascend_sim.layout.layout import packed
 from ascend_sim.layout.region import run_starts
+from ascend_sim.layout.tensor import Tensor
 from tests.support.adhoc import assert_reported, assert_silent, run_adhoc
 
 X = np.arange(13, dtype=float32)
@@ -25,7 +27,7 @@ def moved(load, store, outputs=13, **options):
 
 
 def shifted(tensor, elements):
-    return type(tensor)(tensor.allocation, tensor.dtype, tensor.layout, 4 * elements)
+    return Tensor(tensor.allocation, tensor.dtype, tensor.layout, 4 * elements)
 
 
 @pytest.mark.parametrize("options", [{}, {"checks": False}])
@@ -60,6 +62,16 @@ def test_a_load_outside_is_an_error_and_goes_on_with_poison(load, expected):
     assert_reported(result, "out_of_bounds", says=["'a'", "poison"])
     assert np.array_equal(result.outputs["out"], np.array(expected, float32), equal_nan=True)
     assert result.time_us == moved(load, (0, 8), outputs=8, timing_only=True).time_us > 0
+
+
+@pytest.mark.parametrize(("name", "severity"), [("a", "warning"), ("out", "error")])
+def test_a_word_that_ends_in_the_padding_is_a_warning_unless_its_start_is_unwritten_too(name, severity):
+    async def aiv(core, gm):
+        await core.get_value(Tensor(getattr(gm, name).allocation, np.dtype(np.uint64), packed(1), 48))
+
+    result = run_adhoc(aiv=aiv, inputs={"a": X}, outputs={"out": (13, float32)})
+    (found,) = [found for found in result.diagnostics if "scalar unit" in found.message]
+    assert (found.kind, found.severity) == ("uninitialised", severity)
 
 
 def test_a_load_from_far_away_stops_the_launch():
