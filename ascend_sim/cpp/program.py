@@ -19,7 +19,7 @@ from ascend_sim.cpp.running.link import Link
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.output import ProgramOutput, failure_patterns
 from ascend_sim.cpp.running.process import Process
-from ascend_sim.runtime.device import Stream
+from ascend_sim.runtime.device import Device, Stream
 from ascend_sim.runtime.kernel import Ending, Host, Kernel
 
 
@@ -51,6 +51,7 @@ class Program(Kernel):
     files: Paths
     include: Paths = Paths()  # noqa: RUF009
     define: Words = Words()  # noqa: RUF009
+    cxxflag: Words = Words()  # noqa: RUF009
     launches: int | None = None  # stop it after so many
     fail_on: Words | None = None  # a printed line that matches one of these fails the run
     echo: bool = False  # let its output pass through, and keep none
@@ -75,12 +76,15 @@ class Program(Kernel):
     def build(self) -> Built:
         if self.built:
             return read_executable(self.built)
-        return build(Sources(self.files, self.include, self.define))
+        return build(Sources(self.files, self.include, self.define, flags=self.cxxflag))
 
     def setup(self, host: Host) -> None:
         if host.asked_cores is not None:
             raise UsageError("a C++ program chooses its own block counts, so it takes no --cores")
         self._built = self.build()
+
+    def host_calls(self, device: Device, link: Link) -> HostCalls:
+        return HostCalls(device, link, self._built, self.launches)
 
     def launch(self, stream: Stream) -> None:
         device = stream.device
@@ -98,7 +102,7 @@ class Program(Kernel):
             with Process(
                 self._built, argv, memory, environment, streams[0], streams[1], self.directory, stdin
             ) as process:
-                status = HostCalls(device, Link(process, memory), self._built, self.launches).serve()
+                status = self.host_calls(device, Link(process, memory)).serve()
             device.order.host_waits_for_all()  # the device may serve another run
         self.ending, self.printed_failure = Ending(status, output.stdout, output.stderr), output.failure
         if self.echo:

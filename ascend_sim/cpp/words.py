@@ -8,7 +8,7 @@ from ascend_sim.common.errors import UsageError
 
 SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 _LISTS = {"-I": "include", "-D": "define"}
-_REPEATED = ("allow", "fail_on")
+_REPEATED = ("allow", "fail_on", "cxxflag", "operator")
 
 
 def is_source(name: Any) -> bool:
@@ -28,6 +28,8 @@ def read_words(words: Sequence[str]) -> ProgramWords:
             break
         if word[:2] in _LISTS:
             options[_LISTS[word[:2]]].append(word[2:] or next(rest, ""))
+        elif word == "--any-soc":
+            options["any_soc"] = True
         elif word.startswith("--"):
             name, has_value, value = word[2:].partition("=")
             name, value = name.replace("-", "_"), value if has_value else next(rest, "")

@@ -3,6 +3,7 @@
 import linecache
 import os
 import sys
+from collections.abc import Mapping
 from functools import lru_cache
 from importlib import import_module
 from io import StringIO
@@ -57,9 +58,7 @@ def find_kernel(spec: PathLike | type[Kernel]) -> type[Kernel]:
     if isinstance(spec, type):
         return spec
     if is_source(spec):
-        from ascend_sim.cpp.program import Program
-
-        return Program
+        return program_type({})
     if is_project(spec):
         from ascend_sim.operators.run import OperatorRun
 
@@ -77,6 +76,17 @@ def find_kernel(spec: PathLike | type[Kernel]) -> type[Kernel]:
         )
     package = "acl" if name == "acl_gemm" else "kernels"
     return _pick(import_module(f"ascend_sim.{package}.{name}"), "", name)
+
+
+def program_type(options: Mapping[str, object]) -> type[Kernel]:
+    """What runs C++ files with these options."""
+    if options.get("operator"):
+        from ascend_sim.operators.aclnn.program import OperatorProgram
+
+        return OperatorProgram
+    from ascend_sim.cpp.program import Program
+
+    return Program
 
 
 def split_file_spec(text: str) -> tuple[str, str] | None:

@@ -19,7 +19,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.jobs.allocations import gather_allocations
 from ascend_sim.jobs.arguments import bind, convert, parameters, split_tokens
-from ascend_sim.jobs.catalog import KernelLike, find_kernel, is_project
+from ascend_sim.jobs.catalog import KernelLike, find_kernel, is_project, program_type
 from ascend_sim.jobs.mismatch import wrong_values
 from ascend_sim.jobs.outcome import Outcome as Outcome
 from ascend_sim.jobs.recording import Recording
@@ -63,7 +63,7 @@ class Job:
         """`options` holds the kernel's own, and any of `run`'s that describe the launch or its verdict."""
         own = {name: value for name, value in options.items() if name not in _SETTINGS}
         if is_source(kernel):
-            kernel, own = find_kernel(kernel), {"files": kernel} | own  # type: ignore[arg-type]
+            kernel, own = program_type(own), {"files": kernel} | own
         elif is_project(kernel):
             own, inputs = {"folder": os.path.abspath(kernel), "input": inputs} | own, None  # type: ignore[arg-type]
         if isinstance(kernel, Kernel):
@@ -96,12 +96,12 @@ class Job:
         if not words:
             raise UsageError("the command names no kernel")
         given = {name: value for name, value in overrides.items() if value is not None}
-        kernel = find_kernel(words[0])
         if is_source(words[0]):
             program = read_words(words)
-            return cls.make(kernel, program.args, program.options | given)
+            return cls.make(words[0], program.args, program.options | given)
         if is_project(words[0]):
             return cls.make(words[0], (), read_operator_words(words) | given)
+        kernel = find_kernel(words[0])
         args, options = split_tokens([kernel], [word for word in words[1:] if word != "--"])
         is_waiver = "allow" not in parameters(kernel)
         last = {name: x if name == "allow" and is_waiver else x[-1] for name, x in options.items()}

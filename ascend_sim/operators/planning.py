@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,17 @@ class Plan(NamedTuple):
     column: Column
     tiling: Tiling
     log: str
+
+    def facts(self) -> dict[str, Any]:
+        """As the JSON has them."""
+        return {
+            "name": self.call.definition.name,
+            "tiling_key": self.tiling.key,
+            "block_dim": self.tiling.block_dim,
+            "workspace_bytes": self.tiling.workspace_bytes,
+            "tiling": self.tiling.values(),
+            "log": self.log,
+        }
 
 
 def plan_call(built: Built, soc: Soc, call: Call) -> Plan:

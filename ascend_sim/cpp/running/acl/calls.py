@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+from ascend_sim.cpp.running.acl.aclnn_objects import AclnnObjects
 from ascend_sim.cpp.running.acl.allocations import AllocationCalls
 from ascend_sim.cpp.running.acl.copies import CopyCalls
 from ascend_sim.cpp.running.acl.devices import DeviceCalls
@@ -24,7 +25,16 @@ class AclCalls:
         self.streams = StreamCalls(session, self.devices)
         allocations, pinned = AllocationCalls(session, self.devices), PinnedCalls(session)
         copies = CopyCalls(session, self.devices, pinned, self.streams)
-        self._runtime = (self.devices, self.streams, allocations, pinned, copies, PlatformCalls(session))
+        self.aclnn_objects, platform = AclnnObjects(session), PlatformCalls(session)
+        self._runtime = (
+            self.devices,
+            self.streams,
+            allocations,
+            pinned,
+            copies,
+            platform,
+            self.aclnn_objects,
+        )
 
     def find(self, name: str) -> Callable[..., Any] | None:
         """The method for a call, if it is one of ACL's."""
@@ -47,7 +57,8 @@ class AclCalls:
         from ascend_sim.cpp.running.acl.single_ops import SingleOpCalls
         from ascend_sim.cpp.running.acl.two_phase_ops import TwoPhaseCalls
 
-        return SingleOpCalls(self._session, self.streams), TwoPhaseCalls(self._session, self.streams)
+        session, streams = self._session, self.streams
+        return SingleOpCalls(session, streams), TwoPhaseCalls(session, streams, self.aclnn_objects)
 
 
 def _method_of(families: Sequence[object], name: str) -> Callable[..., Any] | None:

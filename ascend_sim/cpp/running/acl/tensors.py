@@ -16,7 +16,7 @@ _TYPES = {
     0: "float32", 1: "float16", 2: "int8", 3: "int32", 4: "uint8", 6: "int16", 7: "uint16", 8: "uint32",
     9: "int64", 10: "uint64", 11: "float64", 12: "bool", 16: "complex64", 17: "complex128", 27: "bfloat16",
 }  # fmt: skip
-_PLAIN_FORMATS = {0: "NCHW", 1: "NHWC", 2: "ND", 16: "HWCN", 27: "NDHWC", 30: "NCDHW", 35: "NC", 47: "NCL"}
+PLAIN_FORMATS = {0: "NCHW", 1: "NHWC", 2: "ND", 16: "HWCN", 27: "NDHWC", 30: "NCDHW", 35: "NC", 47: "NCL"}
 
 
 def dtype_of(data_type: int) -> DType:
@@ -28,7 +28,7 @@ def dtype_of(data_type: int) -> DType:
 
 def require_plain(format_: int) -> None:
     """Refuse an aclFormat in which elements do not lie as their shape says."""
-    if format_ not in _PLAIN_FORMATS:
+    if format_ not in PLAIN_FORMATS:
         raise AclError(f"the simulator's operators take ACL_FORMAT_ND, not aclFormat {format_}")
 
 

@@ -1,15 +1,13 @@
 """The aclnn route, forwarded to `ascend_sim.acl.aclnn`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
-
-import numpy as np
 
 from ascend_sim.acl import aclnn
 from ascend_sim.common.errors import UsageError
-from ascend_sim.cpp.running.acl.session import AclError, Handles, Session, Status
+from ascend_sim.cpp.running.acl.aclnn_objects import AclnnObjects, require_arguments
+from ascend_sim.cpp.running.acl.session import AclError, Session, Status
 from ascend_sim.cpp.running.acl.streams import StreamCalls
 from ascend_sim.cpp.running.acl.tensors import dtype_of, layout_of, require_plain, tensor_at
 from ascend_sim.instructions.issuer import ValuesNeededError
@@ -20,22 +18,9 @@ from ascend_sim.layout.tensor import Tensor
 _EXACT_MATH_TYPES = {float16: (0, 1, 2, 3), bfloat16: (0, 1, 3), float32: (0, 1)}
 
 
-class _View(NamedTuple):
-    """What aclCreateTensor was told. It is judged when an operator takes it."""
-
-    shape: tuple[int, ...]
-    data_type: int
-    strides: tuple[int, ...]
-    offset: int
-    format: int
-    storage_shape: tuple[int, ...]
-    address: int
-
-
 @contextmanager
 def _as_status(*pointers: int) -> Iterator[None]:
-    if not all(pointers):
-        raise AclError("an argument is a null pointer", Status.ACLNN_ERR_PARAM_NULLPTR)
+    require_arguments(*pointers)
     try:
         yield
     except ValuesNeededError:
@@ -47,29 +32,10 @@ def _as_status(*pointers: int) -> Iterator[None]:
 class TwoPhaseCalls:
     """Phase one returns a workspace size and an executor, and phase two uses the executor up."""
 
-    def __init__(self, session: Session, streams: StreamCalls) -> None:
+    def __init__(self, session: Session, streams: StreamCalls, objects: AclnnObjects) -> None:
         self._session = session
         self._streams = streams
-        self._views = Handles[_View](session, "tensor")
-        self._scalars = Handles[float](session, "scalar")
-        self._executors = Handles[aclnn.Executor](session, "executor")
-
-    def on_create_tensor(self, *fields: Any) -> int:
-        return self._views.add(_View(*fields))
-
-    def on_destroy_tensor(self, handle: int) -> None:
-        if handle:
-            self._views.destroy(handle)
-
-    def on_create_scalar(self, data: Sequence[int], data_type: int) -> int:
-        dtype = dtype_of(data_type)
-        if not data or dtype.kind == "c":
-            raise AclError("a scalar needs a real value")
-        return self._scalars.add(float(np.frombuffer(bytes(data), dtype)[0]))
-
-    def on_destroy_scalar(self, handle: int) -> None:
-        if handle:
-            self._scalars.destroy(handle)
+        self._objects = objects
 
     def on_prepare_matmul(self, a: int, b: int, out: int, math_type: int) -> tuple[int, int]:
         with _as_status(a, b, out):
@@ -81,26 +47,33 @@ class TwoPhaseCalls:
 
     def on_prepare_muls(self, x: int, scalar: int, out: int) -> tuple[int, int]:
         with _as_status(x, scalar, out):
-            operands = (self._tensor(x), self._scalars[scalar], self._tensor(out))
+            operands = (self._tensor(x), float(self._objects.scalars[scalar]), self._tensor(out))
             return self._keep(*aclnn.muls_get_workspace_size(*operands))
 
     def on_prepare_add(self, x: int, y: int, alpha: int, out: int) -> tuple[int, int]:
         with _as_status(x, y, alpha, out):
-            operands = (self._tensor(x), self._tensor(y), self._scalars[alpha], self._tensor(out))
+            operands = (
+                self._tensor(x),
+                self._tensor(y),
+                float(self._objects.scalars[alpha]),
+                self._tensor(out),
+            )
             return self._keep(*aclnn.add_get_workspace_size(*operands))
 
     def on_run_executor(self, operator: str, workspace: int, size: int, handle: int, stream: int) -> None:
         with _as_status(handle):
             given = tensor_at(self._session.memory, workspace, uint8, layout_of([size])) if size else None
-            executor = self._executors[handle]
+            executor = self._objects.executors[handle]
+            if not isinstance(executor, aclnn.Executor):
+                raise AclError("the executor is another operator's")
             getattr(aclnn, operator)(given, size, executor, self._streams.stream(stream))
-        self._executors.destroy(handle)
+        self._objects.use_up(handle)
 
     def _keep(self, workspace_size: int, executor: aclnn.Executor) -> tuple[int, int]:
-        return workspace_size, self._executors.add(executor)
+        return workspace_size, self._objects.executors.add(executor)
 
     def _tensor(self, handle: int) -> Tensor:
-        view = self._views[handle]
+        view = self._objects.views[handle]
         require_plain(view.format)
         dtype, layout = dtype_of(view.data_type), layout_of(view.shape, view.strides)
         if view.storage_shape and not 0 <= view.offset <= math.prod(view.storage_shape) - layout.span:
