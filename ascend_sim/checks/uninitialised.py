@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_sim.checks.unwritten import stored_twice
+from ascend_sim.checks.unwritten import lines_of, stored_twice
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.common.sites import Location, Site
 from ascend_sim.engine.observer import CacheTraffic, CoreId
@@ -73,11 +73,14 @@ class Marks:
             self._numbers[key] = min(len(self.sources), FRESH - 1)
         return self._numbers[key]
 
+    def is_untouched(self, tensor: Tensor) -> bool:
+        return bool((tensor.footprint().view(self.gm[tensor.allocation]) == FRESH).all())
+
     def check_output(
         self,
         name: str,
         tensor: Tensor,
-        declared: Location,
+        declared: Location | None,
         stores: Mapping[Region, Store],
         findings: Findings,
     ) -> None:
@@ -93,9 +96,9 @@ class Marks:
                     f"{elements}, were never written{stored_twice(stores)}",
                     "check that the tasks cover every tile and tail",
                 )
-                findings.add(
-                    Diagnostic("uninitialised", message, (declared,), remedy, buffer=str(tensor.allocation))
-                )
+                at = (declared,) if declared else lines_of(stores)
+                found = Diagnostic("uninitialised", message, at, remedy, buffer=str(tensor.allocation))
+                findings.add(found, variant=None if at else name)
             else:
                 findings.add(reached(self.sources[mark - 1], elements))
 

@@ -9,6 +9,7 @@ from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Location
 from ascend_sim.layout.memory import Store
 from ascend_sim.layout.region import Region, run_starts
+from ascend_sim.layout.tensor import Tensor
 
 _MOST_RANGES = 3  # in a message
 _MOST_LINES = 3
@@ -50,6 +51,23 @@ def stored_twice(stores: Mapping[Region, Store]) -> str:
     return f"; bytes {_Ranges.joining(starts[1:][overlaps], ends[:-1][overlaps])} were stored more than once"
 
 
+def lines_of(stores: Mapping[Region, Store]) -> tuple[Location, ...]:
+    sites = list(dict.fromkeys(store.site for store in stores.values()))[:_MOST_LINES]
+    return tuple(site.location for site in sites)
+
+
+def skipped_output(name: str, tensor: Tensor) -> Diagnostic:
+    """It is only a warning, since an operator's attributes and optional inputs turn outputs off."""
+    return Diagnostic(
+        "uninitialised",
+        f"the kernel wrote nothing to output '{name}'",
+        (),
+        "that is right only if these inputs and attributes turn this output off",
+        "warning",
+        buffer=str(tensor.allocation),
+    )
+
+
 def unwritten_in_copy(
     copied: Region, is_fresh: np.ndarray, stores: Mapping[Region, Store], at: Location
 ) -> Diagnostic:
@@ -62,11 +80,10 @@ def unwritten_in_copy(
         f"the host copies back {np.count_nonzero(is_fresh)} bytes of {copied.allocation} that nothing wrote: "
         f"{unwritten}{stored_twice(stores)}"
     )
-    sites = list(dict.fromkeys(store.site for store in stores.values()))[:_MOST_LINES]
     return Diagnostic(
         "uninitialised",
         message,
-        (at, *(site.location for site in sites)),
+        (at, *lines_of(stores)),
         "check that the blocks cover every tile and tail; here these bytes are zeros, and on a chip anything",
         "warning",
         buffer=str(copied.allocation),

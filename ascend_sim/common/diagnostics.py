@@ -123,7 +123,8 @@ class Findings:
         }
         shown = []
         for found in kept:
-            cause = causes.get((found.locations[0], found.buffer)) if found.kind == "uninitialised" else None
+            is_read = found.kind == "uninitialised" and found.locations
+            cause = causes.get((found.locations[0], found.buffer)) if is_read else None
             if cause is None:
                 shown.append(found)
             elif found.severity == "error":

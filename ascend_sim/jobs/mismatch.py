@@ -71,7 +71,7 @@ def _mismatch(failed: Comparison, outcome: Outcome, host: Host) -> Diagnostic:
     if not outcome.kernel.declares_tensors:  # where NAME[i] means a byte
         summary = summary.replace(f"{name}[", "element [")
     found = Diagnostic("mismatch", f"'{name}': {summary}", most_shown=_LINES_SHOWN)
-    if name in host.outputs:
+    if name in host.outputs and not outcome.kernel.is_cpp:
         found.locations = (host.outputs[name].location,)
     if spoilers := [repr(given) for given, values in outcome.inputs.items() if not np.isfinite(values).all()]:
         found.remedy = f"input {', '.join(spoilers)} holds NaN or infinity, and NaN in an output never passes"

@@ -34,6 +34,7 @@ from ascend_sim.runtime.buffer import Shape
 from ascend_sim.runtime.coroutines import Coroutines
 from ascend_sim.runtime.kernel import Host, Kernel, core_kinds
 from ascend_sim.runtime.launch import Launch, simulate
+from ascend_sim.runtime.output_check import check_outputs
 from ascend_sim.runtime.program import Programs, Progress
 from ascend_sim.runtime.stream_times import Elapsed, StreamTimes
 from ascend_sim.values.effects import Dumps, Follower, Values, Writers
@@ -295,10 +296,7 @@ class Device:
     def check_outputs(self, kernel: Kernel, host: Host) -> None:
         """After a kernel's launches, report the parts of its outputs that it left unwritten."""
         if self.marks and all(launch.completed for launch in self.launches):
-            for name, declared in host.outputs.items():
-                for part in kernel.parts_in_use().get(name, [declared.tensor]):
-                    stores = self.writers.get(part.allocation, {})
-                    self.marks.check_output(name, part, declared.location, stores, self.findings)
+            check_outputs(kernel, host, self.marks, self.writers, self.findings)
 
 
 @dataclass(frozen=True)

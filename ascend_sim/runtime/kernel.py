@@ -46,6 +46,7 @@ class Kernel:
     usage: ClassVar[str] = ""  # of the positional arguments, if their names do not say enough
     declares_tensors: ClassVar[bool] = True  # a C++ program allocates GM as it runs
     is_cpp: ClassVar[bool] = False  # then its diagnostics use the names of Ascend C
+    may_skip_outputs: ClassVar[bool] = False  # an operator has the same outputs, whichever a call asks for
     starts_vector_cores = True  # `setup` clears it if it leaves `aiv` no work
     ending: Ending | None = None  # of a C++ program that has run
     printed_failure: str | None = None  # the line in which such a program said that it failed
