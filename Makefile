@@ -7,6 +7,7 @@ BIN := .venv/bin
 demo: .venv/product
 	mkdir -p build
 	$(BIN)/ascend-sim run optimized_matmul 300 520 1000 --plot build/timeline.png --trace build/trace.json
+	$(BIN)/ascend-sim run examples/row_rms_norm --input x=fp16:512x4096 --input gamma=fp16:4096
 	$(BIN)/ascend-sim run examples/matmul_relu.cpp
 
 test: .venv/dev

@@ -18,6 +18,7 @@ _CAUSES_SHOWN = 3
 _NOTABLE = 0.05  # the least share of the run's time at which a cause is named
 _NOTABLE_CONFLICT, _SCALAR_BOUND = 0.005, 0.3  # the same, of the time without the launch
 _LAUNCHES_SHOWN = 12
+_FIELDS_SHOWN, _ITEMS_SHOWN, _LOG_LINES_SHOWN = 40, 6, 20
 
 
 def title_of(result: Summary) -> str:
@@ -30,7 +31,7 @@ def title_of(result: Summary) -> str:
 def report_of(result: Summary) -> Document:
     """What `ascend-sim run` prints."""
     document, why, time = Document(title_of(result)), result.explanation, result.time_us
-    facts = [*_judgement(result), *(_facts(result, why) if why else [])]
+    facts = [*_judgement(result), *_operator(result), *(_facts(result, why) if why else [])]
     document.table([], facts, "ll")
     if why and time:
         if result.program and len(launches := result._outcome.launches) > 1:
@@ -151,6 +152,31 @@ def _program_verdict(result: Summary, status: int | None) -> str:
     return f"no faults found; {ending}, and judges its own values"
 
 
+def _operator(result: Summary) -> Iterator[tuple[str, str]]:
+    if not isinstance(facts := result.details.get("operator"), dict):
+        return
+    blocks, space = facts["block_dim"], facts["workspace_bytes"]
+    workspace = f"{space:,} bytes of workspace" if space else "no workspace"
+    yield (
+        "Operator",
+        f"{facts['name']}: key {facts['tiling_key']}, {blocks} block{'s' * (blocks != 1)}, {workspace}",
+    )
+    fields = [f"{name} {_abridged(value)}" for name, value in facts["tiling"].items()]
+    left_out = len(fields) - _FIELDS_SHOWN
+    yield (
+        "Tiling",
+        ", ".join(fields[:_FIELDS_SHOWN] + [f"and {left_out} more in --json"] * (left_out > 0)) or "none",
+    )
+    for place, line in enumerate(facts["log"].splitlines()[-_LOG_LINES_SHOWN:]):
+        yield "" if place else "Host's log", line
+
+
+def _abridged(value: Any) -> str:
+    if not isinstance(value, list):
+        return _spelled(value)
+    return f"[{' '.join(map(_spelled, value[:_ITEMS_SHOWN]))}{' ...' * (len(value) > _ITEMS_SHOWN)}]"
+
+
 def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
     yield "Time", f"{result.time_us:.2f} µs ({result.cycles:,} cycles, {result.instructions:,} instructions)"
     if (skipped := result.skipped) and result.time_us:
@@ -161,8 +187,9 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
     yield "Bound", why.summary
     if added := result.auto_sync:
         yield "Auto-sync", f"vector barriers added: {added['barriers']:,}; events added: {added['events']:,}"
-    if result.details:
-        yield "Details", _spelled(result.details)
+    details = {name: value for name, value in result.details.items() if name not in ("operator", "operators")}
+    if details:
+        yield "Details", _spelled(details)
     if line := why.roofline:
         yield (
             "Rate",

@@ -25,7 +25,7 @@ from ascend_sim.cpp.words import is_source
 from ascend_sim.hardware.catalog import SocLike, load_soc
 from ascend_sim.hardware.plausibility import doubts_about
 from ascend_sim.jobs.arguments import as_flag, convert, parameters, positional_names, split_tokens
-from ascend_sim.jobs.catalog import BUILT_IN, find_kernel
+from ascend_sim.jobs.catalog import BUILT_IN, find_kernel, is_project
 from ascend_sim.jobs.job import Job
 
 _OURS = ("command", "time_us")
@@ -156,10 +156,11 @@ def _add_rows(
     # What follows `--` is a C++ program's own.
     end = words.index("--") if "--" in words else len(words)
     words, programs_own = words[:end], words[end:]
-    kernels_own = {"launches"} if is_source(words[0]) else parameters(find_kernel(words[0])).keys()
+    is_cpp = is_source(words[0]) or is_project(words[0])
+    kernels_own = {x for x in parameters(find_kernel(words[0])) if not is_cpp or x == "launches"}
     options = [*_SETTINGS, *sorted(kernels_own - {"device_id"})]
     columns = {name: whole(cell) for name in options if (cell := unread.pop(name, ""))}
-    if is_ours and not is_source(words[0]):
+    if is_ours and not is_cpp:
         _require_agreement(words, columns)
     words += [f"{as_flag(name)}={cell}" for name, cell in columns.items()]
     names_chip = any(word.startswith("--soc") for word in words)
@@ -190,7 +191,7 @@ def _as_measured(job: Job, profile: Profile, place: str, notes: list[str]) -> Jo
         notes.append(f"{place}: the times are the medians of {profile.launches} launches")
     if (
         profile.blocks
-        and job.kernel.declares_tensors
+        and not job.kernel.is_cpp
         and job.cores is None
         and job.declare().block_num != profile.blocks
     ):
@@ -218,7 +219,9 @@ def _command(unread: dict[str, str]) -> tuple[list[str], dict[str, str]]:
             words += [word, *given]
         elif flag in ("--input", *_WITH_VALUES):
             value = value if has_value else next(given, "")
-            if flag == "--input":
+            if flag == "--input" and words and is_project(words[0]):
+                words += [flag, value]  # they describe its problem
+            elif flag == "--input":
                 name, _, inputs[name] = value.partition("=")
         elif word not in _SWITCHES:
             words.append(word)

@@ -21,10 +21,13 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.words import is_source
 
 
-def _named_files(option: str, pairs: tuple[str, ...]) -> dict[str, str]:
-    files = {}
-    for pair in pairs:
+def _named_files(option: str, pairs: tuple[str, ...], takes_lists: bool = False) -> dict[str, str]:
+    """With `takes_lists`, a name that is given several times stands for the tensors of a list."""
+    files, names = {}, [pair.partition("=")[0] for pair in pairs]
+    for place, pair in enumerate(pairs):
         name, _, path = pair.partition("=")
+        if takes_lists and name and names.count(name) > 1:
+            name += f".{names[:place].count(name)}"
         if not name or not path:
             raise UsageError(f"{option} takes NAME=FILE.npy or NAME=FILE.bin, not {pair!r}")
         if name in files:
@@ -57,7 +60,7 @@ def _hints(result: Any) -> list[Any]:
     "inputs",
     multiple=True,
     metavar="NAME=FILE",
-    help="An input, as .npy or .bin; the others are random.",
+    help="An input, as .npy or .bin; the others are random. An operator's may be TYPE:SHAPE, as fp16:8x256.",
 )
 @click.option(
     "--output", "outputs", multiple=True, metavar="NAME=FILE", help="Save an output or a workspace."
@@ -125,7 +128,18 @@ def run_command(
     wants_hints: bool,
     as_json: bool,
 ) -> None:
-    """Run a kernel: a built-in name or path/to/file.py; or a C++ program: FILE.cpp... [-- ITS ARGUMENTS].
+    """Run a kernel, a C++ program, or an operator project.
+
+    \b
+    ascend-sim run NAME|FILE.py ARGS...
+    ascend-sim run FILE.cpp... [--operator DIR]... [-- ITS ARGUMENTS]
+    ascend-sim run DIR [--op NAME] --input NAME=FILE|TYPE:SHAPE... [--attr NAME=VALUE]...
+
+    \b
+    C++ also takes --cxxflag=FLAG, and an operator
+      --shape NAME=TYPE:SHAPE  for a .bin file, or an output that no InferShape gives
+      --tiling FIELD=VALUE     in place of what the tiling function gives
+      --any-soc                to run on a chip that it is not registered for
 
     \b
     A kernel brings its own options (see `ascend-sim list`). The matmul kernels take
@@ -138,7 +152,7 @@ def run_command(
     from ascend_sim.jobs.job import Job
     from ascend_sim.tracing.timeline import Timeline
 
-    saved = _named_files("--output", outputs)
+    saved = _named_files("--output", outputs, is_project(words[0]))
     values = ValueRequests(saved, explain, dumps, timing_only)
     if (timeline_cores or window) and not (plot or trace):
         raise UsageError("--timeline-cores and --window narrow a --plot or a --trace, and there is none")
@@ -147,7 +161,7 @@ def run_command(
 
     with working("Simulating", as_json) as progress:
         verdict: dict[str, Any] = {
-            "expect": _named_files("--expect", expect) or None,
+            "expect": _named_files("--expect", expect, is_project(words[0])) or None,
             "rtol": rtol,
             "atol": atol,
         }

@@ -22,6 +22,8 @@ from ascend_sim.cli.shared import (
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.words import is_source, read_words
 
+_NO_ALTERNATIVES = {"cxxflag", "operator", "any_soc"}
+
 
 def _listed(name: str, texts: list[str]) -> list[str]:
     """Commas separate alternatives, except inside a swizzle or a tile that is written with them."""
@@ -36,21 +38,28 @@ def _listed(name: str, texts: list[str]) -> list[str]:
 def _request(words: list[str]) -> tuple[Any, list[Any], dict[str, Any]]:
     """The kernels, their arguments and their options, as `tune` takes them."""
     from ascend_sim.jobs.arguments import as_flag, split_tokens
-    from ascend_sim.jobs.catalog import find_kernel
+    from ascend_sim.jobs.catalog import find_kernel, is_project
+    from ascend_sim.operators.words import read_operator_words
 
     kernels: Any
     args: list[Any]
+    whole: dict[str, Any] = {}  # options whose lists are no alternatives
     if is_source(words[0]):
         program = read_words(words)
         kernels, args = tuple(program.options["files"]), program.args
         _, options = split_tokens([], words[: words.index("--")] if "--" in words else words)
+        whole = {name: program.options[name] for name in options.keys() & _NO_ALTERNATIVES}
+    elif is_project(words[0]):
+        kernels, args, given = words[0], [], read_operator_words(words)
+        whole = {name: value for name, value in given.items() if not isinstance(value, str)}
+        options = {name: [value] for name, value in given.items() if name not in whole}
     else:
         kernels = [find_kernel(name) for name in words[0].split(",")]
         listed, options = split_tokens(kernels, [word for word in words[1:] if word != "--"])
         args = [arg.split(",") for arg in listed]
     for name in options.keys() & {"check", "progress"}:
         raise UsageError(f"tune has no option {as_flag(name)}")
-    return kernels, args, {name: _listed(name, texts) for name, texts in options.items()}
+    return kernels, args, {name: _listed(name, texts) for name, texts in options.items()} | whole
 
 
 @click.command("tune", cls=KeepsDashes, context_settings=PASSES_KERNEL_WORDS)
@@ -58,7 +67,9 @@ def _request(words: list[str]) -> tuple[Any, list[Any], dict[str, Any]]:
     "words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="KERNEL[,KERNEL...] ARGS..."
 )
 @compiler_options
-@click.option("--vary", multiple=True, metavar="NAME=A,B,C", help="C++: build with each value of a macro.")
+@click.option(
+    "--vary", multiple=True, metavar="NAME=A,B,C", help="C++: try each value of a macro or a tiling's field."
+)
 @click.option("--shapes", metavar="FILE.csv", help="Tune each row's shape, and find one choice for them all.")
 @click.option(
     "--budget", type=int, help="Candidates to simulate. [default: 240, or fewer for a large problem]"
@@ -105,6 +116,7 @@ def tune_command(
     \b
     ascend-sim tune optimized_matmul --shapes model.csv --soc 910B1,910B4
     ascend-sim tune FILE.cpp... --vary TILE=1024,2048 [--launches N] [-- ITS ARGUMENTS]
+    ascend-sim tune DIR --input x=fp16:8x256 --vary tileLength=64,128
     """
     from ascend_sim.tuning.macros import read_varied
     from ascend_sim.tuning.tuner import tune

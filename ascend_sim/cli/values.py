@@ -40,7 +40,7 @@ class ValueRequests:
 
     def check(self, job: Job) -> None:
         """Refuse names that the kernel does not declare. A C++ program's are known only after it has run."""
-        if not job.kernel.declares_tensors:
+        if not job.kernel.declares_tensors or not (self._saved or self._explain):
             return
         host = job.declare()
         for name in self._saved:

@@ -26,7 +26,7 @@ from ascend_sim.jobs.recording import Recording
 from ascend_sim.jobs.verdict import OPTIONS, Standard
 from ascend_sim.layout.array_files import array_for
 from ascend_sim.layout.memory import POISON
-from ascend_sim.operators.words import read_operator_words
+from ascend_sim.operators.words import flattened, read_operator_words
 from ascend_sim.provenance.history import History
 from ascend_sim.runtime.copied_back import CopiedBack
 from ascend_sim.runtime.device import Device, conform
@@ -66,6 +66,7 @@ class Job:
             kernel, own = program_type(own), {"files": kernel} | own
         elif is_project(kernel):
             own, inputs = {"folder": os.path.abspath(kernel), "input": inputs} | own, None  # type: ignore[arg-type]
+            own["expect"] = flattened(own.get("expect") or {})
         if isinstance(kernel, Kernel):
             own = {name: getattr(kernel, name) for name in parameters(type(kernel))} | own
             kernel = type(kernel)

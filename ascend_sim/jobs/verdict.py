@@ -50,8 +50,9 @@ class Standard:
         """The expected arrays. Load them before a run, so that a bad file does not waste it."""
         loaded = {}
         for name, given in self.expect.items():
+            name = name if name in tensors or f"{name}.0" not in tensors else f"{name}.0"  # a list of one
             tensor = tensor_named(name, tensors, "output")
-            values = loaded[name] = restore_type(array_for(tensor, given), tensor.dtype)
+            values = loaded[name] = np.atleast_1d(restore_type(array_for(tensor, given), tensor.dtype))
             if values.shape != tensor.shape:
                 raise UsageError(f"the expected '{name}' must have shape {tensor.shape}, not {values.shape}")
             if not np.can_cast(values.dtype, np.float64, "same_kind"):

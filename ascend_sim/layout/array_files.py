@@ -8,6 +8,7 @@ import numpy as np
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, replacing
 from ascend_sim.layout.dtypes import bfloat16, bytes_of, dtype_name, float32
+from ascend_sim.layout.foreign_arrays import as_array
 from ascend_sim.layout.tensor import Tensor
 
 ArrayLike = np.ndarray | PathLike
@@ -21,7 +22,7 @@ def is_raw(path: PathLike) -> bool:
 def array_for(tensor: Tensor, given: ArrayLike) -> np.ndarray:
     """The logical array that a user gives for a tensor, as an array or as a file."""
     if not isinstance(given, str | os.PathLike):
-        return np.asarray(given)
+        return as_array(given)
     try:
         return _load_raw(given, tensor) if holds_bytes(given) else load_array(given)
     except OSError as error:

@@ -16,6 +16,7 @@ from ascend_sim.common.files import PathLike
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.array_files import array_for, holds_bytes, load_array
 from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of
+from ascend_sim.layout.foreign_arrays import as_array
 from ascend_sim.layout.layout import Layout, batched, c0_of, ceil_div, packed, zN
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
@@ -96,7 +97,7 @@ def input_operand(name: str, given: Any, description: Any) -> Operand:
                 raise UsageError(f"{given} holds plain bytes, so '{name}' needs --shape {name}=TYPE:SHAPE")
             return Operand(name, stated.dtype, stated.shape, stated.format, partial(_from_bytes, given))
         given = load_array(given)
-    values = np.asarray(given)
+    values = as_array(given)
     if values.dtype == np.dtype("V2"):  # as a .npy file keeps bf16
         values = values.view(bfloat16)
     if stated and stated.shape != values.shape:

@@ -1,24 +1,33 @@
 """One call of an operator as a kernel of the simulator."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building.cache import Inputs, file_digest, inputs_of
 from ascend_sim.cpp.program import Paths, Words
 from ascend_sim.cpp.running.memory import SharedMemory
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.layout.dtypes import uint8
-from ascend_sim.operators.call import bind_call
+from ascend_sim.layout.foreign_arrays import as_array
+from ascend_sim.operators.call import Call, bind_call
 from ascend_sim.operators.launch import SYSTEM_WORKSPACE_BYTES, launch_operator
+from ascend_sim.operators.lists import by_port
 from ascend_sim.operators.loading import LoadedProject
 from ascend_sim.operators.operands import Operand
+from ascend_sim.operators.planning import Plan
 from ascend_sim.operators.project import Project, find_project
-from ascend_sim.operators.words import Named, Settings
+from ascend_sim.operators.tiling import BLOCK_DIM
+from ascend_sim.operators.words import Named, Settings, flattened
 from ascend_sim.runtime.device import Stream
 from ascend_sim.runtime.kernel import Host, Kernel
+from ascend_sim.runtime.verification import Expected
 
 
 @dataclass(kw_only=True)
@@ -37,25 +46,45 @@ class OperatorRun(Kernel):
     any_soc: bool = False
     reference: Callable[..., Any] | None = None  # type: ignore[misc]
 
-    name = "an operator"
     is_cpp = True
 
-    def setup(self, host: Host) -> None:
+    def __post_init__(self) -> None:
+        self.name = self.op or os.path.basename(self.folder)  # type: ignore[misc]
+
+    def make_plan(self, soc: Soc) -> tuple[LoadedProject, Plan]:
+        """Run the host part alone."""
         project = Project(find_project(self.folder, self.op), self.include, self.define, self.cxxflag)
-        loaded = LoadedProject.of(project, host.soc)
+        loaded = LoadedProject.of(project, soc)
         definition = loaded.declarations.operator(self.op)
         if not self.any_soc:
             loaded.require_chip(definition)
-        self.name = definition.name  # type: ignore[misc]
         plan = loaded.plan(bind_call(definition, self.input, self.shape, self.attr))
-        blocks = host.asked_cores or plan.tiling.block_dim
-        self._plan = plan._replace(tiling=replace(plan.tiling.changed(self.tiling), block_dim=blocks))
+        return loaded, plan._replace(tiling=plan.tiling.changed(self.tiling))
+
+    def setup(self, host: Host) -> None:
+        if host.asked_cores is not None:
+            raise UsageError(
+                "an operator's tiling chooses its block count, so it takes no --cores; "
+                f"--tiling {BLOCK_DIM}=N replaces that count alone"
+            )
+        loaded, self.plan = self.make_plan(host.soc)
+        self.name, host.block_num = self.plan.call.definition.name, self.plan.tiling.block_dim  # type: ignore[misc]
         self._declare(host)
-        self._built = loaded.kernel(self._plan)
+        self._built = loaded.kernel(self.plan)
+        self._host_part = loaded.host_part
+        if self.reference:
+            self.reference = partial(_on_ports, self.reference, self.plan.call)
+
+    def files_read(self) -> Inputs:
+        """After `setup`: the sources and the inputs' files, each with its digest."""
+        paths = (x for items in self.input.values() for x in items if isinstance(x, str | os.PathLike))
+        given = {os.path.abspath(path): file_digest(os.fspath(path)) for path in paths}
+        host, kernel = (inputs_of(x.libraries[0].parent) for x in (self._host_part, self._built))
+        return host | kernel | given
 
     def _declare(self, host: Host) -> None:
         """An empty tensor has no bytes, and the kernel gets a null pointer for it."""
-        call = self._plan.call
+        call = self.plan.call
         self._inputs = {
             x.name: host.input(x.name, x.layout, x.dtype, draw=x.read and partial(_given, x))
             for x in call.input_operands
@@ -71,7 +100,7 @@ class OperatorRun(Kernel):
             for name, tensor in self._inputs.items():
                 host.output(name, tensor.layout, tensor.dtype, over=tensor)
         # The kernel's pointer lies past the system's share, even if the tiling has not counted that.
-        size = self._plan.tiling.workspace_bytes
+        size = self.plan.tiling.workspace_bytes
         self._workspace = (
             host.workspace("workspace", max(size, SYSTEM_WORKSPACE_BYTES), uint8) if size else None
         )
@@ -79,10 +108,20 @@ class OperatorRun(Kernel):
     def launch(self, stream: Stream) -> None:
         with closing(SharedMemory(stream.device)) as memory:
             tensors = self._inputs | self._outputs
-            launch_operator(stream, memory, self._built, self._plan, tensors, self._workspace)
+            launch_operator(stream, memory, self._built, self.plan, tensors, self._workspace)
 
     def details(self, outputs: object) -> dict[str, Any]:
-        return {"operator": self._plan.facts()}
+        return {"operator": self.plan.facts()}
+
+
+def _on_ports(reference: Callable[..., Any], call: Call, /, **inputs: np.ndarray) -> Any:
+    wanted = reference(**by_port(call, inputs))
+    if not isinstance(wanted, Mapping):
+        return wanted
+    return {
+        name: x if isinstance(x, Expected) else np.atleast_1d(as_array(x))
+        for name, x in flattened(wanted).items()
+    }
 
 
 def _given(operand: Operand, _: object, shape: tuple[int, ...]) -> np.ndarray:

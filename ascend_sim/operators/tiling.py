@@ -8,6 +8,9 @@ import numpy as np
 
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.layout.dtypes import DType, dtype_name, uint32
+from ascend_sim.runtime.device import MOST_BLOCKS
+
+BLOCK_DIM = "block_dim"  # it can be replaced as a field can
 
 
 class Field(NamedTuple):
@@ -45,7 +48,10 @@ class Tiling:
 
     def changed(self, values: Mapping[str, Any]) -> "Tiling":
         """With other values in some fields. An array takes a list, which may be shorter than it."""
-        data, fields = bytearray(self.data), self.fields
+        data, fields, values = bytearray(self.data), self.fields, dict(values)
+        blocks = str(self.block_dim if BLOCK_DIM in fields else values.pop(BLOCK_DIM, self.block_dim))
+        if not blocks.isdecimal() or not 0 < int(blocks) <= MOST_BLOCKS:
+            raise UsageError(f"{BLOCK_DIM} is from 1 to {MOST_BLOCKS}, not {blocks}")
         for name, value in values.items():
             if name not in fields:
                 known = ", ".join(fields) or "none"
@@ -61,4 +67,4 @@ class Tiling:
                 raise UsageError(
                     f"the tiling's field {name!r} holds {kind}, and cannot take {value!r}"
                 ) from None
-        return replace(self, data=bytes(data))
+        return replace(self, data=bytes(data), block_dim=int(blocks))

@@ -1,9 +1,13 @@
 """An operator's options, as words of a command line or from Python."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256
+from numbers import Number
 from typing import Any
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.layout.foreign_arrays import as_array
 
 _LISTS = {"-I": "include", "-D": "define"}
 _REPEATED = ("input", "attr", "shape", "tiling", "cxxflag", "allow")
@@ -23,6 +27,17 @@ class Named(dict[str, list[Any]]):
             named.setdefault(name, []).append(value)
         return named
 
+    def __repr__(self) -> str:
+        """It stands for the values in a sweep's journal, and NumPy's own leaves most of them out."""
+        return repr({name: list(map(_identity, items)) for name, items in self.items()})
+
+
+def _identity(given: Any) -> object:
+    if isinstance(given, str | os.PathLike):
+        return os.fspath(given)
+    values = as_array(given)
+    return values.dtype.name, values.shape, sha256(values.tobytes()).hexdigest()
+
 
 class Settings(dict[str, Any]):
     """From NAME=VALUE words or a mapping. The last value of a name counts."""
@@ -30,6 +45,15 @@ class Settings(dict[str, Any]):
     @classmethod
     def parse(cls, given: Mapping[str, Any] | Iterable[str]) -> "Settings":
         return cls(given if isinstance(given, Mapping) else _pairs(given))
+
+
+def flattened(given: Mapping[str, Any]) -> dict[str, Any]:
+    """With each tensor of a list under its own name, as x.0 and x.1."""
+    flat: dict[str, Any] = {}
+    for name, value in given.items():
+        is_list = isinstance(value, list | tuple) and not any(isinstance(x, Number) for x in value)
+        flat |= {f"{name}.{place}": item for place, item in enumerate(value)} if is_list else {name: value}
+    return flat
 
 
 def _pairs(words: Iterable[str]) -> Iterable[tuple[str, str]]:

@@ -7,6 +7,7 @@ from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle
 from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.cpp.program import Program, Words
 from ascend_sim.jobs.job import Job
+from ascend_sim.operators.words import Settings
 
 Labels = dict[str, Any]
 
@@ -37,6 +38,11 @@ class Variant:
         return issubclass(self.job.kernel, Program)
 
     @property
+    def is_cpp(self) -> bool:
+        """A program or an operator. Each of its candidates is other code, and may give other results."""
+        return self.job.kernel.is_cpp
+
+    @property
     def labels(self) -> Labels:
         return {"kernel": self.options["kernel"]} | self.problem.labels | self.options
 
@@ -58,7 +64,10 @@ class Tiling(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """A matmul kernel's tiling, or a C++ program's macros. Other kernels have one setting, with neither."""
+    """A matmul kernel's tiling, or C++'s macros. Other kernels have one setting, with neither.
+
+    Among an operator's macros are the varied fields of its tiling: those that its job replaces.
+    """
 
     tiling: Tiling | None = None
     macros: tuple[tuple[str, str], ...] = ()
@@ -74,8 +83,11 @@ class Setting(NamedTuple):
 
     def applied_to(self, job: Job) -> Job:
         changes: dict[str, Any] = self.tiling._asdict() if self.tiling else {}
-        if self.macros:
-            changes["define"] = Words((*job.arguments.get("define", ()), *self.defines))
+        fields = job.arguments.get("tiling", {}) if job.kernel.is_cpp else {}
+        if defines := [f"{name}={value}" for name, value in self.macros if name not in fields]:
+            changes["define"] = Words((*job.arguments.get("define", ()), *defines))
+        if fields:
+            changes["tiling"] = Settings(fields | {name: x for name, x in self.macros if name in fields})
         return replace(job, arguments=job.arguments | changes)
 
 

@@ -19,10 +19,9 @@ from typing import Any
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, cache_folder
 from ascend_sim.common.sites import Location
-from ascend_sim.cpp.building.builder import own_digest
 from ascend_sim.cpp.building.compiler import Compiler
-from ascend_sim.cpp.program import Program
 from ascend_sim.jobs.job import Job
+from ascend_sim.operators.host_build import own_digest
 from ascend_sim.runtime.kernel import Kernel
 
 _HEADER = {"ascend_sim_sweep": 1}
@@ -58,7 +57,7 @@ def user_modules(kernel: type[Kernel]) -> list[ModuleType]:
 
 def kernel_fingerprint(kernel: type[Kernel]) -> str:
     """A class from a notebook has no file, so its methods' code stands in."""
-    if kernel is Program:
+    if kernel.is_cpp:
         return digest(model_fingerprint(), Compiler().identity, own_digest(), os.getcwd())
     sources = sorted(Path(str(module.__file__)).read_bytes() for module in user_modules(kernel))
     members = [

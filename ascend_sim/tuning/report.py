@@ -120,4 +120,7 @@ def _verdict(entries: Sequence[Entry]) -> str:
 def _as_source(entry: Entry) -> str:
     if entry.setting.tiling:
         return entry.setting.tiling.as_catlass()
-    return "\n".join(f"#define {name} {value}" for name, value in entry.setting.macros)
+    fields = entry.job.arguments.get("tiling", ())
+    return "\n".join(
+        f"{x} = {value}" if x in fields else f"#define {x} {value}" for x, value in entry.setting.macros
+    )

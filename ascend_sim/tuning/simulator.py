@@ -18,6 +18,8 @@ from ascend_sim.cpp.building.cache import are_unchanged, inputs_of
 from ascend_sim.cpp.program import Program
 from ascend_sim.cpp.running.input import RepeatableInput, input_so_far
 from ascend_sim.jobs.job import Job
+from ascend_sim.operators.aclnn.program import OperatorProgram
+from ascend_sim.operators.run import OperatorRun
 from ascend_sim.tuning.candidates import Entry, Setting, Variant
 from ascend_sim.tuning.cluster import Cluster
 from ascend_sim.tuning.journal import Journal, default_path, digest, kernel_fingerprint, key_of
@@ -40,7 +42,7 @@ class Simulator:
     ) -> None:
         self._numbers = {variant: number for number, variant in enumerate(variants)}
         kernels = {variant.job.kernel for variant in variants}
-        given, self.lacks_input = input_so_far() if Program in kernels else (b"", False)
+        given, self.lacks_input = input_so_far() if any(x.is_program for x in variants) else (b"", False)
         self._fingerprints = {kernel: digest(kernel_fingerprint(kernel), given) for kernel in kernels}
         self._inputs: dict[Variant, str] = {}
         self._copies: dict[str, dict[str, np.ndarray]] = {}  # by their digest
@@ -145,8 +147,12 @@ def _record_of(failure: Failure) -> Record:
 
 def _is_worth_saving(entry: Entry, record: Record) -> bool:
     # Of a program that does not compile, nothing says which headers would have to change.
-    lacks_sources = entry.variant.is_program and "sources" not in record
-    has_other_files = bool(entry.variant.job.standard.expect)  # whose contents the key does not cover
+    lacks_sources = entry.variant.is_cpp and "sources" not in record
+    job = entry.variant.job
+    # The key covers neither their contents, nor the projects that a program calls.
+    has_other_files = bool(
+        job.standard.expect or job.arguments.get("reference") or job.arguments.get("operator")
+    )
     return not (lacks_sources or has_other_files or record.get("is_transient") or "unchecked" in record)
 
 
@@ -158,7 +164,7 @@ class _Runner:
 
     def __call__(self, task: _Task) -> Record:
         job = task.setting.applied_to(self.jobs[task.variant])
-        if not isinstance(program := job.build(), Program):
+        if not isinstance(program := job.build(), Program) or isinstance(program, OperatorProgram):
             return _run(job, task.checks)
         try:
             built = program.build()
@@ -168,7 +174,8 @@ class _Runner:
 
 
 def _run(job: Job, checks: bool) -> Record:
-    if not job.kernel.declares_tensors and not job.standard.expect:  # its tolerance is for the other variants
+    has_reference = job.standard.expect or job.arguments.get("reference")
+    if job.kernel.is_cpp and not has_reference:  # its tolerance is for the other variants
         job = replace(job, standard=replace(job.standard, tolerance=None))
     try:
         outcome = job.execute(timing_only=not checks, is_final=True, keeps_copies=True)
@@ -185,10 +192,13 @@ def _run(job: Job, checks: bool) -> Record:
     record: Record = {"time_us": result.time_us, "bound": why.bound, "parts": why.parts}
     if checks:
         record |= {"checked": True, "verified": result.verified}
+    if isinstance(outcome.kernel, OperatorRun):
+        record["sources"] = outcome.kernel.files_read()
     if checks and result.program:
-        copies = outcome.copied_back
+        record["exit_status"] = result.program.exit_status
+    if checks and job.kernel.is_cpp:
+        copies = outcome.copied_back if result.program else {x: y.ravel() for x, y in outcome.outputs.items()}
         record |= {
-            "exit_status": result.program.exit_status,
             "copies": copies,
             "copied_back": digest([sha256(x.tobytes()).digest() for x in copies.values()]) if copies else "",
             "leaves_unwritten": any(found.kind == "uninitialised" for found in result.diagnostics),

@@ -15,6 +15,8 @@ from ascend_sim.cpp.words import is_source
 from ascend_sim.jobs.arguments import parameters, positional_names
 from ascend_sim.jobs.catalog import find_kernel
 from ascend_sim.jobs.job import Job
+from ascend_sim.operators.run import OperatorRun
+from ascend_sim.operators.tiling import BLOCK_DIM
 from ascend_sim.runtime.kernel import Kernel
 from ascend_sim.tuning.candidates import Labels, Problem, Tiling, Variant
 from ascend_sim.tuning.macros import macro_text
@@ -23,7 +25,20 @@ from ascend_sim.tuning.shapes import Shape, Shapes, read_shapes
 _MOST_COMBINATIONS = 100_000
 # With the positional arguments, these make another problem. Any other option is a way to solve the same one.
 _OF_A_PROBLEM = ("dtype", "layout_a", "layout_b", "causal", "soc", "l2")
-_PROGRAMS_LISTS = ("files", "include", "define", "fail_on")  # each is one value
+# Each of these is one value.
+_CPP_LISTS = (
+    "files",
+    "include",
+    "define",
+    "cxxflag",
+    "source",
+    "fail_on",
+    "operator",
+    "input",
+    "shape",
+    "attr",
+    "tiling",
+)
 
 
 def alternatives(value: Any) -> list[Any]:
@@ -72,7 +87,7 @@ class Space:
             kernel, options["files"] = kernel[0], kernel
         kind = type(kernel) if isinstance(kernel, Kernel) else find_kernel(kernel)
         is_program = issubclass(kind, Program)
-        if self.macros and not is_program:
+        if self.macros and not kind.is_cpp:
             raise UsageError(f"--vary is for C++ macros; list {kind.name}'s own options, as --NAME A,B,C")
         if path is not None and self._args and not is_program:
             raise UsageError(f"{path} gives {kind.name} its sizes, so give none beside it")
@@ -81,9 +96,7 @@ class Space:
 
         searched = Tiling._fields if issubclass(kind, MatmulOptions) else ()
         lists = {
-            name: [value]
-            if name == "allow" or (is_program and name in _PROGRAMS_LISTS)
-            else alternatives(value)
+            name: [value] if name == "allow" or (kind.is_cpp and name in _CPP_LISTS) else alternatives(value)
             for name, value in options.items()
             if name not in searched
         }
@@ -96,6 +109,8 @@ class Space:
             job = _job(kernel, shape, args, given)
             if is_program:
                 self._require_buildable(job)
+            elif kind is OperatorRun:
+                job = self._with_varied_fields(job)
             names = ["args"] * len(args) if is_program else list(job.arguments)
             listed = (*zip(names, self._args, strict=False), *lists.items())
             varied = [name for name, each in listed if len(each) > 1]
@@ -107,6 +122,17 @@ class Space:
             if (key := repr((problem.labels, chosen, sorted(job.arguments.items())))) not in self._seen:
                 self._seen.add(key)
                 self.variants.append(Variant(job, problem, chosen))
+
+    def _with_varied_fields(self, job: Job) -> Job:
+        """A varied name is a field if the unvaried tiling has it. The job replaces those with themselves."""
+        operator = job.build()
+        assert isinstance(operator, OperatorRun)
+        tiling = operator.make_plan(job.soc)[1].tiling
+        values = {BLOCK_DIM: tiling.block_dim} | tiling.values()
+        for name in self.macros.keys() - values.keys():
+            if not (name.isidentifier() and name.isascii()):
+                raise UsageError(f"the tiling has no field {name!r}; it has {', '.join(values)}")
+        return job.changed(tiling=operator.tiling | {x: values[x] for x in self.macros if x in values})
 
     def _require_buildable(self, job: Job) -> None:
         """Refuse at once what every build or run would."""

@@ -42,6 +42,7 @@ def tune(
     """Rank a kernel's tilings by simulation. Arguments are as for `run`, and a list holds alternatives.
 
     For a C++ file, or a tuple of them, `vary` has the values of each macro, as {"TILE": [1024, 2048]}.
+    For an operator's folder it may also name fields of the tiling; give `input` and `attr` as mappings.
     `shapes` is a CSV file with a row for each problem. `budget` is the number of tilings or builds to
     simulate for each combination of the other lists. Results go to `journal` as they arrive; without
     one, to the user's cache until the sweep is complete.
@@ -111,9 +112,7 @@ class _Tuner:
             self._report(done / total, f"{done} of {total} candidates")
 
         # Another macro makes other code, so each build is checked. Another tiling runs the same code.
-        for entry, result in simulator.results(
-            batch, lambda e: self._check and e.variant.is_program, arrived
-        ):
+        for entry, result in simulator.results(batch, lambda e: self._check and e.variant.is_cpp, arrived):
             entry.result = result
         for entry in batch if self._check and batch[1:] else ():
             if entry.variant.is_program and entry.result.get("is_own_verdict"):
