@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from ascend_sim.analysis.result import Result
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.common.files import PathLike
@@ -28,13 +30,15 @@ def operator(
     include: PathLike | Iterable[PathLike] = (),
     define: Mapping[str, Any] | Iterable[str] = (),
     cxxflag: str | Iterable[str] = (),
+    source: PathLike | Iterable[PathLike] = (),
     soc: SocLike = None,
 ) -> "Operator":
     """Build the host part of an operator project, and read its OpDef. A compile error raises UsageError.
 
-    `op` names the operator, if the folder has several. `cxxflag` has further flags for the compiler.
+    `op` names the operator, if the folder has several. `cxxflag` has further flags for the compiler,
+    and `source` further files of the host part.
     """
-    settings = (Paths.parse(include), Words.parse(define), Words.parse(cxxflag))
+    settings = (Paths.parse(include), Words.parse(define), Words.parse(cxxflag), Paths.parse(source))
     project = Project(find_project(os.fspath(folder), op), *settings)
     return Operator(LoadedProject.of(project, load_soc(soc)), op)
 
@@ -71,6 +75,7 @@ class Operator:
         options["shape"] = shapes | options.get("shape", {})
         project = self._loaded.project
         options |= {"include": project.include, "define": project.define, "cxxflag": project.flags}
+        options["source"] = project.sources
         options.setdefault("soc", self._loaded.soc)
         result = run(
             project.folder, op=self.name, input=given, attr=attributes, reference=reference, **options
@@ -80,7 +85,9 @@ class Operator:
         assert isinstance(kernel, OperatorRun)
         for name, target in flattened(outputs).items():
             if name in result.outputs and not isinstance(target, str):
-                fill(target, result.outputs[name].reshape(target.shape))
+                values = result.outputs[name]  # a computed shape may leave some of the room unused
+                unused = as_array(target).reshape(-1)[values.size :]
+                fill(target, np.concatenate([values.reshape(-1), unused]).reshape(target.shape))
         result.outputs = result.outputs | by_port(kernel.plan.call, result.outputs)
         return result
 

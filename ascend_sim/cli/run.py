@@ -139,6 +139,7 @@ def run_command(
     C++ also takes --cxxflag=FLAG, and an operator
       --shape NAME=TYPE:SHAPE  for a .bin file, or an output that no InferShape gives
       --tiling FIELD=VALUE     in place of what the tiling function gives
+      --source FILE            a further source of its host part
       --any-soc                to run on a chip that it is not registered for
 
     \b

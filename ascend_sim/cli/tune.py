@@ -22,7 +22,7 @@ from ascend_sim.cli.shared import (
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.words import is_source, read_words
 
-_NO_ALTERNATIVES = {"cxxflag", "operator", "any_soc"}
+_NO_ALTERNATIVES = {"cxxflag", "source", "operator", "any_soc"}
 
 
 def _listed(name: str, texts: list[str]) -> list[str]:

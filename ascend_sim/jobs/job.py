@@ -209,7 +209,8 @@ class Job:
     ) -> Outcome:
         kernel, host = device.set_up(kernel, self.cores, {})
         inputs = self._gather_inputs(host, draws=device.has_values)
-        expected = self.standard.load(host.results) if verifies and kernel.declares_tensors else {}
+        knows_outputs = kernel.declares_tensors and not kernel.computes_shapes
+        expected = self.standard.load(host.results) if verifies and knows_outputs else {}
         stream = device.create_stream()
         # A program's device warms the caches launch by launch.
         for is_measured in (
@@ -247,8 +248,8 @@ class Job:
             outcome.workspaces = {name: device.copy_to_host(x) for name, x in host.workspaces.items()}
         else:
             gather_allocations(outcome, device, self.standard.expect)
-            expected = self.standard.load(outcome.tensors) if outcome.completed else {}
         if outcome.completed:
+            expected = expected if knows_outputs else self.standard.load(outcome.tensors)
             got = {name: x for name, x in outcome.workspaces.items() if name in expected} | outcome.outputs
             with np.errstate(over="ignore", invalid="ignore"):  # the verdict speaks of these
                 verify = partial(kernel.verify, inputs, outcome.outputs)

@@ -28,6 +28,17 @@ class Call:
         yield from ((port, self.outputs.get(port.name, [])) for port in self.definition.outputs)
 
     @property
+    def launches(self) -> bool:
+        """CANN does nothing for a call whose outputs are all empty, unless the OpDef asks it to."""
+        sizes = [operand.size for operands in self.outputs.values() for operand in operands]
+        return self.definition.launches_if_empty or not sizes or any(sizes)
+
+    @property
+    def computed_outputs(self) -> list[Operand]:
+        """Those whose shapes the kernel writes, through one more pointer."""
+        return [x for port, operands in self.ports() if port.shape_is_computed for x in operands]
+
+    @property
     def input_operands(self) -> list[Operand]:
         return list(chain.from_iterable(self.inputs.values()))
 

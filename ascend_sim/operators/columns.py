@@ -40,9 +40,10 @@ def _allowed(listed: tuple[int, ...], takes_any: bool, place: int) -> tuple[int,
 
 
 def _fitted(ports: Sequence[tuple[Port, list[Operand]]], place: int) -> Column | None:
-    column: Column = []
+    column: dict[int, Choice] = {}
     inputs: dict[str, Choice] = {}
-    for port, operands in ports:
+    # A scalar may follow a later input.
+    for at, (port, operands) in sorted(enumerate(ports), key=lambda x: bool(x[1][0].type_follows)):
         types = _allowed(port.types, port.takes_any_type, place)
         formats = _allowed(port.formats, port.takes_any_format, place) or (ND,)
         if port.type_follows in inputs:
@@ -53,9 +54,9 @@ def _fitted(ports: Sequence[tuple[Port, list[Operand]]], place: int) -> Column |
         given_formats = [operand.format for operand in operands if operand.format is not None]
         if not types or not set(given_types) <= set(types) or not set(given_formats) <= set(formats):
             return None
-        column.append(Choice((given_types or types)[0], (given_formats or formats)[0]))
-        inputs.setdefault(port.name, column[-1])
-    return column
+        column[at] = Choice((given_types or types)[0], (given_formats or formats)[0])
+        inputs.setdefault(port.name, column[at])
+    return [column[at] for at in range(len(ports))]
 
 
 def _refusal(call: Call, count: int) -> str:

@@ -8,6 +8,7 @@ from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.operators.host_part import HostPart
+from ascend_sim.operators.platform_facts import is_atlas_a3
 from ascend_sim.operators.project import plain_name
 
 
@@ -34,7 +35,11 @@ class Port(NamedTuple):
     type_follows: str  # an input's name, or nothing
     format_follows: str
     shape_follows: str
-    initial_value: tuple[float, ...]  # one, if an output is filled before the launch
+    initial_value: tuple[float, ...]  # that an output is filled with: one, or one for each of its types
+    is_scalar: bool  # the aclnn call takes it as an aclScalar
+    is_scalar_list: bool
+    is_array: bool  # or as an array, since it has ValueDepend
+    shape_is_computed: bool  # the kernel writes it, and the planned one is only the room
 
 
 class Attribute(NamedTuple):
@@ -61,10 +66,16 @@ class Definition:
     chips: tuple[str, ...]
     infers_shapes: bool
     has_tiling: bool
+    uses_hccl: bool
+    launches_if_empty: bool  # even if no output has an element
     settings: dict[str, str] = field(default_factory=dict)  # its ExtendCfgInfo
     inputs: list[Port] = field(default_factory=list)
     outputs: list[Port] = field(default_factory=list)
     attributes: list[Attribute] = field(default_factory=list)
+
+    @property
+    def computes_shapes(self) -> bool:
+        return any(port.shape_is_computed for port in self.outputs)
 
 
 @dataclass
@@ -90,7 +101,7 @@ class Declarations:
 
 def chip_name(soc: Soc) -> str:
     """As AddConfig has it."""
-    return "ascend910_93" if (soc.based_on or soc.name).lower().startswith("ascend910_93") else "ascend910b"
+    return "ascend910_93" if is_atlas_a3(soc) else "ascend910b"
 
 
 def read_declarations(built: Built, soc: Soc) -> Declarations:

@@ -1,13 +1,20 @@
 """Compiles an operator's host part, with the driver as its `main`, into a library that the runner loads."""
 
-import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
-from ascend_sim.cpp.building import builder, lookups
+from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building import builder
 from ascend_sim.cpp.building.builder import LINK_FLAGS, Built, runner_for
 from ascend_sim.cpp.building.cache import (
+    Inputs,
+    are_unchanged,
     cached,
     digest,
     file_digest,
@@ -16,18 +23,17 @@ from ascend_sim.cpp.building.cache import (
     note_inputs,
     scratch_for,
 )
-from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
+from ascend_sim.cpp.building.compiler import Compiler
 from ascend_sim.cpp.building.preprocessing import HOST
-from ascend_sim.operators.data_types import host_header
+from ascend_sim.operators.host_linking import demangled, refusing_source, undefined_symbols
+from ascend_sim.operators.host_sources import Library, is_for_other_chips
+from ascend_sim.operators.host_units import Units
 from ascend_sim.operators.project import Project
 
 _OWN = Path(__file__).parent
-# A tiling runs once, so it is not optimised. It is written for g++, which allows more than clang does.
-_FLAGS = (
-    *("-std=c++17", "-O0", "-UNDEBUG", "-fPIC", "-fsigned-char", "-fno-sanitize=all", "-fwrapv"),
-    *("-gline-tables-only", "-fdebug-info-for-profiling", "-fno-omit-frame-pointer"),
-    *("-ftrivial-auto-var-init=zero", "-Wno-c++11-narrowing", "-DASCEND_SIM_CUBE_BUILD=0"),
-)
+_DRIVER = _OWN / "driver" / "main.cpp"
+_CLOCK_SLACK = 10  # seconds by which the time of a file may lag
+_DECLARED = re.compile(r'ascend_sim::AddOperator\("(\w+)"')
 
 
 @cache
@@ -39,78 +45,99 @@ def own_digest() -> str:
 
 def build_host_part(project: Project) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
-    compiler, sources = Compiler(), project.host_sources
+    compiler = Compiler()
     runner = runner_for(compiler)
-    request = digest(compiler.identity, own_digest(), project, sources)
+    request = digest(compiler.identity, own_digest(), project)
     if not (folder := find(request)):
         with scratch_for(request) as scratch:
-            folder = _HostBuild(compiler, project, scratch).run(sources)
+            folder = _HostBuild(compiler, project, scratch).run()
     return Built(runner, [folder / f"{HOST}.so"], {}, None, frozenset(), {})
-
-
-def _write_generated_headers(folder: Path) -> None:
-    path = folder / "ascend_sim" / "operator" / "codes.h"
-    path.parent.mkdir(parents=True)
-    path.write_text(f"#line 1 {json.dumps(str(_OWN / 'include' / path.name))}\n{host_header()}")
-
-
-def _make_driver(compiler: Compiler, folder: Path) -> None:
-    _write_generated_headers(folder)
-    include = (f"-I{path}" for path in (folder, _OWN / "include", INCLUDE))
-    flags = (*builder.WARNING_FLAGS, *_FLAGS, *include)
-    compiler.run(*flags, "-c", _OWN / "driver" / "main.cpp", "-o", folder / "main.o", scratch=folder.parent)
 
 
 class _HostBuild:
     def __init__(self, compiler: Compiler, project: Project, scratch: Path) -> None:
         self._compiler = compiler
-        self._project = project
         self._scratch = scratch
-        self._flags = (*builder.WARNING_FLAGS, *_FLAGS, *project.flags)
-        self._lookups = lookups.Lookups(
-            [str(_OWN), str(INCLUDE), str(scratch), *compiler.own_folders], project.define
-        )
+        self._library = Library(project)
+        self._units = Units(compiler, project, self._library, scratch)
+        self._named = set(map(Path, project.sources))
+        self._texts: dict[Path, str] = {}
+        self._objects: dict[Path, Path | None] = {}  # by source, with None for one that is left out
         self._pool = ThreadPoolExecutor()
 
-    def run(self, sources: list[str]) -> Path:
+    def run(self) -> Path:
         """The folder of the build of the files as they are now."""
-        _write_generated_headers(self._scratch)
+        started = time.time()
         with self._pool:
+            sources = self._library.own_sources()
             request = digest(self._compiler.identity, own_digest(), "driver")
             self._driver = self._pool.submit(cached, request, partial(_make_driver, self._compiler))
-            before = {source: file_digest(source) for source in sources}
-            texts = list(self._pool.map(self._preprocess, range(len(sources)), sources))
-            inputs = self._lookups.fingerprints() | before
-            folder = finished(self._scratch, digest(texts), partial(self._make, texts))
-        note_inputs(folder, inputs, decide=self._lookups.are_complete)
+            self._add(sources)
+            for operator in _DECLARED.findall("".join(self._texts.values())):
+                self._add_functions_of(operator)
+            linked = self._link_with_definitions()
+            inputs = self._units.lookups.fingerprints() | self._library.seen
+            are_current = self._came_from(inputs, started)
+        folder = finished(self._scratch, digest(file_digest(linked)), partial(_keep, linked))
+        note_inputs(folder, inputs, decide=are_current and self._units.lookups.are_complete)
         return folder
 
-    def _preprocess(self, unit: int, source: str) -> str:
-        project, output = self._project, self._scratch / f"{unit}.ii"
-        (empty := self._scratch / f"{unit}.unit.cpp").touch()
-        # A project may bring headers of the same names as ours, written for its own code.
-        own = (project.folder / "op_host", project.folder / "op_kernel", project.folder, *project.include)
-        remarks = self._compiler.run(
-            *self._flags,
-            *lookups.FLAGS,
-            *(f"-D{macro}" for macro in project.define),
-            *(f"-I{path}" for path in (*own, self._scratch, _OWN / "include", INCLUDE)),
-            *("-include", source, "-E", empty, "-o", output),
-            scratch=self._scratch,
-        )
-        text = output.read_text(errors="surrogateescape")
-        self._lookups.add(text, remarks)
-        return lookups.REPEATED_INCLUDE.sub("", text).replace(self._scratch.name, ".scratch")
+    def _add(self, sources: Iterable[Path], *, may_fail: bool = False) -> bool:
+        """Whether any is new."""
+        new = [source for source in dict.fromkeys(sources) if source not in self._objects]
+        self._objects |= zip(new, self._pool.map(partial(self._object, may_fail), new), strict=True)
+        return any(self._objects[source] for source in new)
 
-    def _compile(self, unit: int, text: str) -> Path:
-        source, made = self._scratch / f"{unit}.cpp", self._scratch / f"{unit}.o"
-        source.write_text(text, errors="surrogateescape")
-        self._compiler.run(
-            *self._flags, "-Wno-gnu-line-marker", "-c", source, "-o", made, scratch=self._scratch
-        )
-        return made
+    def _object(self, may_fail: bool, source: Path) -> Path | None:
+        """A file that is left out is missed only if something of it is called, and that is refused."""
+        try:
+            self._texts[source] = self._units.text(source)
+            return self._units.object_of(self._texts[source])
+        except UsageError:
+            if source in self._named or not (may_fail or is_for_other_chips(source)):
+                raise
+            return None
 
-    def _make(self, texts: list[str], folder: Path) -> None:
-        objects = [*self._pool.map(self._compile, range(len(texts)), texts), self._driver.result() / "main.o"]
-        flags = (*LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic")
-        self._compiler.run(*flags, *objects, "-o", folder / f"{HOST}.so", scratch=self._scratch)
+    def _add_functions_of(self, operator: str) -> None:
+        def has(function: str) -> bool:
+            registered = re.compile(rf'\.\s*Set{function}\s*\(|V2\("{operator}"\)[^;]*\.\s*{function}\s*\(')
+            return any(registered.search(self._texts[x]) for x, made in self._objects.items() if made)
+
+        if not has("Tiling") or not has("InferShape"):
+            self._add(self._library.registering(operator, is_far=False), may_fail=has("Tiling"))
+        if not has("Tiling"):
+            self._add(self._library.registering(operator, is_far=True))
+
+    def _link_with_definitions(self) -> Path:
+        while lacking := undefined_symbols(linked := self._link()):
+            read = (Path(os.path.normpath(path)) for path in self._units.lookups.files_read())
+            sources = self._library.defining(list(map(demangled, lacking)), read)
+            if not self._add((x for x in sources if not is_for_other_chips(x)), may_fail=True):
+                return self._link(self._units.object_of(refusing_source(lacking)))
+        return linked
+
+    def _link(self, *more: Path) -> Path:
+        linked, objects = self._scratch / f"{HOST}.so", filter(None, self._objects.values())
+        flags, driver = (*LINK_FLAGS, "-w", "-shared", "-Wl,-Bsymbolic"), self._driver.result() / "main.o"
+        self._compiler.run(*flags, *objects, *more, driver, "-o", linked, scratch=self._scratch)
+        return linked
+
+    def _came_from(self, inputs: Inputs, started: float) -> bool:
+        """Whether the texts are of these fingerprints. Those were taken later, and a file may be saved."""
+        if all(os.stat(x).st_ctime < started - _CLOCK_SLACK for x in inputs if os.path.isfile(x)):
+            return are_unchanged(inputs)
+        try:
+            again = list(self._pool.map(self._units.text_again, self._texts))
+            return again == list(self._texts.values()) and are_unchanged(inputs)
+        except UsageError:
+            return False
+
+
+def _make_driver(compiler: Compiler, folder: Path) -> None:
+    alone = Project(_DRIVER.parent)
+    units = Units(compiler, alone, Library(alone), folder.parent)
+    shutil.copy(units.object_of(units.text(_DRIVER)), folder / "main.o")
+
+
+def _keep(linked: Path, folder: Path) -> None:
+    shutil.move(linked, folder)

@@ -15,6 +15,7 @@ from ascend_sim.cpp.running.link import Link, crash
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.process import Process
 from ascend_sim.hardware.soc import Soc
+from ascend_sim.operators.platform_facts import memory_size, platform_fact
 from ascend_sim.runtime.device import Device
 
 _LOG_LINES_SHOWN = 30
@@ -28,6 +29,7 @@ class HostPart(HostCalls):
         self._soc = soc
         self.step = "the host part"  # which is running, for messages
         self.log = ""  # what it logged and printed
+        self._last_logged = ""  # the line that did so
 
     def run(self, *argv: str) -> None:
         """Raises UsageError, with the log, if the host part does not reach its end."""
@@ -62,7 +64,32 @@ class HostPart(HostCalls):
 
     def on_log(self, level: str, text: str) -> None:
         at = self._session.site.location
-        self._output.write(f"[{level}] {f'{at.short}: ' * bool(at.line)}{text.rstrip()}\n".encode())
+        self._last_logged = at.short
+        line = f"[{level}] {f'{at.short}: ' * bool(at.line)}{text.rstrip()}\n"
+        self._output.write(line.encode(errors="surrogateescape"))
+
+    def on_reported(self, text: str) -> None:
+        """Macros often log an error and report it too."""
+        if self._session.site.location.short != self._last_logged:
+            self.on_log("ERROR", text)
+        self._last_logged = ""
+
+    def on_whole_memory_size(self, memory_type: int) -> int:
+        return memory_size(self._soc, memory_type)
+
+    def on_platform_fact(self, section: str, key: str) -> str:
+        if (fact := platform_fact(self._soc, section, key)) is None:
+            what = f"asks the platform for {section}'s {key}, which ascend-sim does not know"
+            self.fail(what, self._session.site.location)
+        return fact
+
+    def on_lacks_tiling(self, name: str) -> None:
+        what = f"calls {name}, which is part of Ascend C's high-level API, and ascend-sim lacks that"
+        self.fail(what, self._session.site.location)
+
+    def on_undefined(self, name: str) -> None:
+        remedy = "if one of your files defines it, add that with --source FILE"
+        self.fail(f"calls {name}, which none of its sources defines", self._session.site.location, remedy)
 
     def on_thrown(self, what: str) -> None:
         self.fail(f"threw an exception: {what}")

@@ -23,7 +23,7 @@ def build_kernel(project: Project, declarations: Declarations, plan: Plan) -> Bu
     header = "".join(
         f"{line}\n" for line in (*_macros(plan), *_structs(declarations, definition.name, plan.tiling.key))
     )
-    ports = tuple(port.name for port, _ in plan.call.ports())
+    ports = tuple(port.name for port, _ in plan.call.ports()) + ("shapes",) * definition.computes_shapes
     kernel = definition.settings.get("opInterface.value", definition.name)
     glue = _Glue(header, kernel, plan.tiling.key, (*ports, "workspace", "tiling"), own_digest())
     include = (str(project.folder / "op_kernel"), *project.include)

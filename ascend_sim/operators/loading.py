@@ -34,7 +34,10 @@ class LoadedProject:
             )
 
     def plan(self, call: Call) -> Plan:
-        return plan_call(self.host_part, self.soc, call)
+        """The generated aclnn call fills outputs only after SetNeedAtomic, and a hand-written one always."""
+        plan, folder = plan_call(self.host_part, self.soc, call), self.project.folder
+        has_own_call = (folder / "op_api").is_dir() or (folder / "op_host" / "op_api").is_dir()
+        return plan._replace(fills_outputs=plan.fills_outputs or has_own_call)
 
     def kernel(self, plan: Plan) -> Built:
         return build_kernel(self.project, self.declarations, plan)

@@ -28,6 +28,7 @@ class Plan(NamedTuple):
     column: Column
     tiling: Tiling
     log: str
+    fills_outputs: bool  # those that have an InitValue
 
     def facts(self) -> dict[str, Any]:
         """As the JSON has them."""
@@ -43,13 +44,18 @@ class Plan(NamedTuple):
 
 def plan_call(built: Built, soc: Soc, call: Call) -> Plan:
     """A step that fails or crashes raises UsageError."""
+    name = call.definition.name
+    if call.definition.uses_hccl:
+        raise UsageError(f"{name} communicates with other chips by HCCL, which ascend-sim lacks")
     if not call.definition.has_tiling:
-        raise UsageError(f"op_host/ registers no tiling function for {call.definition.name}")
+        raise UsageError(
+            f"op_host/ registers no tiling function for {name}; add the file that does with --source FILE"
+        )
     planner = _Planner(built, soc, call)
-    planner.run("plan", call.definition.name)
+    planner.run("plan", name)
     if planner.tiling is None:
         raise UsageError(f"{planner.step} ended the process\n{planner.log}".rstrip())
-    return Plan(planner.call, planner.column, planner.tiling, planner.log)
+    return Plan(planner.call, planner.column, planner.tiling, planner.log, planner.needs_atomic)
 
 
 class _Planner(HostPart):
@@ -64,6 +70,7 @@ class _Planner(HostPart):
         self._fields: dict[str, Field] = {}
         self._choose(self._columns[0], self._stated)
         self.tiling: Tiling | None = None
+        self.needs_atomic = False
 
     def _stated_shapes(self, port: Port) -> list[tuple[int, ...] | None]:
         """Of an output's tensors, with None for one that InferShape must give."""
@@ -160,6 +167,9 @@ class _Planner(HostPart):
             self._columns, key=lambda column: sum(column[at].type == code for at, code in types.items())
         )
         self._choose(best, shapes)
+        if not self.call.launches:
+            what = f"every output of {self.call.definition.name} is empty"
+            raise UsageError(f"{what}, so CANN would run neither its tiling nor its kernel")
 
     def on_field(self, name: str, dtype: str, offset: int, length: int) -> None:
         """A struct that is stored over another takes its place."""
@@ -168,7 +178,8 @@ class _Planner(HostPart):
             del self._fields[other]
         self._fields[f"{name}@{offset}" if name in self._fields or not name else name] = field
 
-    def on_tiled(self, key: int, blocks: int, workspaces: tuple[int, ...], data: tuple[int, ...]) -> None:
+    def on_tiled(self, key: int, blocks: int, needs_atomic: bool, workspaces: Any, data: Any) -> None:
+        self.needs_atomic = needs_atomic
         if not 0 < blocks <= MOST_BLOCKS:
             self.fail(
                 f"asks for {blocks} blocks, and a launch has 1 to {MOST_BLOCKS}", remedy="check SetBlockDim"

@@ -1,14 +1,11 @@
 """The folders and files of an operator project."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ascend_sim.common.errors import UsageError
 
-_SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
-# Beside the host part lie the aclnn layer, tests, and the tilings of other chips.
-_NOT_THE_HOST_PART = re.compile(r"op_api|tests?|config|build(_out)?|arch(?!22|32)\d\d")
+SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 
 
 def plain_name(name: str) -> str:
@@ -24,24 +21,12 @@ class Project:
     include: tuple[str, ...] = ()
     define: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
-
-    @property
-    def host_sources(self) -> list[str]:
-        root = self.folder / "op_host"
-        found = [
-            str(path)
-            for path in sorted(root.rglob("*"))
-            if path.suffix in _SUFFIXES
-            and not any(map(_NOT_THE_HOST_PART.fullmatch, path.relative_to(root).parts[:-1]))
-        ]
-        if not found:
-            raise UsageError(f"{root} has no C++ source")
-        return found
+    sources: tuple[str, ...] = ()  # of the host part, beside those that are found
 
     def kernel_source(self, name: str) -> str:
         """The file of op_kernel/ that has this name, in any spelling; or the only one."""
         root = self.folder / "op_kernel"
-        found = sorted(path for path in root.glob("*") if path.suffix in _SUFFIXES)
+        found = sorted(path for path in root.glob("*") if path.suffix in SUFFIXES)
         named = [path for path in found if plain_name(path.stem) == plain_name(name)]
         if len(named or found) != 1:
             there = ", ".join(path.name for path in found) or "no C++ source"

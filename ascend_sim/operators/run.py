@@ -39,6 +39,7 @@ class OperatorRun(Kernel):
     include: Paths = Paths()  # noqa: RUF009
     define: Words = Words()  # noqa: RUF009
     cxxflag: Words = Words()  # noqa: RUF009
+    source: Paths = Paths()  # noqa: RUF009
     input: Named = field(default_factory=Named)
     shape: Named = field(default_factory=Named)
     attr: Settings = field(default_factory=Settings)
@@ -53,7 +54,8 @@ class OperatorRun(Kernel):
 
     def make_plan(self, soc: Soc) -> tuple[LoadedProject, Plan]:
         """Run the host part alone."""
-        project = Project(find_project(self.folder, self.op), self.include, self.define, self.cxxflag)
+        settings = (self.include, self.define, self.cxxflag, self.source)
+        project = Project(find_project(self.folder, self.op), *settings)
         loaded = LoadedProject.of(project, soc)
         definition = loaded.declarations.operator(self.op)
         if not self.any_soc:
@@ -69,6 +71,8 @@ class OperatorRun(Kernel):
             )
         loaded, self.plan = self.make_plan(host.soc)
         self.name, host.block_num = self.plan.call.definition.name, self.plan.tiling.block_dim  # type: ignore[misc]
+        self._host, self.computes_shapes = host, self.plan.call.definition.computes_shapes
+        self._shapes: dict[str, tuple[int, ...]] = {}
         self._declare(host)
         self._built = loaded.kernel(self.plan)
         self._host_part = loaded.host_part
@@ -108,10 +112,15 @@ class OperatorRun(Kernel):
     def launch(self, stream: Stream) -> None:
         with closing(SharedMemory(stream.device)) as memory:
             tensors = self._inputs | self._outputs
-            launch_operator(stream, memory, self._built, self.plan, tensors, self._workspace)
+            self._shapes = launch_operator(stream, memory, self._built, self.plan, tensors, self._workspace)
+        for name, shape in self._shapes.items():
+            if name in self._outputs and 0 not in shape:
+                self._host.outputs[name].tensor = self._outputs[name].with_layout(shape or (1,))
+            else:
+                self._host.outputs.pop(name, None)
 
     def details(self, outputs: object) -> dict[str, Any]:
-        return {"operator": self.plan.facts()}
+        return {"operator": self.plan.facts() | ({"computed_shapes": self._shapes} if self._shapes else {})}
 
 
 def _on_ports(reference: Callable[..., Any], call: Call, /, **inputs: np.ndarray) -> Any:

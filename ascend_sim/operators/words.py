@@ -10,7 +10,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.layout.foreign_arrays import as_array
 
 _LISTS = {"-I": "include", "-D": "define"}
-_REPEATED = ("input", "attr", "shape", "tiling", "cxxflag", "allow")
+_REPEATED = ("input", "attr", "shape", "tiling", "cxxflag", "source", "allow")
 _SWITCHES = ("any_soc",)
 
 

@@ -48,6 +48,7 @@ class Kernel:
     is_cpp: ClassVar[bool] = False  # then its diagnostics use the names of Ascend C
     may_skip_outputs: ClassVar[bool] = False  # an operator has the same outputs, whichever a call asks for
     starts_vector_cores = True  # `setup` clears it if it leaves `aiv` no work
+    computes_shapes = False  # `setup` sets it if a launch may give its outputs other shapes
     ending: Ending | None = None  # of a C++ program that has run
     printed_failure: str | None = None  # the line in which such a program said that it failed
 

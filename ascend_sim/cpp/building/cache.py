@@ -27,7 +27,13 @@ def digest(*parts: Any) -> str:
 
 
 def file_digest(path: str | Path) -> str | None:
-    """None for a file that is not there, which a build may also depend on."""
+    """None for a file that is not there, which a build may also depend on.
+
+    A path that ends in `/*` or `/*/NAME` stands for the names that match it.
+    """
+    folder, star, rest = str(path).rpartition("/*")
+    if star and rest[:1] in ("", "/") and not os.path.lexists(path):
+        return digest(sorted(map(str, Path(folder or "/").glob(f"*{rest}"))))
     try:
         with open(path, "rb") as file:
             return hashlib.sha256(file.read()).hexdigest()[:24]

@@ -50,11 +50,12 @@ class Lookups:
             elif len(includers) > 1:
                 includers.pop()
 
+    def files_read(self) -> list[str]:
+        return sorted(x for x in self._read if not x.startswith(self._fixed) and os.path.isfile(x))
+
     def fingerprints(self) -> Inputs:
         """As the files are now. Those that were read come first, since they are the likeliest to change."""
-        read = sorted(
-            path for path in self._read if not path.startswith(self._fixed) and os.path.isfile(path)
-        )
+        read = self.files_read()
         for path in read:
             with suppress(OSError):
                 self._scan(Path(path).read_text(errors="surrogateescape"), path, read)

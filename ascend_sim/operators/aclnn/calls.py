@@ -58,8 +58,7 @@ class OperatorCalls(HostCalls):
         project = self._projects[name]
         try:
             call, addresses = bind_arguments(project.declarations.operator(name), self._objects, arguments)
-            outputs = [operand for operands in call.outputs.values() for operand in operands]
-            plan = project.plan(call) if not outputs or any(x.size for x in outputs) else None
+            plan = project.plan(call) if call.launches else None
         except UsageError as error:
             at = self._session.site.location
             raise UsageError(f"{at.shown}: {error}") from None

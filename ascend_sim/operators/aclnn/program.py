@@ -28,13 +28,16 @@ class OperatorProgram(Program):
     """Its -I, -D and compiler flags also serve its operators."""
 
     operator: Paths
+    source: Paths = Paths()  # noqa: RUF009
     any_soc: bool = False
 
     def setup(self, host: Host) -> None:
         self._projects: dict[str, LoadedProject] = {}
         called = {name for file in self.files for name in _FIRST_PHASE.findall(read_text(file))}
         for folder in self.operator:
-            project = Project(find_project(folder, None), self.include, self.define, self.cxxflag)
+            project = Project(
+                find_project(folder, None), self.include, self.define, self.cxxflag, self.source
+            )
             _refuse_hand_written(project, called)
             loaded = LoadedProject.of(project, host.soc)
             for definition in loaded.declarations.operators:

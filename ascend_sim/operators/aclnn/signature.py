@@ -39,7 +39,9 @@ def parameters_of(definition: Definition) -> list[Parameter]:
 
 
 def _port_type(port: Port) -> str:
-    if port.is_read and port.types:
+    if port.is_scalar or port.is_scalar_list:
+        return "const aclScalar*" if port.is_scalar else "const aclScalarList*"
+    if port.is_array and port.types:
         return _ARRAYS.get(shown_type(port.types[0]), "const aclIntArray*")
     return "const aclTensorList*" if port.presence is Presence.DYNAMIC else "const aclTensor*"
 

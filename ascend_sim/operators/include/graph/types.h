@@ -1,9 +1,7 @@
 // The graph engine's element types, formats and statuses. operator/codes.h is generated.
 #pragma once
 
-// The vendor's headers bring these with them, and operators count on that.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -24,10 +22,14 @@ using char_t = char;
 using float32_t = float;
 using float64_t = double;
 using graphStatus = uint32_t;
+using Status = uint32_t;
 
 constexpr graphStatus GRAPH_SUCCESS = 0;
 constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
 constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+constexpr graphStatus GRAPH_PARAM_OUT_OF_RANGE = 50331644;
+constexpr Status SUCCESS = 0;
+constexpr Status FAILED = 0xFFFFFFFF;
 constexpr int64_t UNKNOWN_DIM = -1;
 constexpr int64_t UNKNOWN_DIM_NUM = -2;
 constexpr int32_t kDataTypeSizeBitOffset = 1000;
@@ -47,6 +49,7 @@ inline int64_t GetSizeInBytes(int64_t count, DataType type)
 
 inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
 inline int32_t GetSubFormat(int32_t format) { return format >> 8 & 0xFFFF; }
+inline bool HasSubFormat(int32_t format) { return GetSubFormat(format) > 0; }
 inline const char* GetFormatName(Format format) { return ascend_sim::NameOfFormat(GetPrimaryFormat(format)); }
 
 }  // namespace ge

@@ -3,77 +3,27 @@
 
 #include <list>
 
+#include "graph/operator.h"
 #include "register/op_impl_registry.h"
+#include "register/op_param_def.h"
 
-namespace ops {
+#define FUNC_CHECK_SUPPORTED "check_supported"
+#define FUNC_OP_SELECT_FORMAT "op_select_format"
+#define FUNC_GET_OP_SUPPORT_INFO "get_op_support_info"
+#define FUNC_GET_SPECIFIC_INFO "get_op_specific_info"
 
-enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
-enum class DependScope : uint32_t { ALL, TILING };
-enum class FollowType : uint32_t { ALL, DTYPE, FORMAT, SHAPE };
+namespace optiling {
 
-class OpParamDef {
-public:
-    struct Declared {
-        std::string name;
-        Option presence = REQUIRED;
-        std::vector<ge::DataType> types;
-        std::vector<ge::Format> formats;
-        bool takesAnyType = false;  // of its list, whatever the other tensors' column
-        bool takesAnyFormat = false;
-        bool isRead = false;
-        std::string typeFollows, formatFollows, shapeFollows;
-        std::vector<double> initialValue;
-    } declared;
+// Only the compiler of graphs calls such functions.
+using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
+using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
 
-    OpParamDef& ParamType(Option presence) { return declared.presence = presence, *this; }
-    OpParamDef& DataType(std::vector<ge::DataType> types) { return declared.types = types, *this; }
-    OpParamDef& DataTypeList(std::vector<ge::DataType> types) { return declared.takesAnyType = true, DataType(types); }
-    OpParamDef& Format(std::vector<ge::Format> formats) { return declared.formats = formats, *this; }
-    OpParamDef& FormatList(std::vector<ge::Format> formats) { return declared.takesAnyFormat = true, Format(formats); }
-    OpParamDef& ValueDepend(Option need, DependScope = DependScope::ALL) { return declared.isRead = need != IGNORE, *this; }
-    OpParamDef& InitValue(uint64_t value) { return declared.initialValue = {double(value)}, *this; }
-
-    OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL)
-    {
-        if (what == FollowType::ALL || what == FollowType::DTYPE) declared.typeFollows = input;
-        if (what == FollowType::ALL || what == FollowType::FORMAT) declared.formatFollows = input;
-        if (what == FollowType::ALL || what == FollowType::SHAPE) declared.shapeFollows = input;
-        return *this;
-    }
-
-    // Here every shape is known and every tensor is contiguous, so these change nothing.
-    OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
-    OpParamDef& AutoContiguous() { return *this; }
-    OpParamDef& IgnoreContiguous() { return *this; }
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const ge::AscendString&, const ge::AscendString&, OP_CHECK_FUNC) {}
+    OpCheckFuncHelper(const ge::AscendString&, PARAM_GENERALIZE_FUNC) {}
 };
 
-class OpAttrDef {
-public:
-    struct Declared {
-        std::string name;
-        bool isRequired = true;
-        const char* kind = "";
-        std::string text;  // the default, in one of these three
-        std::vector<std::vector<int64_t>> integers;
-        std::vector<float> reals;
-    } declared;
-
-    OpAttrDef& AttrType(Option presence) { return declared.isRequired = presence == REQUIRED, *this; }
-    OpAttrDef& Bool(bool value = false) { return Integers("bool", {{value}}); }
-    OpAttrDef& Int(int64_t value = 0) { return Integers("int", {{value}}); }
-    OpAttrDef& Float(float value = 0) { return Reals("float", {value}); }
-    OpAttrDef& String(const char* value = "") { return declared.kind = "string", declared.text = value ? value : "", *this; }
-    OpAttrDef& ListBool(std::vector<bool> values = {}) { return Integers("list_bool", {{values.begin(), values.end()}}); }
-    OpAttrDef& ListInt(std::vector<int64_t> values = {}) { return Integers("list_int", {values}); }
-    OpAttrDef& ListFloat(std::vector<float> values = {}) { return Reals("list_float", values); }
-    OpAttrDef& ListListInt(std::vector<std::vector<int64_t>> values = {}) { return Integers("list_list_int", values); }
-
-private:
-    OpAttrDef& Integers(const char* kind, std::vector<std::vector<int64_t>> rows) { return declared.kind = kind, declared.integers = rows, *this; }
-    OpAttrDef& Reals(const char* kind, std::vector<float> values) { return declared.kind = kind, declared.reals = values, *this; }
-};
-
-}  // namespace ops
+}  // namespace optiling
 
 namespace ascend_sim {
 
@@ -116,13 +66,35 @@ public:
 class OpAICoreDef {
 public:
     std::map<std::string, OpAICoreConfig> chips;
+    bool launchesIfEmpty = false;
 
     explicit OpAICoreDef(const char* type) : functions_(type) {}
     OpAICoreDef& SetTiling(ge::graphStatus (*function)(gert::TilingContext*)) { return functions_.Tiling(function), *this; }
     OpAICoreDef& AddConfig(const char* chip, const OpAICoreConfig& config = {}) { return chips[chip] = config, *this; }
+    OpAICoreDef& LaunchWithZeroEleOutputTensors(bool launches) { return launchesIfEmpty = launches, *this; }
+
+    OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC function) { return checkSupport_ = function, *this; }
+    OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC function) { return selectFormat_ = function, *this; }
+    OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
+    OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
+    OpAICoreDef& SetParamGeneralize(optiling::PARAM_GENERALIZE_FUNC) { return *this; }
+    optiling::OP_CHECK_FUNC& GetCheckSupport() { return checkSupport_; }
+    optiling::OP_CHECK_FUNC& GetOpSelectFormat() { return selectFormat_; }
 
 private:
     gert::OpImplRegisterV2 functions_;
+    optiling::OP_CHECK_FUNC checkSupport_ = nullptr, selectFormat_ = nullptr;
+};
+
+enum class HcclServerType : uint32_t { AICPU, AICORE, CCU, MAX };
+enum class FormatCheckOption : uint32_t { DEFAULT, STRICT, MAX };
+enum class CommentSection : uint32_t { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
+
+// An operator that has one communicates by HCCL, and is refused.
+struct OpMC2Def {
+    OpMC2Def& HcclGroup(const char*) { return *this; }
+    OpMC2Def& HcclGroup(std::vector<const char*>) { return *this; }
+    void HcclServerType(enum HcclServerType, const char* = nullptr) {}
 };
 
 class OpDef {
@@ -130,6 +102,7 @@ public:
     struct Declared {
         std::list<OpParamDef> inputs, outputs;
         std::list<OpAttrDef> attributes;
+        bool usesHccl = false;
     } ascendSimDeclared;  // a name that no operator's own class will have
 
     explicit OpDef(const char* type) : functions_(type), core_(type) {}
@@ -142,10 +115,17 @@ public:
     OpDef& SetInferShape(ge::graphStatus (*function)(gert::InferShapeContext*)) { return functions_.InferShape(function), *this; }
     OpDef& SetInferDataType(ge::graphStatus (*function)(gert::InferDataTypeContext*)) { return functions_.InferDataType(function), *this; }
     OpDef& SetInferShapeRange(ge::graphStatus (*function)(gert::InferShapeRangeContext*)) { return functions_.InferShapeRange(function), *this; }
+    OpMC2Def& MC2() { return ascendSimDeclared.usesHccl = true, collectives_; }
+
+    // For documents, for graphs, and for a check of formats that is always strict here.
+    OpDef& Comment(CommentSection, const char*) { return *this; }
+    OpDef& EnableFallBack() { return *this; }
+    OpDef& FormatMatchMode(FormatCheckOption) { return *this; }
 
 private:
     gert::OpImplRegisterV2 functions_;
     OpAICoreDef core_;
+    OpMC2Def collectives_;
 };
 
 }  // namespace ops

@@ -1,20 +1,19 @@
-// OP_ADD, which makes an OpDef known.
+// OP_ADD, which makes an OpDef known, and the macro that adds a chip to one from another file.
 #pragma once
 
 #include "register/op_def.h"
 
 namespace ascend_sim {
 
-using MakeOperator = ops::OpDef* (*)(const char* type);
-
-inline std::map<std::string, MakeOperator>& Operators()
-{
-    static std::map<std::string, MakeOperator> byType;
-    return byType;
-}
+// In the driver.
+bool AddOperator(const char* type, ops::OpDef* (*make)(const char* type));
+bool AddChip(const char* type, const char* chip, ops::OpAICoreConfig (*make)());
 
 }  // namespace ascend_sim
 
-#define OP_ADD(Type, ...)                                                                       \
-    [[maybe_unused]] static const auto ASCEND_SIM_NUMBERED(ascendSimOperator, __COUNTER__) = \
-        ascend_sim::Operators().emplace(#Type, [](const char* type) -> ops::OpDef* { return new Type(type); })
+#define OP_ADD(Type, ...)                                                                    \
+    [[maybe_unused]] static const bool ASCEND_SIM_NUMBERED(ascendSimOperator, __COUNTER__) = \
+        ascend_sim::AddOperator(#Type, [](const char* type) -> ops::OpDef* { return new Type(type); })
+
+#define REGISTER_OP_AICORE_CONFIG(Type, chip, ...) \
+    [[maybe_unused]] static const bool ASCEND_SIM_NUMBERED(ascendSimChip, __COUNTER__) = ascend_sim::AddChip(#Type, #chip, __VA_ARGS__)

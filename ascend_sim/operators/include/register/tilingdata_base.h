@@ -103,12 +103,8 @@ private:
 
 namespace ascend_sim {
 
-// By an operator's type, which may have a key after it: Op_KEY.
-inline std::map<std::string, optiling::TilingDef* (*)()>& TilingClasses()
-{
-    static std::map<std::string, optiling::TilingDef* (*)()> byOwner;
-    return byOwner;
-}
+// In the driver. The owner is an operator's type, which may have a key after it: Op_KEY.
+bool AddTilingClass(const char* owner, optiling::TilingDef* (*make)());
 
 }  // namespace ascend_sim
 
@@ -136,4 +132,4 @@ inline std::map<std::string, optiling::TilingDef* (*)()>& TilingClasses()
 
 #define REGISTER_TILING_DATA_CLASS(Owner, Name)                                              \
     [[maybe_unused]] static const auto ASCEND_SIM_NUMBERED(ascendSimTiling, __COUNTER__) = \
-        ascend_sim::TilingClasses().emplace(#Owner, []() -> optiling::TilingDef* { return new Name; });
+        ascend_sim::AddTilingClass(#Owner, []() -> optiling::TilingDef* { return new Name; });

@@ -5,7 +5,11 @@
 
 #include "ascend_sim/host.h"
 
-enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3510 = 3510, DAV_RESV = 0xFFFF };
+enum class NpuArch : uint32_t {
+    DAV_1001 = 1001, DAV_1002, DAV_1003, DAV_1004, DAV_2002 = 2002, DAV_2003, DAV_2004, DAV_2102 = 2102, DAV_2103, DAV_2104,
+    DAV_2201 = 2201, DAV_3002 = 3002, DAV_3003, DAV_3004, DAV_3102 = 3102, DAV_3103, DAV_3113 = 3113, DAV_3502 = 3502,
+    DAV_3505 = 3505, DAV_3510 = 3510, DAV_3801 = 3801, DAV_5101 = 5101, DAV_5102, DAV_RESV = 0xFFFF,
+};
 
 namespace fe {
 class PlatFormInfos;
@@ -19,7 +23,8 @@ enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K
 // Every Atlas A2 and A3 chip says that it is an ASCEND910B. The others are for programs to compare with.
 enum class SocVersion {
     ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950, ASCEND910_55,
-    ASCEND910_93 = 12, RESERVED_VERSION = 99999,
+    AS31XM1 = 6, ASCEND031, ASCEND035, ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A,
+    HI3796CV300CS, HI3796CV300ES, MC61AM21A, MC62, SD3403, KIRINX90, KIRIN9030, MC32DM11A, ASCEND350, RESERVED_VERSION = 99999,
 };
 
 class PlatformAscendC {
@@ -33,6 +38,7 @@ public:
     uint32_t GetCoreNumAiv() const { return ascend_sim::Result<uint32_t, 1>("core_counts"); }
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
     uint32_t GetCoreNumVector() const { return 0; }  // counts a kind of core that only Ascend 310P has
+    uint32_t GetVecRegLen() const { return 0; }  // only later chips have such registers
 
     uint32_t CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const
     {

@@ -1,4 +1,4 @@
-// The contexts of InferShape and InferDataType.
+// The context of InferShape.
 #pragma once
 
 #include "exe_graph/runtime/extended_kernel_context.h"
@@ -16,26 +16,5 @@ public:
 private:
     static Shape* ShapeOf(Tensor* tensor) { return tensor ? &tensor->MutableOriginShape() : nullptr; }
 };
-
-class InferDataTypeContext : public ExtendedKernelContext {
-public:
-    ge::DataType GetInputDataType(size_t place) const { return TypeOf(Inputs().At(place)); }
-    ge::DataType GetRequiredInputDataType(size_t port) const { return TypeOf(Inputs().Of(port)); }
-    ge::DataType GetOptionalInputDataType(size_t port) const { return TypeOf(Inputs().Of(port)); }
-    ge::DataType GetDynamicInputDataType(size_t port, size_t item) const { return TypeOf(Inputs().Of(port, item)); }
-    ge::DataType GetOutputDataType(size_t place) const { return TypeOf(Outputs().At(place)); }
-
-    ge::graphStatus SetOutputDataType(size_t place, ge::DataType type)
-    {
-        Tensor* output = Outputs().At(place);
-        return output ? (output->SetDataType(type), ge::GRAPH_SUCCESS) : ge::GRAPH_PARAM_INVALID;
-    }
-
-private:
-    static ge::DataType TypeOf(const Tensor* tensor) { return tensor ? tensor->GetDataType() : ge::DT_UNDEFINED; }
-};
-
-// Ranges matter only to a graph whose shapes are unknown, so a function that takes this is built and never called.
-class InferShapeRangeContext;
 
 }  // namespace gert

@@ -54,6 +54,13 @@ private:
     int64_t sizes_[kMaxDimNum] = {};
 };
 
+struct Stride : Shape {
+    using Shape::Shape;
+    int64_t GetStride(size_t axis) const { return GetDim(axis); }
+    void SetStride(size_t axis, int64_t stride) { SetDim(axis, stride); }
+    Stride& AppendStride(int64_t stride) { return AppendDim(stride), *this; }
+};
+
 class StorageShape {
 public:
     StorageShape() = default;

@@ -1,4 +1,4 @@
-// The contexts of a tiling function and of TilingParse.
+// The context of a tiling function.
 #pragma once
 
 #include "exe_graph/runtime/extended_kernel_context.h"
@@ -15,6 +15,9 @@ struct Decisions {
     size_t workspaces[MOST_WORKSPACES] = {};
     size_t workspaceCount = 0;
     uint32_t scheduleMode = 0;
+    uint32_t localMemory = 0;
+    int32_t condition = 0;
+    bool needsAtomic = false;
 };
 
 inline Decisions decisions;
@@ -38,6 +41,7 @@ public:
     template <typename T>
     const T* GetCompileInfo() const { return static_cast<const T*>(GetCompileInfo()); }
     int32_t GetDeterministic() const { return 0; }  // the runtime's default
+    int32_t GetDeterministicLevel() const { return 0; }
 
     uint64_t GetTilingKey() const { return ascend_sim::decisions.key; }
     uint32_t GetBlockDim() const { return ascend_sim::decisions.blocks; }
@@ -46,6 +50,33 @@ public:
     ge::graphStatus SetBlockDim(uint32_t blocks) { return Set(ascend_sim::decisions.blocks, blocks); }
     // In mode 1 all cores start together. The simulator runs one launch at a time, so they always do.
     ge::graphStatus SetScheduleMode(uint32_t mode) { return Set(ascend_sim::decisions.scheduleMode, mode); }
+    uint32_t GetSimdNumBlocks() const { return GetBlockDim(); }
+    ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
+    // Whether the outputs that have an InitValue are filled before the launch.
+    bool NeedAtomic() const { return ascend_sim::decisions.needsAtomic; }
+    ge::graphStatus SetNeedAtomic(bool needs) { return Set(ascend_sim::decisions.needsAtomic, needs); }
+
+    // Only later chips share UB with a cache, and only graphs use the condition.
+    uint32_t GetLocalMemorySize() const { return ascend_sim::decisions.localMemory; }
+    uint32_t GetDynUBufSize() const { return GetLocalMemorySize(); }
+    int32_t GetTilingCond() const { return ascend_sim::decisions.condition; }
+    ge::graphStatus SetLocalMemorySize(uint32_t size) { return Set(ascend_sim::decisions.localMemory, size); }
+    ge::graphStatus SetDynUBufSize(uint32_t size) { return SetLocalMemorySize(size); }
+    ge::graphStatus SetTilingCond(int32_t condition) { return Set(ascend_sim::decisions.condition, condition); }
+
+    // Every tensor is contiguous here, and only a view has strides.
+    bool InputIsView(size_t) const { return false; }
+    bool OutputIsView(size_t) const { return false; }
+    bool RequiredInputIsView(size_t) const { return false; }
+    bool OptionalInputIsView(size_t) const { return false; }
+    bool DynamicInputIsView(size_t, size_t) const { return false; }
+    const Stride* GetInputStride(size_t) const { return nullptr; }
+    const Stride* GetOutputStride(size_t) const { return nullptr; }
+    const Stride* GetRequiredInputStride(size_t) const { return nullptr; }
+    const Stride* GetOptionalInputStride(size_t) const { return nullptr; }
+    const Stride* GetDynamicInputStride(size_t, size_t) const { return nullptr; }
+    int64_t GetInputOffset(size_t) const { return -1; }
+    int64_t GetOutputOffset(size_t) const { return -1; }
 
     size_t GetWorkspaceNum() const { return ascend_sim::decisions.workspaceCount; }
     size_t* GetWorkspaceSizes(size_t count)
@@ -72,14 +103,6 @@ private:
 
     template <typename T>
     static ge::graphStatus Set(T& decision, T value) { return decision = value, ge::GRAPH_SUCCESS; }
-};
-
-class TilingParseContext : public ExtendedKernelContext {
-public:
-    fe::PlatFormInfos* GetPlatformInfo() const { return &ascend_sim::platformInfos; }
-    const char* GetCompiledJson() const { return "{}"; }  // an Ascend C operator's build leaves nothing in it
-    template <typename T>
-    T* GetCompiledInfo() { return static_cast<T*>(ascend_sim::compileInfo); }
 };
 
 }  // namespace gert

@@ -32,6 +32,10 @@ public:
     // Not the vendor's: how these headers learn what the bytes stand for.
     bool Holds(const void* at) const { return bytes_ <= at && at < bytes_ + sizeof bytes_; }
 
+    // The build puts it for SetDataSize(sizeof(T)), which is all that shows of a struct stored through a cast.
+    template <typename T>
+    void SetDataSizeOf() { SetDataSize(sizeof(T)), NoteStruct<T>(bytes_); }
+
     template <typename T>
     void NoteStruct(const void* at) const
     {
