@@ -26,6 +26,7 @@ def test_a_program_calls_two_operators(ascend_sim):
     ("fault", "kind"),
     [
         ("null", "acl_error"),
+        ("no_settings", "acl_error"),
         ("small_workspace", "acl_error"),
         ("reused", "invalid_handle"),
         ("destroyed_twice", "invalid_handle"),

@@ -18,7 +18,7 @@ int main(int, char** argv)
 {
     const std::string fault = argv[1];
     aclrtStream stream;
-    aclInit(nullptr);
+    if (aclnnInit(fault == "no_settings" ? "absent.json" : nullptr) != OK) return 5;
     aclrtSetDevice(0);
     aclrtCreateStream(&stream);
     std::vector<float> ramp(200), got(72);
@@ -57,5 +57,6 @@ int main(int, char** argv)
     aclDestroyIntArray(arrays[0]);
     aclDestroyTensorList(list);
     if (fault == "destroyed_twice") aclDestroyTensor(terms[0]);
-    return wrong;
+    const aclTensorDesc* described = aclCreateTensorDesc(ACL_FLOAT16, 2, window, ACL_FORMAT_ND);
+    return wrong || aclGetTensorDescElementCount(described) != 16 * 72 || aclnnFinalize() != OK;
 }

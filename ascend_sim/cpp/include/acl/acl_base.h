@@ -99,6 +99,11 @@ ASCEND_SIM_INLINE size_t aclGetTensorDescSize(const aclTensorDesc* desc)
     return ascend_sim::Result<size_t, 3>("described", desc);
 }
 
+ASCEND_SIM_INLINE size_t aclGetTensorDescElementCount(const aclTensorDesc* desc)
+{
+    return desc == nullptr ? 0 : aclGetTensorDescSize(desc) / aclDataTypeSize(aclGetTensorDescType(desc));
+}
+
 ASCEND_SIM_INLINE aclError aclGetTensorDescDimV2(const aclTensorDesc* desc, size_t index, int64_t* size)
 {
     return ascend_sim::Fetch(size, "described_size", desc, index);

@@ -52,13 +52,16 @@ class DeviceCalls:
     def on_init(self, config_path: str) -> None:
         if self._is_initialised:
             raise AclError("aclInit has been called already", Status.ACL_ERROR_REPEAT_INITIALIZE)
+        self.on_read_settings(config_path)
+        self._is_initialised = True
+
+    def on_read_settings(self, config_path: str) -> None:
         try:
             settings = config_path and read_json(config_path)
         except UsageError as error:
             raise AclError(str(error), Status.ACL_ERROR_INVALID_FILE) from None
         if settings:
             self._session.report("not_simulated", f"the settings in {config_path} have no effect here")
-        self._is_initialised = True
 
     def on_finalize(self) -> None:
         if self._is_initialised is False:
