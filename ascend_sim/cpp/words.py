@@ -8,7 +8,7 @@ from ascend_sim.common.errors import UsageError
 
 SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 _LISTS = {"-I": "include", "-D": "define"}
-_REPEATED = ("allow", "fail_on", "cxxflag", "operator")
+_REPEATED = ("allow", "fail_on", "cxxflag", "operator", "source")
 
 
 def is_source(name: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Links a host part. What its sources use and do not define need not stop it, as most of that is never called."""
+"""What a host part uses and does not define. That need not stop its load, as most of it is never called."""
 
 import ctypes
 import json

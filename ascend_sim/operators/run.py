@@ -48,6 +48,7 @@ class OperatorRun(Kernel):
     reference: Callable[..., Any] | None = None  # type: ignore[misc]
 
     is_cpp = True
+    may_skip_outputs = True
 
     def __post_init__(self) -> None:
         self.name = self.op or os.path.basename(self.folder)  # type: ignore[misc]
