@@ -3,18 +3,23 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building import api_tilings, tiling_structs
 from ascend_sim.cpp.building.builder import Built, Sources, build
 from ascend_sim.cpp.building.rewriting import Definition as KernelDefinition
-from ascend_sim.cpp.building.rewriting import kernels_in, with_first_statement
+from ascend_sim.cpp.building.rewriting import kernels_in, users_code, with_first_statement
 from ascend_sim.cpp.building.tiling_keys import keys_handled
+from ascend_sim.operators import library
 from ascend_sim.operators.data_types import cpp_name
 from ascend_sim.operators.definition import Declarations
 from ascend_sim.operators.host_build import own_digest
 from ascend_sim.operators.planning import Plan
 from ascend_sim.operators.project import Project, plain_name
 from ascend_sim.operators.template_keys import instance_for
+
+_GENERATED = re.compile(r"^struct alignas\(8\) (\w+) \{ using AscendSimGenerated = void;.*", re.MULTILINE)
 
 
 def build_kernel(project: Project, declarations: Declarations, plan: Plan) -> Built:
@@ -25,7 +30,9 @@ def build_kernel(project: Project, declarations: Declarations, plan: Plan) -> Bu
     )
     ports = tuple(port.name for port, _ in plan.call.ports()) + ("shapes",) * definition.computes_shapes
     kernel = definition.settings.get("opInterface.value", definition.name)
-    glue = _Glue(header, kernel, plan.tiling.key, (*ports, "workspace", "tiling"), own_digest())
+    glue = _Glue(
+        header, kernel, plan.tiling.key, (*ports, "workspace", "tiling"), project.folder, own_digest()
+    )
     include = (str(project.folder / "op_kernel"), *project.include)
     return build(Sources((source,), include, project.define, "", project.flags, glue))
 
@@ -36,20 +43,26 @@ class _Glue:
     kernel: str
     key: int
     parameters: tuple[str, ...]
+    folder: Path
     version: str
 
+    def locate(self, includer: Path, name: str) -> Path | None:
+        return library.locate(self.folder, includer, name)
+
     def adapt(self, text: str) -> str:
-        handled = keys_handled(text)
-        if handled and self.key not in handled:
+        handled, instance = keys_handled(text), instance_for(self.key, text)
+        if handled and self.key not in handled and not instance:
             keys = ", ".join(map(str, sorted(handled)))
             raise UsageError(
                 f"the tiling chose the key {self.key}, and TILING_KEY_IS gives kernels only for {keys}"
             )
-        kernel, instance = self._kernel_in(text), instance_for(self.key, text)
+        kernel = self._kernel_in(text)
         start = f"::ascend_sim::StartOperator({kernel.parameters[-2]});"
         if instance and instance.task_type:
-            start += f"KERNEL_TASK_TYPE_OF_KEY({instance.task_type});"
-        return with_first_statement(text, kernel.name, start)
+            start += f"KERNEL_TASK_TYPE_IF(0, 0, {instance.task_type});"
+        if instance and instance.tiling_struct:
+            start += tiling_structs.mark("selection", instance.tiling_struct)
+        return _without_rivals(with_first_statement(text, kernel.name, start))
 
     def entry(self, text: str) -> str:
         name, instance = self._kernel_in(text).name, instance_for(self.key, text)
@@ -69,6 +82,19 @@ class _Glue:
                 f"and by the OpDef it is given {', '.join(self.parameters)}"
             )
         return found[0]
+
+
+def _without_rivals(text: str) -> str:
+    """The generated structs give way to a kernel that defines one of them itself."""
+    if not (names := "|".join(_GENERATED.findall(text))):
+        return text
+    bare = _GENERATED.sub("", text)
+    code = users_code(bare)
+    starts = [
+        x.start() for x in re.finditer(rf"\b(?:struct|class)\s+(?:alignas\(\d+\)\s*)?(?:{names})\s*\{{", code)
+    ]
+    is_global = (code.count("{", 0, start) == code.count("}", 0, start) for start in starts)
+    return bare if (starts and tiling_structs.registers_own(code)) or any(is_global) else text
 
 
 def _macros(plan: Plan) -> Iterator[str]:
@@ -92,9 +118,8 @@ def _structs(declarations: Declarations, operator: str, key: int) -> Iterator[st
             member.type for member in declarations.structs[name] if member.is_struct and name in needed
         }
     for name, members in declarations.structs.items():
-        if name in needed:
-            yield f"struct alignas(8) {name} {{"
-            yield from (f"{x.type} {x.name}{f'[{x.length}]' * bool(x.length)} = {{}};" for x in members)
-            yield "};"
+        if name in needed and name not in api_tilings.STRUCTS:
+            fields = " ".join(f"{x.type} {x.name}{f'[{x.length}]' * bool(x.length)} = {{}};" for x in members)
+            yield f"struct alignas(8) {name} {{ using AscendSimGenerated = void; {fields} }};"
     if registered := tilings.get(f"{operator}_{key}") or tilings.get(operator):
-        yield f"using RegisteredTiling = {registered};"
+        yield tiling_structs.mark("host", registered)

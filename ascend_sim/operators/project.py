@@ -1,16 +1,23 @@
 """The folders and files of an operator project."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ascend_sim.common.errors import UsageError
 
 SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
+_KERNEL = re.compile(r"__global__[^;{]*?\bvoid\s+(\w+)")
+_OTHER_CHIPS = re.compile(r"\barch(?!22|32)\d\d\b|_apt\.")
 
 
 def plain_name(name: str) -> str:
     """AddRmsNorm and add_rms_norm have the same."""
     return name.replace("_", "").lower()
+
+
+def _kernels_of(path: Path) -> list[str]:
+    return [plain_name(name) for name in _KERNEL.findall(path.read_text(errors="replace"))]
 
 
 @dataclass(frozen=True)
@@ -24,10 +31,15 @@ class Project:
     sources: tuple[str, ...] = ()  # of the host part, beside those that are found
 
     def kernel_source(self, name: str) -> str:
-        """The file of op_kernel/ that has this name, in any spelling; or the only one."""
+        """The file of op_kernel/ with this name, in any spelling; or with a kernel of it; or the only one."""
         root = self.folder / "op_kernel"
-        found = sorted(path for path in root.glob("*") if path.suffix in SUFFIXES)
-        named = [path for path in found if plain_name(path.stem) == plain_name(name)]
+        found = sorted(path for path in root.rglob("*") if path.suffix in SUFFIXES and path.is_file())
+        named = [path for path in found if path.parent == root and plain_name(path.stem) == plain_name(name)]
+        named = named or [path for path in found if plain_name(name) in _kernels_of(path)]
+        if len(named) > 1:
+            named = [path for path in named if not _OTHER_CHIPS.search(str(path.relative_to(root)))] or named
+        if len(found) > 1:
+            found = [path for path in found if path.parent == root] or found
         if len(named or found) != 1:
             there = ", ".join(path.name for path in found) or "no C++ source"
             raise UsageError(f"no file in {root} is named after {name}; it has {there}")

@@ -58,8 +58,9 @@ def use_of(number, declared):
 
 
 def test_each_declaration_can_be_called_without_a_warning(tmp_path):
-    (tmp_path / "ascend_sim").mkdir()
+
     for name, text in generated_headers().items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     lines = [
         *(f'#include "{name}"' for name in DEVICE_HEADERS),

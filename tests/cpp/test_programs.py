@@ -193,7 +193,7 @@ def test_a_build_follows_its_headers_and_macros_whatever_their_paths(monkeypatch
     ("source", "said"),
     [
         ("int main() {\n  return missing;\n}", "bad.cpp:2: use of undeclared identifier 'missing'"),
-        ('#include "lib/matmul_intf.h"', "bad.cpp:1: lib/matmul_intf.h is part of Ascend C's high-level API"),
+        ('#include "absent.h"', "bad.cpp:1: 'absent.h' file not found"),
         (
             '#include "kernel_operator.h"\nusing AscendC::MicroAPI::RegTensor;',
             "MicroAPI belongs to Ascend 950",

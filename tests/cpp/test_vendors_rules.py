@@ -28,8 +28,8 @@ CALLS = {
 
 
 def test_only_the_calls_that_the_vendor_refuses_fail_to_compile(tmp_path):
-    Path("ascend_sim").mkdir()
     for name, text in generated_headers().items():
+        Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
     head = (
         "void Use(LocalTensor<half> h, LocalTensor<float> f, LocalTensor<uint8_t> bits, uint64_t* mask, "

@@ -1,6 +1,7 @@
 """Builds a program three times, as the vendor does: for the host, the vector cores and the cube cores."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.cpp.building import undefined, unset
+from ascend_sim.cpp.building import lacking, undefined, unset
 from ascend_sim.cpp.building.accesses import forward_accesses
 from ascend_sim.cpp.building.cache import (
     cached,
@@ -27,6 +28,7 @@ from ascend_sim.cpp.building.global_variables import listing
 from ascend_sim.cpp.building.headers import table_contents
 from ascend_sim.cpp.building.host_flow import copies_before_launches
 from ascend_sim.cpp.building.instrumentation import FRONT_END_FLAGS, Instrumentation
+from ascend_sim.cpp.building.lacking_calls import refuse_lacking_calls
 from ascend_sim.cpp.building.modules import Module, reached
 from ascend_sim.cpp.building.named_launches import launcher
 from ascend_sim.cpp.building.preprocessing import HOST, Preprocessor, line_directive
@@ -63,7 +65,10 @@ _PROGRAM_FLAGS = (
     "-ftrivial-auto-var-init=zero",  # so that a run repeats even if it reads a variable that it never set
     "-Wno-c++11-narrowing",
     "-Wno-date-time",
+    *("-Wno-unknown-warning-option", "-Wno-missing-template-arg-list-after-template-kw"),  # as an older clang
     "-ftemplate-backtrace-limit=0",
+    "-ferror-limit=0",
+    *lacking.FLAGS,
 )
 # The same for every link: zig spends minutes on a C++ library for each new choice of these.
 LINK_FLAGS = ("-O2", "-g", "-fPIC", "-pthread")
@@ -227,11 +232,10 @@ class _Build:
         """It also has the launchers, since only here are the kernels sure to be seen."""
         text, kernels = rewrite(self._preprocessor.text(kind, file), keeps_main=not self._entry)
         text += line_directive("main") + added
-        text += "".join(
-            launcher(kernel.name) for kernel in kernels if kernel.name in self._preprocessor.named
-        )
+        text += "".join(launcher(x.name, x.symbol) for x in kernels if x.name in self._preprocessor.named)
         if self._entry and self._entry[0] == file:
-            kernel = self._kernel or self._entry[1].name
+            name, symbol = self._entry[1].name, self._entry[1].symbol
+            kernel = re.sub(rf"\b{name}\b(?!::)", symbol, self._kernel or name, count=1)
             text += f"int main() {{ return ascend_sim::LaunchOnce<{kernel}>({kernel}); }}\n"
         return self._translate(kind, file, text, *FRONT_END_FLAGS, "-Wno-unused")
 
@@ -261,8 +265,8 @@ class _Build:
             launchers = [x for x in module.definitions if x.startswith("ascend_sim_launch_") or x == "main"]
             shared = [name for name in module.kernels if not module.is_local(name)]
             # The host may see no more of a kernel than its declaration.
-            lacking = [x for x in launchers + shared if not any(x in host.definitions for host in hosts)]
-            if roots := [name for name in lacking if name != "main" or self._entry]:
+            absent = [x for x in launchers + shared if not any(x in host.definitions for host in hosts)]
+            if roots := [name for name in absent if name != "main" or self._entry]:
                 parts.append(host_part(module, unit, roots))
         paths = [self._scratch / f"{HOST}{place}.ll" for place in range(len(parts))]
         for path, part in zip(paths, parts, strict=True):
@@ -274,7 +278,9 @@ class _Build:
         warnings = {unit: self._warnings[kind, self._sources.files[unit]] for unit in modules}
         checks = Instrumentation(device_parts(kind, modules), warnings)
         paths = list(self._pool.map(partial(self._optimise, kind, checks), modules))
-        working = working_kernels(kind, map(Path.read_text, paths))
+        texts = [path.read_text() for path in paths]
+        refuse_lacking_calls(texts)
+        working = working_kernels(kind, texts)
         add_counting(paths)
         for path in paths:
             forward_accesses(path)

@@ -1,66 +1,75 @@
-"""Cuts a compiler's output down to its first error, and names what the simulator lacks."""
+"""Cuts a compiler's output down to its first error and all the names that the simulator lacks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ascend_sim.common.sites import Location
+from ascend_sim.cpp.building import lacking
 
 _MESSAGE = re.compile(
-    r"^(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?(?P<kind>error|note): (?P<text>.*)", re.MULTILINE
+    r"^(?P<file>.+?):(?P<line>\d+):\d+: (?:fatal )?(?P<kind>error|warning|note): (?P<text>.*)", re.MULTILINE
 )
+_DECLARED_AS_LACKING = re.compile(r"ascend-sim lacks '(\w+)'")
 _UNKNOWN = re.compile(
     r"'(?P<header>[^']+)' file not found"
     r"|(?:no (?:member|template|type) named|undeclared identifier|unknown type name) '(?P<name>\w+)'"
 )
+_MISFIT = re.compile(r"(?:no matching function for call to|address of overloaded function) '(\w+)'")
+_SUGGESTION = re.compile(r"; did you mean .*")
 _LONGEST_TEXT = 400
 
-# What each lacking API's headers and names look like.
-_LACKING = {
-    "is part of Ascend C's high-level API (Matmul, SoftMax and the like), which ascend-sim lacks": (
-        r"(lib|adv_api|highlevel_api)/.*|kernel_tiling/.*|tiling/.*tiling.*|matmul(_tiling)?|REGIST_MATMUL_OBJ"
-        r"|Matmul(Impl|Type|Config)?|TCubeTiling|(Simple|Log)?Soft[mM]ax\w*|(Layer|Rms|Batch|Group|Deep)Norm\w*"
-        r"|Sigmoid|Tanh|Gelu|FasterGelu|Silu|Swish|SwiGLU|Erf|Sin|Cos|Power|Log|Broad[cC]ast|TopK|Ascend(De|Anti)?[qQ]uant"
-        r"|CumSum|Hccl|Sort|Concat|Extract|GetSort(Len|Offset)"
-    ),
-    "belongs to Ascend 950, and ascend-sim models Atlas A2 and A3": (
-        r"(simt_api|reg_compute|micro_api)/.*|MicroAPI|Reg|Simt|Mutex\w*|__sim[dt]_\w+|__VEC_SCOPE__|asc_vf_call|VF_CALL"
-        r"|RegTensor|MaskReg|\w+C310|\w+Arch3510|LoadData2DMxParams\w*|Dn2NzParams|NdDma\w*|MmadMx|\w*(fp|float)[48]_e\w+|hifloat8_t"
-    ),
-    "comes from the vendor's operator build; choose a key with -D TILING_KEY_VAR=N": "TILING_KEY_VAR",
-    "is what GET_TILING_DATA reads; put REGISTER_TILING_DEFAULT before it": "RegisteredTiling",
-    "is part of CANN's graph, runtime-compilation or framework libraries, which ascend-sim lacks": (
-        r"(graph|ge|register|exe_graph|torch|torch_npu)/.*|acl/acl_(mdl|prof|rt_compile)\.h|acl(mdl|rtc|prof)\w+"
-    ),
-}
+
+class _Complaint(NamedTuple):
+    is_error: bool
+    text: str
+    lines: list[Location]  # the user's: where it is, and then the templates that led there
+    is_about_ours: bool  # it, or one of its notes, lies in the simulator's headers
 
 
 def explain_failure(output: str, own_folders: Sequence[str]) -> str:
     """`own_folders` hold the simulator's headers. An error in one is shown at the line that led there."""
-    messages = list(_MESSAGE.finditer(output))
-    errors = [place for place, message in enumerate(messages) if message["kind"] == "error"]
-    if not errors:
+    complaints = list(_complaints(output, tuple(own_folders)))
+    first = next((each for each in complaints if each.is_error), None)
+    if first is None:
         return "\n".join(output.strip().splitlines()[:3])
-    first, *notes = messages[errors[0] : errors[1] if len(errors) > 1 else None]
-    chain = [first, *(note for note in notes if "requested here" in note["text"])]
-    lines = [
-        Location(m["file"], int(m["line"])) for m in chain if not m["file"].startswith(tuple(own_folders))
-    ]
-    text = _lacking(first["text"]) or first["text"][:_LONGEST_TEXT]
-    if not lines:
-        return text
-    report = [f"{lines[0].shown}: {text}", f"  {lines[0].code}"]
-    if len(lines) > 1:
-        report.append(f"  via {lines[-1].shown}: {lines[-1].code}")
-    return "\n".join(report)
+    opening = _lacking(first) or first.text[:_LONGEST_TEXT]
+    report = list(lacking.listed([(opening, next(iter(first.lines), None))]))
+    if len(first.lines) > 1:
+        report.append(f"  via {first.lines[-1].shown}: {first.lines[-1].code}")
+    others = ((_lacking(each), next(iter(each.lines), None)) for each in complaints)
+    return "\n".join([*report, *lacking.listed(use for use in others if use[0] not in ("", opening))])
 
 
-def _lacking(error: str) -> str:
-    if not (unknown := _UNKNOWN.search(error)):
+def _complaints(output: str, own_folders: tuple[str, ...]) -> Iterator[_Complaint]:
+    groups: list[list[re.Match[str]]] = []
+    for message in _MESSAGE.finditer(output):
+        if message["kind"] != "note":
+            groups.append([message])
+        elif groups:
+            groups[-1].append(message)
+    for head, *notes in groups:
+        chain = [head, *(note for note in notes if "requested here" in note["text"])]
+        lines = [Location(x["file"], int(x["line"])) for x in chain if not x["file"].startswith(own_folders)]
+        is_about_ours = any(x["file"].startswith(own_folders) for x in (head, *notes))
+        yield _Complaint(head["kind"] == "error", head["text"], lines, is_about_ours)
+
+
+def _lacking(complaint: _Complaint) -> str:
+    """A sentence, if it is about a name that nothing defines."""
+    text = complaint.text
+    if declared := _DECLARED_AS_LACKING.search(text):
+        return lacking.refusal_of_call(declared[1])
+    if (misfit := _MISFIT.search(text)) and complaint.is_about_ours and lacking.reason_for(misfit[1]):
+        return lacking.refusal_of_call(misfit[1])
+    if not (unknown := _UNKNOWN.search(text)) or not complaint.is_error:
         return ""
     name = unknown["header"] or unknown["name"]
-    for sentence, pattern in _LACKING.items():
-        if re.fullmatch(pattern, name):
-            return f"{name} {sentence}"
-    if name.startswith("acl") or "namespace 'AscendC'" in error:
-        return f"{error}: it is misspelt, or not part of the API for Atlas A2 that ascend-sim has"
-    return ""
+    if reason := lacking.reason_for(name):
+        return f"{name} {reason}"
+    if re.search(r" in '(AscendC::|matmul::)?Matmul(Impl)?<", text):
+        return ""  # the class itself is named
+    if name.startswith("acl") or re.search(r" in (namespace )?'AscendC\b", text):
+        plain = _SUGGESTION.sub("", text)[:_LONGEST_TEXT]
+        return f"{plain}: it is misspelt, or not part of the API for Atlas A2 that ascend-sim has"
+    return text[:_LONGEST_TEXT]

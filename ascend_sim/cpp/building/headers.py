@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Any
 
 from ascend_sim.arch.a2.calls import WORK_OF_FAMILIES
+from ascend_sim.cpp.building import api_tilings, lacking
 from ascend_sim.cpp.building.declarations import Parameter, parse
 from ascend_sim.cpp.building.type_codes import codes_header
 from ascend_sim.instructions.calls import TABLE, Call, Enumeration, Struct
@@ -18,6 +19,8 @@ _SHORTHANDS = {
     r"\bScalar<(\w+)>": r"\1",
 }
 _MAY_TAKE_TRAITS = re.compile(r"template <typename T, bool is_set_mask = true> .*Scalar<T>")
+# The vendor takes the last of these by reference, which matters to a kernel that takes a call's address.
+_OVER_COUNT = re.compile(r"(\((?:Local<\w+> \w+, )+)(?:(Scalar<\w+>|U) (\w+), )?int32_t count\)")
 _PLAIN_TYPES = {bool: "bool", float: "float", int: "int32_t"}
 
 
@@ -36,8 +39,20 @@ def generated_headers() -> dict[str, str]:
     return {
         "ascend_sim/enums.h": "\n".join(["#pragma once", *enums, ""]),
         "ascend_sim/type_codes.h": codes_header(),
+        "ascend_sim/lacking_calls.h": lacking.calls_header(),
+        "kernel_tiling/kernel_tiling.h": tilings_header(),
         "ascend_sim/calls.h": "\n".join(["#pragma once", "namespace AscendC {", *rest, "}", ""]),
     }
+
+
+def tilings_header() -> str:
+    """The high-level API's tilings as plain structs."""
+    lines = ["#pragma once", "#include <cstdint>"]
+    for name, fields in api_tilings.STRUCTS.items():
+        members = " ".join(f"{kind} {field} = 0;" for kind, field in fields)
+        lines.append(f"namespace AscendC::tiling {{ struct alignas(8) {name} {{ {members} }}; }}")
+        lines.append(f"using AscendC::tiling::{name};")
+    return "\n".join([*lines, ""])
 
 
 def table_contents() -> list[str]:
@@ -165,6 +180,8 @@ def _work(entry: Call) -> str:
 
 def _forwarder(entry: Call, text: str) -> str:
     declared = parse(_spelled_out(text))
+    over_count = _OVER_COUNT.search(text)
+    referred = declared.parameters[-2 if over_count[2] else -1 :] if over_count else []
     given = [parameter for parameter in declared.parameters if not parameter.takes_result]
     keywords = [_keyword(parameter) for parameter in declared.template if parameter.name[0].islower()]
     arguments = ", ".join([f'"{entry.method.__name__}"', *keywords, *map(_argument, given)])
@@ -173,7 +190,8 @@ def _forwarder(entry: Call, text: str) -> str:
     returns = declared.result != "void"
     outputs = [parameter for parameter in declared.parameters if parameter.takes_result]
     statements = [
-        f"const auto* got = ascend_sim::Ask{sent}" if returns or outputs else f"ascend_sim::Tell{sent}"
+        *(f"const {each.type} {each.name} = {each.name}In;" for each in referred),
+        f"const auto* got = ascend_sim::Ask{sent}" if returns or outputs else f"ascend_sim::Tell{sent}",
     ]
     for place, output in enumerate(outputs, start=returns):
         statements.append(f"{output.name} = got[{place}].template As<{output.type.removesuffix('&')}>();")
@@ -182,6 +200,8 @@ def _forwarder(entry: Call, text: str) -> str:
 
     template = f"template <{declared.template_text}> " if declared.template_text else ""
     parameters = re.sub(r"\[[a-z]\w*\]", "[]", declared.parameters_text)  # a length that is a parameter
+    for each in referred:
+        parameters = parameters.replace(f"{each.type} {each.name}", f"const {each.type}& {each.name}In")
     head = f"{template}ASCEND_SIM_INLINE {declared.result} {declared.name}({parameters})"
     return f"{head} {{ {' '.join(statements)} }}"
 

@@ -26,6 +26,7 @@ ASCEND_SIM_INLINE uint32_t aclrtlaunch_{name}(uint32_t blocks, void* stream, con
     }
 
 
-def launcher(name: str) -> str:
+def launcher(name: str, symbol: str) -> str:
     """The definition that follows the kernel's own."""
-    return f"{_LAUNCHER.format(name)} {{ ascend_sim::LaunchNamed<{name}>({name}, blocks, stream, given); }}\n"
+    launch = f"ascend_sim::LaunchNamed<{symbol}>({symbol}, blocks, stream, given);"
+    return f"{_LAUNCHER.format(name)} {{ {launch} }}\n"

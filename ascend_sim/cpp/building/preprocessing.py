@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascend_sim.cpp.building import lookups
+from ascend_sim.cpp.building import lookups, stand_ins
 from ascend_sim.cpp.building.cache import Inputs, are_unchanged, digest
 from ascend_sim.cpp.building.compiler import INCLUDE, Compiler
 from ascend_sim.cpp.building.headers import generated_headers
@@ -33,10 +33,15 @@ class Preprocessor:
         self.lookups = lookups.Lookups([str(INCLUDE), str(scratch), *compiler.own_folders], sources.define)
         self.named = kernels_launched_by_name(sources.files)
         glue = {_GLUE: sources.glue.header} if sources.glue else {}
-        for name, text in (generated_headers() | launch_headers(self.named) | glue).items():
+        generated = generated_headers() | launch_headers(self.named) | glue
+        headers = {name: line_directive(name) + text for name, text in generated.items()}
+        locate = sources.glue.locate if sources.glue else None
+        headers.update(stand_ins.stand_ins(sources.files, (INCLUDE, *sources.include), generated, locate))
+        (scratch / stand_ins.FOLDER).mkdir(parents=True)
+        for name, text in headers.items():
             path = scratch / name
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(line_directive(name) + text)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, errors="surrogateescape")
 
     def text(self, side: str, file: str) -> str:
         if (side, file) not in self._texts:
@@ -72,6 +77,7 @@ class Preprocessor:
             *["-DASCEND_SIM_HOST_BUILD"] * (side == HOST),
             *(f"-D{macro}" for macro in sources.define),
             *(f"-I{path}" for path in (INCLUDE, self._scratch, *sources.include, INCLUDE / "aclnn")),
+            f"-I{self._scratch / stand_ins.FOLDER}",
             *("-include", ours / "prelude.h"),
             *("-include", ours / "named_launch.h") * bool(self.named),
             *("-include", self._scratch / _GLUE) * bool(sources.glue),

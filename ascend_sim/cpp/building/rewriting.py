@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ascend_sim.cpp.building.casts import unfolded_casts
 from ascend_sim.cpp.building.declarations import parameters_in
 from ascend_sim.cpp.building.older_clang import retyped_packs
-from ascend_sim.cpp.building.tiling_keys import other_keys_branches
+from ascend_sim.cpp.building.tiling_keys import is_own_key, other_keys_branches
+from ascend_sim.cpp.building.tiling_structs import chosen_structs
 from ascend_sim.cpp.building.type_codes import restored_codes
 
 # A kernel's cores for each block, as (cubes, vectors). Without a word on it, the build works them out.
@@ -27,13 +28,16 @@ _NOT_CODE = re.compile(
 )
 _SIDES = re.compile(
     r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|(?:(?<=inline)|(?<=__global__))\s*\[(?:aicore|host)\]"
+    r"|\[aicore\](?=\s*[\w~])"  # no word follows an index
 )
 _DEVICE_WORD = re.compile(r"\b__(?:aicore|host)__\b")
-_DEVICE_FUNCTION = re.compile(r"\b__aicore__\b|(?<=inline)\s*\[aicore\]")
+_DEVICE_FUNCTION = re.compile(r"\b__aicore__\b|(?<=inline)\s*\[aicore\]|\[aicore\](?=\s*[\w~])")
 _NEEDED_BY_HOST = re.compile(r"\b(?:__global__|__host__|constexpr|auto)\b")
 _GLOBAL = re.compile(r"__global__\b")
 _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
-_TASK_TYPE = re.compile(r"KERNEL_TASK_TYPE_(OF_KEY|DEFAULT)\s*\(\s*(\w+)\s*\)")
+_TASK_TYPE = re.compile(
+    r"KERNEL_TASK_TYPE_(?:DEFAULT\s*\(|IF\((?P<own>[^,]*),(?P<key>[^,]*),)\s*(?P<type>[\w:]+)\s*\)"
+)
 _WORKSPACE_WORD = re.compile(r"__kfc_workspace__\b(?=[^,)]*?(\w+)\s*[,)])")
 _MAIN = re.compile(r"^\s*int(?:32_t)?\s+(main)\s*\(", re.MULTILINE)
 _IN_LIBRARY = re.compile(r'\d+ "[^"]*/(?:ziglang|c\+\+)/[^"]*"[ \d]* 3\b')
@@ -50,6 +54,7 @@ class Definition(NamedTuple):
     name: str
     parameters: list[str]
     cores: tuple[int, int]
+    symbol: str  # its name once it is rewritten
 
 
 class Rewritten(NamedTuple):
@@ -65,6 +70,7 @@ class _Edit(NamedTuple):
 
 def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Rewritten:
     """For the host, a kernel loses its body. A `main` that is not kept gets another name."""
+    whole = text
     text, library = _without_library(text)
     text = _edited(text, list(map(_Edit._make, other_keys_branches(_code_of(text)))))
     code = _code_of(text)
@@ -74,12 +80,19 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
         for found in pattern.finditer(code)
     ]
     edits += map(_Edit._make, [*retyped_packs(code), *restored_codes(code), *unfolded_casts(text, code)])
+    edits += map(_Edit._make, chosen_structs(text, code))
     edits += [_Edit(*found.span(), "__attribute__((noinline, used))") for found in _GLOBAL.finditer(code)]
-    kernels = []
-    for head, body in _kernel_bodies(code):
-        cubes, vectors = _cores_of(head, code[body])
-        kernels.append(_definition(head, (cubes, vectors)))
-        probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, __func__, {cubes}, {vectors})) return;"
+    kernels, bodies = [], list(_kernel_bodies(code))
+    for head, body in bodies:
+        # The only kernel of a file may state its cores anywhere in it.
+        cubes, vectors = _cores_of(head, code[body], *[code] * (len(bodies) == 1))
+        kernel = _definition(head, (cubes, vectors))
+        if _is_c_function(kernel.name, whole):
+            kernel = kernel._replace(symbol=f"{kernel.name}_kernel")
+            edits += _renamings(code, kernel)
+        kernels.append(kernel)
+        name = "__func__" if kernel.symbol == kernel.name else f'"{kernel.name}"'
+        probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, {name}, {cubes}, {vectors})) return;"
         if for_host:
             edits.append(_Edit(body.start + 1, body.stop - 1, probe))
         else:
@@ -90,8 +103,26 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
     return Rewritten(_with_library(_edited(text, edits), library), kernels)
 
 
+def _is_c_function(name: str, text: str) -> bool:
+    """A kernel takes its operator's name, such as fmax. The device has no C library to clash with."""
+    return bool(re.search(rf"extern [\w *]+\b{name} \([^()]*__", text))
+
+
+def _renamings(code: str, kernel: Definition) -> Iterator[_Edit]:
+    """Of its declarations and its launches."""
+    declared = rf"__global__\b[^;{{]*?\b({kernel.name})\s*[(<]"
+    launched = rf"\b({kernel.name})\s*(?:<[^;]*?>\s*)?<<<"
+    for pattern in (declared, launched):
+        yield from (_Edit(*found.span(1), kernel.symbol) for found in re.finditer(pattern, code))
+
+
+def users_code(text: str) -> str:
+    """Without the C++ library, directives and literals."""
+    return _code_of(_without_library(text)[0])
+
+
 def kernels_in(text: str) -> list[Definition]:
-    return [_definition(head, UNSTATED) for head, _ in _kernel_bodies(_code_of(_without_library(text)[0]))]
+    return [_definition(head, UNSTATED) for head, _ in _kernel_bodies(users_code(text))]
 
 
 def with_first_statement(text: str, kernel: str, statement: str) -> str:
@@ -157,7 +188,8 @@ def _definition(head: str, cores: tuple[int, int]) -> Definition:
     end = head.rindex(")")
     start = next(at for at in range(end, -1, -1) if head.count("(", at, end) > head.count(")", at, end))
     parameters = [each.name for each in parameters_in(head[start + 1 : end]) if each.name != "void"]
-    return Definition(re.findall(r"(\w+)\s*(?:<.*>\s*)?$", head[:start])[0], parameters, cores)
+    name = re.findall(r"(\w+)\s*(?:<.*>\s*)?$", head[:start])[0]
+    return Definition(name, parameters, cores, name)
 
 
 def _workspace_setting(head: str) -> str:
@@ -166,11 +198,13 @@ def _workspace_setting(head: str) -> str:
     return f"if ({marked[1]}) ::AscendC::SetSysWorkspace((uint8_t*){marked[1]});" if marked else ""
 
 
-def _cores_of(head: str, body: str) -> tuple[int, int]:
+def _cores_of(head: str, *places: str) -> tuple[int, int]:
     if word := _KERNEL_WORD.search(head):
         return {"__vector__": (0, 1), "__cube__": (1, 0)}.get(word[0]) or (int(word[1]), int(word[2]))
-    stated = dict(reversed(_TASK_TYPE.findall(body)))
-    return _TASK_TYPES.get(stated.get("OF_KEY") or stated.get("DEFAULT", ""), UNSTATED)
+    stated = [found for place in places for found in _TASK_TYPE.finditer(place)]
+    of_key = [found for found in stated if found["key"] and is_own_key(found["own"], found["key"])]
+    chosen = of_key or [found for found in stated if not found["key"]]
+    return _TASK_TYPES.get(chosen[0]["type"].rpartition(":")[2], UNSTATED) if chosen else UNSTATED
 
 
 def _body_after(code: str, start: int) -> slice | None:

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from ascend_sim.common.errors import UsageError
@@ -14,6 +15,9 @@ class Glue(Protocol):
     @property
     def header(self) -> str:
         """C++ that comes before the kernel's file."""
+
+    def locate(self, includer: Path, name: str) -> Path | None:
+        """A header that is on no search path, if the vendor's build would have put it within reach."""
 
     def adapt(self, text: str) -> str:
         """The preprocessed text as it is to be built."""

@@ -1,5 +1,5 @@
 // Ascend C's basic API for Atlas A2 and A3. Every call forwards to the simulator, which alone knows
-// what it does, costs and may not do. enums.h, calls.h and type_codes.h are generated.
+// what it does, costs and may not do. The headers that are not in this folder are generated.
 #pragma once
 
 #include <cassert>
@@ -15,6 +15,11 @@
 #include "ascend_sim/other_chips.h"
 #include "ascend_sim/queues.h"
 #include "ascend_sim/workspace.h"
+#include "ascend_sim/tiling.h"
+#include "ascend_sim/sorting.h"
+#include "ascend_sim/internals.h"
+#include "ascend_sim/high_level.h"
 #include "ascend_sim/printing.h"
 #include "ascend_sim/intrinsics.h"
+#include "ascend_sim/scalar_intrinsics.h"
 #include "ascend_sim/type_codes.h"

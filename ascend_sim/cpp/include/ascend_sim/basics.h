@@ -1,4 +1,4 @@
-// The constants, traits and who-am-I calls of Ascend C, which need no word with the simulator.
+// The traits and who-am-I calls of Ascend C, which need no word with the simulator.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include "ascend_sim/constants.h"
 #include "ascend_sim/enums.h"
 #include "ascend_sim/launch.h"
 #include "ascend_sim/printing.h"
@@ -17,24 +18,6 @@ namespace AscendC {
 constexpr int32_t MIX = 0;
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
-
-constexpr uint16_t ONE_BLK_SIZE = 32;
-constexpr uint16_t ONE_BLOCK_SIZE = 32;
-constexpr uint16_t DEFAULT_C0_SIZE = 32;
-constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
-constexpr int32_t BLOCK_CUBE = 16;
-constexpr int32_t DEFAULT_BLK_NUM = 8;
-constexpr int32_t DEFAULT_BLK_STRIDE = 1;
-constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
-constexpr uint8_t MAX_REPEAT_TIMES = 255;
-constexpr int32_t DEFAULT_BLOCK_SIZE = 256;
-constexpr int32_t K_MAX_DIM = 8;
-constexpr int32_t CUBE_MAX_SIZE = 256;
-constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
-constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
-constexpr uint32_t ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
-constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
-constexpr uint64_t FULL_MASK = ~uint64_t{0};
 
 using TEventID = int8_t;
 using TTagType = int32_t;
@@ -71,6 +54,13 @@ using Conditional = std::conditional<condition, T, U>;
 template <typename T, typename... Allowed>
 constexpr bool SupportType() { return (std::is_same_v<T, Allowed> || ...); }
 
+template <typename T, int... sizes>
+constexpr bool SupportBytes() { return ((sizeof(T) == sizes) || ...); }
+template <auto value, auto... allowed>
+constexpr bool SupportEnum() { return ((value == allowed) || ...); }
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+
 namespace Std {
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::false_type, std::true_type;
 using std::integral_constant, std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v;
@@ -78,6 +68,18 @@ using std::is_same, std::is_same_v, std::index_sequence, std::make_index_sequenc
 using std::get, std::make_tuple, std::tuple, std::tuple_size, std::tuple_size_v;
 using std::bool_constant, std::is_integral, std::is_integral_v, std::is_floating_point, std::is_floating_point_v;
 using std::remove_cv_t, std::remove_reference_t, std::tuple_element, std::tie, std::forward, std::move, std::declval;
+using std::decay, std::decay_t, std::remove_cv, std::remove_reference, std::remove_const, std::remove_const_t;
+using std::remove_pointer, std::remove_pointer_t, std::is_pointer, std::is_pointer_v, std::is_reference, std::is_reference_v;
+using std::is_void, std::is_void_v, std::is_const, std::is_const_v, std::is_array, std::is_array_v, std::is_class, std::is_class_v;
+using std::add_const_t, std::add_pointer_t, std::forward_as_tuple, std::ignore, std::integer_sequence, std::make_integer_sequence;
+template <typename T>
+using remove_cvref_t = std::remove_cv_t<std::remove_reference_t<T>>;
+template <typename T, typename... Allowed>
+constexpr bool is_one_of_v = (std::is_same_v<T, Allowed> || ...);
+template <typename T, typename U>
+constexpr auto ceil_division(const T& number, const U& divisor) { return (number + divisor - 1) / divisor; }
+template <typename T, typename U>
+constexpr auto ceil_align(const T& number, const U& unit) { return ceil_division(number, unit) * unit; }
 template <size_t number>
 using Int = std::integral_constant<size_t, number>;
 template <typename T>
@@ -93,6 +95,7 @@ constexpr T max(const T& a, const U& b) { return a < b ? b : a; }
 constexpr int32_t CeilDivision(int32_t number, int32_t divisor) { return divisor ? (number + divisor - 1) / divisor : 0; }
 constexpr uint32_t DivCeil(uint32_t number, uint32_t divisor) { return (number + divisor - 1) / divisor; }
 constexpr uint32_t Ceil(uint32_t number, uint32_t divisor) { return DivCeil(number, divisor); }
+constexpr uint32_t ConstCeil(uint32_t number, uint32_t divisor) { return DivCeil(number, divisor); }
 constexpr uint32_t AlignUp(uint32_t number, uint32_t unit) { return DivCeil(number, unit) * unit; }
 
 inline int64_t GetBlockIdx() { return ascend_sim::where.blockIdx; }

@@ -1,6 +1,11 @@
 // What the vendor's build does on each core before an operator's kernel starts.
 #pragma once
 
+#define ASCENDC_TPL_KERNEL 1
+#ifndef DETERMINISTIC_MODE
+#define DETERMINISTIC_MODE 0
+#endif
+
 #include "kernel_operator.h"
 
 namespace ascend_sim {

@@ -4,7 +4,16 @@
 
 #include "ascend_sim/tensors.h"
 
+// Their tensors hold bytes here.
+using fp8_e5m2_t = uint8_t;
+using fp8_e4m3fn_t = uint8_t;
+using fp8_e8m0_t = uint8_t;
+using fp4x2_e2m1_t = uint8_t;
+using fp4x2_e1m2_t = uint8_t;
+
 namespace AscendC {
+
+using ::fp8_e8m0_t;
 
 struct LoadData2DParamsV2 {
     uint32_t mStartPosition = 0;

@@ -30,9 +30,12 @@
 #define __inout_pipe__(...)
 #define __schedmode__(mode)
 #define __forceinline__ inline
+#define __force_inline__ inline
+#define __sync_alias__
 #define __BLOCK_LOCAL__ thread_local  // each core runs on a thread of its own
 #define __block_local__ thread_local
 #define GM_ADDR __gm__ uint8_t*
+#define __bf16 bfloat16_t
 
 // `__global__`, `__aicore__`, `__host__`, `__vector__`, `__cube__`, `__mix__`, `__kfc_workspace__` and `<<<>>>` pass
 // through the preprocessor as they are, and building/rewriting.py then turns them into standard C++.

@@ -82,8 +82,6 @@ private:
 
 namespace AscendC {
 
-using TBufHandle = uint8_t*;
-
 enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
 
 class TPipe;
@@ -153,6 +151,7 @@ public:
     ASCEND_SIM_INLINE LocalTensor<T> DeQue() { return Tensor<T>(POSITION, "de_que", from, to); }
     template <typename T>
     ASCEND_SIM_INLINE void DeQue(LocalTensor<T>& tensor) { Do("de_que", tensor); }
+    ASCEND_SIM_INLINE TBufHandle DeQue() { return DeQue<uint8_t>().GetBufferHandle(); }
 
     ASCEND_SIM_INLINE bool VacantInQue() { return Query<bool>("vacant_in_que"); }
     ASCEND_SIM_INLINE bool HasTensorInQue() { return Query<bool>("has_tensor_in_que"); }
@@ -197,6 +196,15 @@ public:
     }
     template <typename T>
     ASCEND_SIM_INLINE LocalTensor<T> AllocTensor() { return Get<T>(); }
+    ASCEND_SIM_INLINE TBuffAddr GetBufferAddr(TBufHandle) { return Get<uint8_t>().address_; }
+
+    // It takes a queue's calls, and as on the chip they order nothing.
+    template <typename T>
+    ASCEND_SIM_INLINE void EnQue(const LocalTensor<T>&) {}
+    template <typename T>
+    ASCEND_SIM_INLINE LocalTensor<T> DeQue() { return Get<T>(); }
+    template <typename T>
+    ASCEND_SIM_INLINE void FreeTensor(const LocalTensor<T>&) {}
 };
 
 template <TPosition position, uint32_t bufferCount = 4>
@@ -220,8 +228,7 @@ public:
 
 }  // namespace AscendC
 
-// Makes a class a pool that deals out its bytes by a rule of its own. The simulator keeps the buffers'
-// records, so a handle to one is only a token.
+// Makes a class a pool that deals out its bytes by a rule of its own.
 #define EXTERN_IMPL_BUFPOOL(Pool, position, bufferCount)                               \
 public:                                                                                \
     static constexpr AscendC::TPosition poolPos = position;                            \

@@ -61,6 +61,9 @@ namespace AscendC {
 
 enum class CacheRwMode { READ = 1, WRITE, RW };
 
+// The simulator keeps the buffers' records, so a handle to one is only a token.
+using TBufHandle = uint8_t*;
+
 struct TBuffAddr {
     uint32_t dataLen = 0;  // in bytes
     uint32_t bufferAddr = 0;
@@ -129,6 +132,8 @@ public:
     uint32_t GetLength() const { return address_.dataLen; }
     void SetSize(uint32_t count) { address_.dataLen = ascend_sim::BytesOf<T>(count); }
     void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+    void InitBuffer(uint32_t address, uint32_t count) { address_ = {uint32_t(ascend_sim::BytesOf<T>(count)), address, address_.logicPos}; }
+    TBufHandle GetBufferHandle() const { return reinterpret_cast<TBufHandle>(uintptr_t(address_.bufferNumber)); }
     void SetAddr(const TBuffAddr& address) { address_ = address; }
 
     // A tag belongs to the buffer, so it travels through a queue.

@@ -1,4 +1,4 @@
-// The system's workspace, the barrier between groups of cores that lives in one, and a kernel's tiling.
+// The system's workspace, and the barrier between groups of cores that lives in one.
 #pragma once
 
 #include "ascend_sim/queues.h"
@@ -31,14 +31,3 @@ public:
 };
 
 }  // namespace AscendC
-
-// The vendor's operator build defines these for each kernel, and builds it once for each key. Here the key is
-// given as -D TILING_KEY_VAR=N, and the tiling is read from GM through its plain pointer.
-constexpr uint64_t ascend_sim_key = 0;  // it marks each test for building/tiling_keys.py
-#define TILING_KEY_IS(key) (ascend_sim_key + TILING_KEY_VAR == (key))
-#define KERNEL_TASK_TYPE(key, type) if (TILING_KEY_IS(key)) { KERNEL_TASK_TYPE_OF_KEY(type); }
-#define REGISTER_TILING_DEFAULT(Tiling) using RegisteredTiling = Tiling
-#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(RegisteredTiling, name, address)
-#define GET_TILING_DATA_WITH_STRUCT(Tiling, name, address) Tiling name = *reinterpret_cast<const Tiling*>(address)
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Tiling, name, address) Tiling* name = reinterpret_cast<Tiling*>(address)
-#define GET_TILING_DATA_MEMBER(Tiling, member, name, address) const auto& name = reinterpret_cast<const Tiling*>(address)->member

@@ -110,6 +110,7 @@ __aicore__ void Intrinsics(GM_ADDR x, GM_ADDR y, bool orders)
     barrier(), vconv_f162f32(a, narrow, 1, 1, 1, 8, 4);
     barrier(), vcadd(b, a, 1, 1, 1, 8, false);
     barrier(), vcmax(b + 1, a, 1, 1, 1, 8, ONLY_VALUE);
+    set_vector_mask(~0ull, ~0ull);
     pipe_barrier(PIPE_ALL);
     copy_ubuf_to_gm(y, a, 0, 1, COUNT / 8 - 1, 0, 0);
     copy_ubuf_to_gm_align_b32(y + 4 * (COUNT - 8), b, 0, 1, 32, 0, 0, 0, 0);
