@@ -1,7 +1,8 @@
 """Follows bytes that were never written. They are a fault only if they reach a result.
 
 Each byte has a mark: 0 if it is defined, FRESH if nothing has written it, and otherwise the number
-of the read through which undefined data first came in.
+of the read through which undefined data first came in. The lowest numbers, which any other outweighs,
+are for loads that fill their rows up with something else than the pad value that they were given.
 """
 
 from collections import defaultdict
@@ -24,6 +25,7 @@ from ascend_sim.layout.tensor import Tensor
 
 FRESH = POISON
 _GM = Space.GM
+_MOST_FILLINGS = 16
 _MOST_REMEMBERED = 50_000
 _MOST_SIFTED = 256  # beyond this, looking at regions again is quicker than finding those that a write spoils
 _MOST_OPS_REMEMBERED = 500
@@ -47,13 +49,22 @@ class Source(NamedTuple):
         )
 
 
+class Filling(NamedTuple):
+    """The end of each row of a load whose pad value the chip ignores."""
+
+    core: str
+    location: Location
+    size: int
+
+
 class Marks:
     """GM's marks, which last from launch to launch."""
 
     def __init__(self, values: GlobalMemory) -> None:
         self.gm = GlobalMemory(values.line_bytes)
-        self.sources: list[Source] = []
+        self.sources: dict[int, Source | Filling] = {}
         self._numbers: dict[tuple[Site, str], int] = {}
+        self._fillings: dict[Site, int] = {}
 
     def define(self, tensor: Tensor) -> None:
         """The host has written these elements."""
@@ -67,11 +78,15 @@ class Marks:
             ]
             is_atomic = bool(op.template.atomic) and read in op.writes
             span = (int(addresses.min()), int(addresses.max()) + 1)
-            self.sources.append(
-                Source(core.name, op.name, op.site.location, str(read.allocation), span, is_atomic)
-            )
-            self._numbers[key] = min(len(self.sources), FRESH - 1)
+            source = Source(core.name, op.name, op.site.location, str(read.allocation), span, is_atomic)
+            self._numbers[key] = min(_MOST_FILLINGS + len(self._numbers) + 1, FRESH - 1)
+            self.sources.setdefault(self._numbers[key], source)
         return self._numbers[key]
+
+    def number_of_filling(self, core: CoreId, op: Op, size: int) -> int:
+        number = self._fillings.setdefault(op.site, min(len(self._fillings) + 1, _MOST_FILLINGS))
+        self.sources.setdefault(number, Filling(core.name, op.site.location, size))
+        return number
 
     def is_untouched(self, tensor: Tensor) -> bool:
         return bool((tensor.footprint().view(self.gm[tensor.allocation]) == FRESH).all())
@@ -100,7 +115,7 @@ class Marks:
                 found = Diagnostic("uninitialised", message, at, remedy, buffer=str(tensor.allocation))
                 findings.add(found, variant=None if at else name)
             else:
-                findings.add(reached(self.sources[mark - 1], elements))
+                findings.add(reached(self.sources[int(mark)], elements))
 
     def check_copied_out(self, copied: Tensor, at: Location, findings: Findings) -> None:
         """A host copies whole buffers, padding and all, so bytes that nothing wrote are no fault here.
@@ -114,7 +129,7 @@ class Marks:
             (hit,) = np.nonzero(marks == mark)
             first, end = copied.address + hit[0], copied.address + hit[-1] + 1
             result = f"{len(hit)} bytes that the host copies from {copied.allocation}, within {first}..{end}"
-            found = reached(self.sources[mark - 1], result, at)
+            found = reached(self.sources[int(mark)], result, at)
             block_starts = (copied.address + hit) // BLOCK_BYTES * BLOCK_BYTES
             if not self.gm[copied.allocation][block_starts].any():
                 found.severity = "warning"
@@ -122,7 +137,14 @@ class Marks:
             findings.add(found)
 
 
-def reached(source: Source, result: str, *more: Location) -> Diagnostic:
+def reached(source: Source | Filling, result: str, *more: Location) -> Diagnostic:
+    if isinstance(source, Filling):
+        message = (
+            "with no left or right padding the chip ignores the pad value, and fills the last "
+            f"{source.size} bytes of each row with the row's first element; they reach {result}"
+        )
+        remedy, locations = "ask for at least one element of right padding", (source.location, *more)
+        return Diagnostic("ignored_parameter", message, locations, remedy, "warning", cores=[source.core])
     if source.buffer == Space.L0C and source.op_name == "MMAD":
         remedy = "give the first mmad init=True"
     elif source.is_atomic:
@@ -166,7 +188,7 @@ class UninitialisedCheck:
                     suspect.append(read)
                 else:
                     defined.add(read)
-        if suspect:
+        if suspect or op.instruction.unasked_filling:
             self._spread(core, op, suspect, values)
             return
         for write in op.writes:
@@ -188,7 +210,7 @@ class UninitialisedCheck:
             seen = read.view(bytes_of(read.allocation))
             if mark := int(seen.max()):
                 mark = self._marks.number(core, op, read, seen == FRESH) if mark == FRESH else mark
-                source = self._marks.sources[mark - 1]
+                source = self._marks.sources[mark]
                 found = reached(source, "the scalar unit", op.site.location)
                 inside = seen[: max(0, read.allocation.size - read.start)]
                 if read.allocation.padding and not read.dims and not inside.any():
@@ -228,6 +250,10 @@ class UninitialisedCheck:
         op.spread(memory, values)
         for seen, fresh in borrowed:
             seen[fresh] = FRESH
+        if filling := op.instruction.unasked_filling:
+            filled = filling.at(op.tensors[0].allocation, op.tensors[0].address)
+            seen = filled.view(memory[filled.allocation])
+            np.maximum(seen, self._marks.number_of_filling(core, op, filling.run), out=seen)
         for write in writes:
             defined = self._defined_in(core, write.allocation)
             if len(defined) > _MOST_SIFTED:

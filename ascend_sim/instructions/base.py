@@ -107,6 +107,8 @@ class Instruction:
         @property
         def has_stray_reads(self) -> bool: ...
         @property
+        def unasked_filling(self) -> Span | None: ...
+        @property
         def only_moves(self) -> bool: ...
         @property
         def prepared_operands(self) -> Mapping[int, Hashable]: ...
@@ -121,6 +123,7 @@ class Instruction:
         most_spilled = 0  # bytes at the end of its write that may be padding, for the next load to replace
         bypasses_cache = False  # a scalar access that goes straight to GM
         has_stray_reads = False
+        unasked_filling = None  # bytes of its first operand that do not get the pad value that the call gives
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait
         # By the place of each input that goes through `prepare`, the fields that this looks at.
         prepared_operands = MappingProxyType({})

@@ -30,6 +30,24 @@ def test_a_group_with_k_0_leaves_its_output_unwritten():
     assert_silent(run([16, 5, 32]))
 
 
+def test_a_pad_value_that_the_chip_ignores_matters_only_if_the_filling_is_used():
+    def run(summed):
+        async def aiv(core, gm):
+            row, total = core.ub.alloc(24, float32), core.ub.alloc(8, float32)
+            core.data_copy_pad(row, gm.x, 13, value=0)  # here
+            core.signal(HardEvent.MTE2_V)
+            core.whole_reduce_sum(total, row, summed, 1, 1, 1, 8)
+            core.signal(HardEvent.V_MTE3)
+            core.data_copy_pad(gm.out, total, 1)
+
+        return run_adhoc(aiv=aiv, outputs={"out": (1, float32)})
+
+    assert_silent(run(13))
+    assert_reported(run(16), "ignored_parameter", says=["last 12 bytes", "output 'out'"], severity="warning")
+    # The filling does not hide bytes that nothing wrote.
+    assert [(found.kind, found.severity) for found in run(24).diagnostics] == [("uninitialised", "error")]
+
+
 def test_an_atomic_add_on_fresh_gm():
     def run(clears):
         async def aiv(core, gm):

@@ -23,7 +23,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction, Timing
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.footprint import Bytes, Operand, reads, updates, writes
+from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, span, updates, writes
 from ascend_sim.instructions.marks import as_elements, element_marks
 from ascend_sim.instructions.requests import Rows
 from ascend_sim.instructions.rules import illegal, require_field
@@ -220,6 +220,7 @@ class PaddedLoad(_Bursts):
     left: int  # in bytes
     right: int
     padding: int | None  # the pad register's bits; with no padding the filling repeats the first element
+    gives_value: bool  # the call has a pad value
 
     @cached_property
     def taken(self) -> Rows:
@@ -230,6 +231,13 @@ class PaddedLoad(_Bursts):
     def placed(self) -> Rows:
         filled = round_up(self.left + self.bursts.block_len + self.right, BLOCK_BYTES)
         return Rows(self.bursts.block_count, filled, filled + self.bursts.dst_stride * BLOCK_BYTES)
+
+    @cached_property
+    def unasked_filling(self) -> Span | None:
+        count, filled, pitch = self.placed
+        if not self.gives_value or self.padding is not None or filled == self.taken.length:
+            return None
+        return span(filled - self.taken.length, (count, pitch), start=self.taken.length)
 
     def execute(self, dst: Bytes, src: Bytes) -> None:
         self._copy(dst, src, self.padding)

@@ -170,11 +170,5 @@ class DataCopyPadCalls(AtomicCalls):
         bits = None
         if left or right:
             bits = self._read_register(PAD_VALUE).as_bits_of(dtype) % 256**width
-        if padding.is_pad and bits is None and bursts.block_len % BLOCK_BYTES:
-            self._warn(
-                "ignored_parameter",
-                "with no left or right padding the chip ignores the pad value, and fills the last "
-                f"{-bursts.block_len % BLOCK_BYTES} bytes of each row with the row's first element",
-                "ask for at least one element of right padding",
-            )
-        self._issue(PaddedLoad(Space.GM, Space.UB, None, bursts, width, left, right, bits), dst, src)
+        load = PaddedLoad(Space.GM, Space.UB, None, bursts, width, left, right, bits, bool(padding.is_pad))
+        self._issue(load, dst, src)
