@@ -155,6 +155,17 @@ def cpp_runs() -> Iterator[Figure]:
     yield Figure("  its memory, tensors included", cpp.mib, unit="MiB")
 
 
+def operator_runs() -> Iterator[Figure]:
+    """After `cpp_runs`, so that the runner is built. Nothing of an operator's is."""
+
+    def command(rows: int) -> list[str]:
+        inputs = f"--input x=fp16:{rows}x256 --input gamma=fp16:256"
+        return [*ours("run"), str(EXAMPLES / "row_rms_norm"), *inputs.split()]
+
+    yield Figure("The operator row_rms_norm, with its first builds", cost_of(command(8)).seconds, 30)
+    yield Figure("  on another shape", min(cost_of(command(rows)) for rows in range(40, 45)).seconds, 1.5)
+
+
 def scalar_code() -> Iterator[Figure]:
     forms = {"ub": "UB", "gm": "GM"}
     costs = best_of(3, *([*ours("run"), SCALAR_LOOPS, "--", form] for form in forms))
@@ -199,7 +210,11 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = folder
         later = [] if args.quick else long_runs(args.sweep and Path(args.sweep))
         added = growth("1 Mi elements", f"vector_add {2**20}", f"vector_add {2**26}", 3, rounds=3)
-        cpp = chain(cpp_runs(), scalar_code()) if find_spec("ziglang") or "CXX" in os.environ else []
+        cpp = (
+            chain(cpp_runs(), operator_runs(), scalar_code())
+            if find_spec("ziglang") or "CXX" in os.environ
+            else []
+        )
         for figures in (short_runs(), added, against_peers(args.tilesim), cpp, later):
             for figure in figures:
                 print(figure, flush=True)
