@@ -1,5 +1,6 @@
 """Compiles an operator's host part, with the driver as its `main`, into a library that the runner loads."""
 
+import json
 import os
 import re
 import shutil
@@ -26,12 +27,13 @@ from ascend_sim.cpp.building.cache import (
 from ascend_sim.cpp.building.compiler import Compiler
 from ascend_sim.cpp.building.preprocessing import HOST
 from ascend_sim.operators.host_linking import demangled, refusing_source, undefined_symbols
-from ascend_sim.operators.host_sources import Library, is_for_other_chips
-from ascend_sim.operators.host_units import Units
+from ascend_sim.operators.host_sources import Library, is_for_other_chips, may_be_unused
+from ascend_sim.operators.host_units import Units, after_prelude
 from ascend_sim.operators.project import Project
 
 _OWN = Path(__file__).parent
 _DRIVER = _OWN / "driver" / "main.cpp"
+_LEFT_OUT = "left_out.json"
 _CLOCK_SLACK = 10  # seconds by which the time of a file may lag
 _DECLARED = re.compile(r'ascend_sim::AddOperator\("(\w+)"')
 
@@ -54,6 +56,15 @@ def build_host_part(project: Project) -> Built:
     return Built(runner, [folder / f"{HOST}.so"], {}, None, frozenset(), {})
 
 
+def why_left_out(built: Built, word: str) -> str:
+    """Lines on a source that has this word and does not compile, or nothing."""
+    errors = json.loads(built.libraries[0].with_name(_LEFT_OUT).read_text())
+    for source, error in errors.items():
+        if word in Path(source).read_text(errors="replace"):
+            return f"\n{os.path.basename(source)} may have it, and does not compile:\n{error}"
+    return ""
+
+
 class _HostBuild:
     def __init__(self, compiler: Compiler, project: Project, scratch: Path) -> None:
         self._compiler = compiler
@@ -63,6 +74,7 @@ class _HostBuild:
         self._named = set(map(Path, project.sources))
         self._texts: dict[Path, str] = {}
         self._objects: dict[Path, Path | None] = {}  # by source, with None for one that is left out
+        self._left_out: dict[str, str] = {}
         self._pool = ThreadPoolExecutor()
 
     def run(self) -> Path:
@@ -73,12 +85,14 @@ class _HostBuild:
             request = digest(self._compiler.identity, own_digest(), "driver")
             self._driver = self._pool.submit(cached, request, partial(_make_driver, self._compiler))
             self._add(sources)
-            for operator in _DECLARED.findall("".join(self._texts.values())):
+            for operator in _DECLARED.findall("".join(self._compiled())):
                 self._add_functions_of(operator)
             linked = self._link_with_definitions()
             inputs = self._units.lookups.fingerprints() | self._library.seen
             are_current = self._came_from(inputs, started)
-        folder = finished(self._scratch, digest(file_digest(linked)), partial(_keep, linked))
+        left_out = json.dumps(self._left_out, sort_keys=True)
+        version = digest(file_digest(linked), left_out)
+        folder = finished(self._scratch, version, partial(_keep, linked, left_out))
         note_inputs(folder, inputs, decide=are_current and self._units.lookups.are_complete)
         return folder
 
@@ -93,15 +107,19 @@ class _HostBuild:
         try:
             self._texts[source] = self._units.text(source)
             return self._units.object_of(self._texts[source])
-        except UsageError:
-            if source in self._named or not (may_fail or is_for_other_chips(source)):
+        except UsageError as error:
+            if source in self._named or not (may_fail or is_for_other_chips(source) or may_be_unused(source)):
                 raise
+            self._left_out[str(source)] = str(error)
             return None
+
+    def _compiled(self) -> list[str]:
+        return [after_prelude(self._texts[source]) for source, made in self._objects.items() if made]
 
     def _add_functions_of(self, operator: str) -> None:
         def has(function: str) -> bool:
             registered = re.compile(rf'\.\s*Set{function}\s*\(|V2\("{operator}"\)[^;]*\.\s*{function}\s*\(')
-            return any(registered.search(self._texts[x]) for x, made in self._objects.items() if made)
+            return any(map(registered.search, self._compiled()))
 
         if not has("Tiling") or not has("InferShape"):
             self._add(self._library.registering(operator, is_far=False), may_fail=has("Tiling"))
@@ -139,5 +157,6 @@ def _make_driver(compiler: Compiler, folder: Path) -> None:
     shutil.copy(units.object_of(units.text(_DRIVER)), folder / "main.o")
 
 
-def _keep(linked: Path, folder: Path) -> None:
+def _keep(linked: Path, left_out: str, folder: Path) -> None:
+    (folder / _LEFT_OUT).write_text(left_out)
     shutil.move(linked, folder)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ascend_sim.cpp.building.api_tilings import STRUCTS
 from ascend_sim.cpp.building.compiler import INCLUDE
+from ascend_sim.cpp.building.headers import tilings_header
 from ascend_sim.operators.data_types import host_header
 
 OWN_INCLUDE = Path(__file__).parent / "include"
@@ -25,7 +26,7 @@ _STAND_INS = {
     r"(external/)?graph/\w*(operator|graph)\w*\.h": "graph/operator.h",
     r"nlohmann/json\.hpp": "nlohmann/json.h",
     r"bits/stdc\+\+\.h|(acl|aclnn|aclnn_kernels|atvoss|base|exe_graph|experiment|external|ge|ge_common|graph"
-    r"|hccl|kernel_tiling|mmpa|op_common|opdev|platform|register|runtime|toolchain)/.*\.h": "",
+    r"|hccl|mmpa|op_common|opdev|platform|register|runtime|toolchain)/.*\.h": "",
 }
 
 # Each has a GetXxxMaxMinTmpSize, and most have a GetXxxTmpBufferFactorSize.
@@ -68,8 +69,13 @@ def including(path: Path) -> str:
 
 
 def write_generated_headers(folder: Path) -> None:
-    for name, text in {"codes.h": host_header(), "api_tilings.h": _api_tilings()}.items():
-        path = folder / "ascend_sim" / "operator" / name
+    headers = {
+        "ascend_sim/operator/codes.h": host_header(),
+        "ascend_sim/operator/api_tilings.h": _api_tilings(),
+        "kernel_tiling/kernel_tiling.h": tilings_header(),
+    }
+    for name, text in headers.items():
+        path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"#line 1 {json.dumps(str(OWN_INCLUDE / name), ensure_ascii=False)}\n{text}")
 

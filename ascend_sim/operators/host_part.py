@@ -15,6 +15,7 @@ from ascend_sim.cpp.running.link import Link, crash
 from ascend_sim.cpp.running.memory import SharedMemory
 from ascend_sim.cpp.running.process import Process
 from ascend_sim.hardware.soc import Soc
+from ascend_sim.operators.host_build import why_left_out
 from ascend_sim.operators.platform_facts import memory_size, platform_fact
 from ascend_sim.runtime.device import Device
 
@@ -89,6 +90,7 @@ class HostPart(HostCalls):
 
     def on_undefined(self, name: str) -> None:
         remedy = "if one of your files defines it, add that with --source FILE"
+        remedy += why_left_out(self._built, name.rpartition(":")[2])
         self.fail(f"calls {name}, which none of its sources defines", self._session.site.location, remedy)
 
     def on_thrown(self, what: str) -> None:

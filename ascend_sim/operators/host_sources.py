@@ -30,6 +30,13 @@ def is_for_other_chips(source: Path) -> bool:
     return bool(_OTHER_CHIPS_FILE.search(source.stem) or _OTHER_CHIPS_FOLDER.fullmatch(source.parent.name))
 
 
+def may_be_unused(source: Path) -> bool:
+    """A library takes inference only from files named for it, so another may never have compiled."""
+    text = source.read_text(errors="replace")
+    only_infers = "IMPL_OP" in text and not re.search(r"Tiling|TILING|OP_ADD", text)
+    return only_infers and "infershape" not in source.stem
+
+
 class Library:
     """The files in and around a project. `seen` has the fingerprint of all that an answer depended on."""
 
@@ -125,7 +132,7 @@ class Library:
                 yield from self._folders_in(path)
 
     def _neighbours(self, group: Path) -> list[Path]:
-        """A folder that changes nothing is not listed, as a project may lie among files that come and go."""
+        """Only projects count in its fingerprint, as they may lie among files that come and go."""
         found = sorted(path.parent for path in group.glob("*/op_host"))
         self.seen[f"{group}/*/op_host"] = file_digest(f"{group}/*/op_host")
         return [path for path in found if path != self._folder and self._is_trusted(path)]

@@ -32,6 +32,10 @@ _END_OF_PRELUDE = "struct AscendSimEndOfPrelude;\n"
 _DEPENDENCY = re.compile(r"(?:\\.|[^\s\\])+")
 
 
+def after_prelude(text: str) -> str:
+    return text.rpartition(_END_OF_PRELUDE)[2]
+
+
 class Units:
     def __init__(self, compiler: Compiler, project: Project, library: Library, scratch: Path) -> None:
         self._compiler = compiler

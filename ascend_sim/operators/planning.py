@@ -14,6 +14,7 @@ from ascend_sim.operators.call import Call, operand_names
 from ascend_sim.operators.columns import Column, matching_columns
 from ascend_sim.operators.data_types import FRACTAL_NZ, ND, code_of, dtype_of
 from ascend_sim.operators.definition import Port, Presence
+from ascend_sim.operators.host_build import why_left_out
 from ascend_sim.operators.host_part import HostPart
 from ascend_sim.operators.operands import Operand
 from ascend_sim.operators.tiling import Field, Tiling
@@ -50,6 +51,7 @@ def plan_call(built: Built, soc: Soc, call: Call) -> Plan:
     if not call.definition.has_tiling:
         raise UsageError(
             f"op_host/ registers no tiling function for {name}; add the file that does with --source FILE"
+            + why_left_out(built, "IMPL_OP_OPTILING")
         )
     planner = _Planner(built, soc, call)
     planner.run("plan", name)
@@ -87,6 +89,7 @@ class _Planner(HostPart):
                 return []
             raise UsageError(
                 f"{definition.name} has no InferShape, so it needs --shape {port.name}=TYPE:SHAPE"
+                + why_left_out(self._built, ".InferShape")
             )
         lists = (len(call.inputs[x.name]) for x in definition.inputs if x.presence is Presence.DYNAMIC)
         return [None] * (next(lists, 1) if port.presence is Presence.DYNAMIC else 1)

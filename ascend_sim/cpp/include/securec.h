@@ -65,6 +65,17 @@ inline errno_t strncpy_s(char* dest, size_t destMax, const char* src, size_t cou
 
 inline errno_t strcpy_s(char* dest, size_t destMax, const char* src) { return strncpy_s(dest, destMax, src, destMax); }
 
+inline errno_t strncat_s(char* dest, size_t destMax, const char* src, size_t count)
+{
+    if (const errno_t fault = ascend_sim::CheckDestination(dest, destMax)) return fault;
+    const size_t used = strnlen(dest, destMax);
+    const errno_t fault = used == destMax ? EINVAL_AND_RESET : strncpy_s(dest + used, destMax - used, src, count);
+    if (fault) *dest = 0;
+    return fault;
+}
+
+inline errno_t strcat_s(char* dest, size_t destMax, const char* src) { return strncat_s(dest, destMax, src, destMax); }
+
 // These return the length of the text, or -1 if it does not fit.
 inline int vsnprintf_s(char* dest, size_t destMax, size_t count, const char* format, va_list arguments)
 {

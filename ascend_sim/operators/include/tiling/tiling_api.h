@@ -3,6 +3,7 @@
 #pragma once
 
 #include "graph/tensor.h"
+#include "kernel_tiling/kernel_tiling.h"
 #include "register/tilingdata_base.h"
 
 #define ASCEND_SIM_LACKING(Name) \

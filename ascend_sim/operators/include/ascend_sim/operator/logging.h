@@ -33,7 +33,7 @@ inline void LogValues(int level, const char* format, va_list values)
     else Tell("log", names[level >= 0 && level <= DLOG_ERROR ? level : DLOG_INFO], static_cast<const char*>(text));
 }
 
-inline int Log(int level, const char* format, ...)
+inline int Log(int level, const char* format = "", ...)
 {
     va_list values;
     va_start(values, format);
@@ -44,4 +44,4 @@ inline int Log(int level, const char* format, ...)
 
 }  // namespace ascend_sim
 
-#define ASCEND_SIM_LOG(level, ...) do { if (ascend_sim::IsLogged(level)) ascend_sim::Log(level, __VA_ARGS__); } while (false)
+#define ASCEND_SIM_LOG(level, ...) do { if (ascend_sim::IsLogged(level)) ascend_sim::Log(level __VA_OPT__(,) __VA_ARGS__); } while (false)

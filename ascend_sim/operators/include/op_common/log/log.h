@@ -4,13 +4,9 @@
 #include "base/err_msg.h"
 #include "graph/utils/type_utils.h"
 #include "op_common/log/invalid_arguments.h"
+#include "toolchain/slog.h"
 
 constexpr int32_t OP_MODULE_ID = 63;
-
-extern "C" {
-int32_t CheckLogLevel(int32_t module, int32_t level);
-void DlogRecord(int32_t module, int32_t level, const char* format, ...);
-}
 
 namespace Ops::Base {
 

@@ -1,0 +1,1 @@
+#error "a hand-written aclnn layer is not the host part"
