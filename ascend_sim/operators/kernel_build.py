@@ -65,7 +65,8 @@ class _Glue:
         return _without_rivals(with_first_statement(text, kernel.name, start))
 
     def entry(self, text: str) -> str:
-        name, instance = self._kernel_in(text).name, instance_for(self.key, text)
+        # Qualified, so that `using namespace std` leaves a kernel such as `equal` unambiguous.
+        name, instance = f"::{self._kernel_in(text).name}", instance_for(self.key, text)
         return f"{name}<{', '.join(instance.arguments)}>" if instance else name
 
     def _kernel_in(self, text: str) -> KernelDefinition:

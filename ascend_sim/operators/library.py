@@ -16,7 +16,13 @@ _COMMON = ("common/op_kernel", "common/inc*/*kernel", "utils/inc*/*kernel")
 
 def locate(project: Path, includer: Path, name: str) -> Path | None:
     """The nearest file that the name would reach there."""
-    patterns = list(_patterns(includer, name))
+    folders = includer.resolve().parent.parts
+    inside = folders[len(folders) - folders[::-1].index("op_kernel") :] if "op_kernel" in folders else ()
+    # The common folder is on the search path, so a name may also start from there.
+    routes = dict.fromkeys(
+        os.path.normpath(os.path.join(*start, name)) for start in ((".own", *inside), ["common"])
+    )
+    patterns = [pattern for route in routes for pattern in _patterns(glob.escape(route))]
     for top in project.parents[:_LEVELS]:
         for pattern in patterns:
             if found := sorted(glob.glob(pattern, root_dir=top)):
@@ -26,16 +32,10 @@ def locate(project: Path, includer: Path, name: str) -> Path | None:
     return None
 
 
-def _patterns(includer: Path, name: str) -> Iterator[str]:
-    folders = includer.resolve().parent.parts
-    inside = folders[len(folders) - folders[::-1].index("op_kernel") :] if "op_kernel" in folders else ()
-    first, *rest = Path(glob.escape(os.path.normpath(os.path.join(".own", *inside, name)))).parts
-    if first == "..":
-        return
-    if first == ".own":
-        first, rest = "common", [glob.escape(name)]
-    tail = "/".join(rest)
-    if first == "common":
-        yield from (f"{folder}/{tail}" for folder in _COMMON)
-    if name.startswith("..") and tail:
-        yield from (f"{depth}{first}/op_kernel/{tail}" for depth in _DEPTHS)
+def _patterns(route: str) -> Iterator[str]:
+    """Where the source of a file may lie, by its path in that layout."""
+    folder, _, rest = route.partition("/")
+    if folder == "common":
+        yield from (f"{common}/{rest}" for common in _COMMON)
+    if rest and not folder.startswith("."):
+        yield from (f"{depth}{folder}/op_kernel/{rest}" for depth in _DEPTHS)

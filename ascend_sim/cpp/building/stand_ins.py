@@ -47,8 +47,9 @@ def stand_ins(
             places = [includer.parent] * bool(quoted) + list(map(Path, folders))
             found = next((place / name for place in places if os.path.isfile(place / name)), None)
             if not found and name not in made and _stays_inside(name):
-                found = locate(includer, name) if locate and quoted else None
-                if (target := str(found or _ours_for(name))) and not re.search(r'["\n]', target):
+                ours = "" if name.startswith("..") else _ours_for(name)
+                found = locate(includer, name) if locate and quoted and not ours else None
+                if (target := str(found or ours)) and not re.search(r'["\n]', target):
                     made.add(name)
                     yield os.path.normpath(f"{FOLDER}/{name}"), f'#include "{target}"\n'
             if found and (real := found.resolve()) not in seen:

@@ -41,7 +41,7 @@ struct AnyTensor {
 // A function of each element may also be a template's argument.
 #define ASCEND_SIM_LACKING_ELEMENTWISE(Name)                                                     \
     ASCEND_SIM_LACKING(Name)                                                                     \
-    template <typename T, typename... None>                                                      \
+    template <typename T, bool = false, typename... None>                                        \
     ASCEND_SIM_INLINE void Name(const LocalTensor<T>&, const LocalTensor<T>&, uint32_t, None...) ASCEND_SIM_REFUSED(Name)
 // The basic API has these names too, in other forms.
 #define ASCEND_SIM_LACKING_BY_PATTERN(Name)    \

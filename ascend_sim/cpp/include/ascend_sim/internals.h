@@ -52,6 +52,9 @@ private:
 union NotNumUnion { float f; uint32_t i; };
 union HalfUnion { half f; uint16_t i; };
 
+// It only keeps the compiler from moving calls past it, and here they never move.
+ASCEND_SIM_INLINE void Barrier() {}
+
 // The bits of a number, or the U that has them.
 template <typename T, typename U = uint64_t>
 ASCEND_SIM_INLINE U GetScalarBitcodeValue(T value)

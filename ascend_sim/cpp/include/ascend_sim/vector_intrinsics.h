@@ -73,12 +73,66 @@ ASCEND_SIM_CAST(vconv_f162s8, half, int8_t, CAST_NONE)
 ASCEND_SIM_CAST(vconv_s82f16, int8_t, half, CAST_NONE)
 ASCEND_SIM_CAST(vconv_u82f16, uint8_t, half, CAST_NONE)
 ASCEND_SIM_CAST(vconv_s322f32, int32_t, float, CAST_NONE)
+ASCEND_SIM_CAST(vconv_s162f16, int16_t, half, CAST_NONE)
+ASCEND_SIM_CAST(vconv_s162f32, int16_t, float, CAST_NONE)
+ASCEND_SIM_CAST(vconv_f162u8, half, uint8_t, CAST_NONE)
+ASCEND_SIM_ROUNDED_CASTS(vconv_f322f32, float, float)
+ASCEND_SIM_ROUNDED_CASTS(vconv_f322s16, float, int16_t)
+ASCEND_SIM_ROUNDED_CASTS(vconv_f162s16, half, int16_t)
 ASCEND_SIM_ROUNDED_CASTS(vconv_f322f16, float, half)
 ASCEND_SIM_ROUNDED_CASTS(vconv_f322bf16, float, bfloat16_t)
 ASCEND_SIM_ROUNDED_CASTS(vconv_f322s32, float, int32_t)
 ASCEND_SIM_ROUNDED_CASTS(vconv_f162s32, half, int32_t)
 ASCEND_SIM_ROUNDED_CASTS(vconv_f162s8, half, int8_t)
 ASCEND_SIM_ROUNDED_CASTS(vconv_s322f32, int32_t, float)
+
+#define ASCEND_SIM_THREE_STRIDES \
+    uint8_t dstBlock, uint8_t aBlock, uint8_t bBlock, uint8_t dstRepeat, uint8_t aRepeat, uint8_t bRepeat
+#define ASCEND_SIM_THREE_REPEATS AscendC::BinaryRepeatParams(dstBlock, aBlock, bBlock, dstRepeat, aRepeat, bRepeat)
+
+// Into UB, from two vectors or from one and a scalar; and into the compare-mask register.
+#define ASCEND_SIM_COMPARISON(name, mode)                                                                                \
+    template <typename T>                                                                                                \
+    ASCEND_SIM_INLINE void vcmpv_##name(__ubuf__ uint8_t* dst, __ubuf__ T* a, __ubuf__ T* b, uint8_t repeats,            \
+                                        ASCEND_SIM_THREE_STRIDES)                                                        \
+    {                                                                                                                    \
+        AscendC::Compare<T, uint8_t, false>(ascend_sim::At(dst), ascend_sim::At(a), ascend_sim::At(b),                   \
+            AscendC::CMPMODE::mode, AscendC::MASK_PLACEHOLDER, repeats, ASCEND_SIM_THREE_REPEATS);                       \
+    }                                                                                                                    \
+    template <typename T>                                                                                                \
+    ASCEND_SIM_INLINE void vcmpvs_##name(__ubuf__ uint8_t* dst, __ubuf__ T* src, AscendC::PrimT<T> scalar, ASCEND_SIM_STRIDES) \
+    {                                                                                                                    \
+        AscendC::Compares<T, uint8_t, false>(ascend_sim::At(dst), ascend_sim::At(src), scalar, AscendC::CMPMODE::mode,   \
+                                             ASCEND_SIM_REPEATS);                                                        \
+    }                                                                                                                    \
+    template <typename T>                                                                                                \
+    ASCEND_SIM_INLINE void vcmp_##name(__ubuf__ T* a, __ubuf__ T* b, uint8_t repeats, ASCEND_SIM_THREE_STRIDES)          \
+    {                                                                                                                    \
+        ascendc_assert(repeats == 1, "the compare-mask register holds one repeat");                                      \
+        AscendC::Compare<T, false>(ascend_sim::At(a), ascend_sim::At(b), AscendC::CMPMODE::mode,                         \
+                                   AscendC::MASK_PLACEHOLDER, ASCEND_SIM_THREE_REPEATS);                                 \
+    }
+ASCEND_SIM_COMPARISON(lt, LT)
+ASCEND_SIM_COMPARISON(le, LE)
+ASCEND_SIM_COMPARISON(gt, GT)
+ASCEND_SIM_COMPARISON(ge, GE)
+ASCEND_SIM_COMPARISON(eq, EQ)
+ASCEND_SIM_COMPARISON(ne, NE)
+
+ASCEND_SIM_INLINE void set_cmpmask(const __ubuf__ void* src) { AscendC::SetCmpMask(ascend_sim::At((__ubuf__ uint8_t*)src)); }
+ASCEND_SIM_INLINE void get_cmpmask(__ubuf__ void* dst) { AscendC::GetCmpMask(ascend_sim::At((__ubuf__ uint8_t*)dst)); }
+
+// In mode 1 `b` holds the bits, and the compare-mask register holds the scalar.
+template <typename T>
+ASCEND_SIM_INLINE void vsel(__ubuf__ T* dst, __ubuf__ T* a, __ubuf__ void* b, uint8_t repeats, ASCEND_SIM_THREE_STRIDES, uint8_t mode = 0)
+{
+    using ascend_sim::At, AscendC::SELMODE;
+    const auto strides = ASCEND_SIM_THREE_REPEATS;
+    ascendc_assert(mode <= 2, "vsel has modes 0, 1 and 2");
+    if (mode == 0) AscendC::Select<T, SELMODE::VSEL_CMPMASK_SPR>(At(dst), At(a), At((__ubuf__ T*)b), repeats, strides);
+    if (mode == 1) AscendC::Select(At(dst), At((__ubuf__ uint8_t*)b), At(a), repeats, strides);
+    if (mode == 2) AscendC::Select<T, SELMODE::VSEL_TENSOR_TENSOR_MODE>(At(dst), At(a), At((__ubuf__ T*)b), repeats, strides);
+}
 
 // It has no source, so the chip reads neither of the source's strides.
 template <typename T>

@@ -3,16 +3,44 @@
 
 #include "ascend_sim/queues.h"
 
-inline uint8_t* GetSysWorkSpacePtr() { return ascend_sim::Ask("get_sys_workspace_ptr")->As<uint8_t*>(); }
+namespace ascend_sim {
+
+#ifdef ASCEND_SIM_OPERATOR_BUILD
+constexpr bool IS_OPERATOR = true;
+#else
+constexpr bool IS_OPERATOR = false;
+#endif
+// An operator's tiling may ask for none. Its kernel may still take the pointer, and never use it.
+inline thread_local bool hasNoWorkspace = false;
+
+}  // namespace ascend_sim
+
+inline uint8_t* GetSysWorkSpacePtr()
+{
+    return ascend_sim::IS_OPERATOR && ascend_sim::hasNoWorkspace ? nullptr : ascend_sim::Ask("get_sys_workspace_ptr")->As<uint8_t*>();
+}
 
 namespace AscendC {
 
 constexpr uint32_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
 
-ASCEND_SIM_INLINE void SetSysWorkspace(uint8_t* workspace) { ascend_sim::Tell("set_sys_workspace", ascend_sim::At(workspace)); }
-ASCEND_SIM_INLINE void SetSysWorkspaceForce(uint8_t* workspace) { SetSysWorkspace(workspace); }
+ASCEND_SIM_INLINE void SetSysWorkspaceForce(uint8_t* workspace)
+{
+    if (ascend_sim::IS_OPERATOR && (ascend_sim::hasNoWorkspace = workspace == nullptr)) return;
+    ascend_sim::Tell("set_sys_workspace", ascend_sim::At(workspace));
+}
+
+// An operator's build has set the workspace already, and this call changes only one that is unset.
+ASCEND_SIM_INLINE void SetSysWorkspace(uint8_t* workspace)
+{
+    if (!ascend_sim::IS_OPERATOR) SetSysWorkspaceForce(workspace);
+}
+
 // The chip takes no notice of the argument.
-ASCEND_SIM_INLINE uint8_t* GetUserWorkspace(uint8_t*) { return ascend_sim::Ask("get_user_workspace")->As<uint8_t*>(); }
+ASCEND_SIM_INLINE uint8_t* GetUserWorkspace(uint8_t*)
+{
+    return ascend_sim::IS_OPERATOR && ascend_sim::hasNoWorkspace ? nullptr : ascend_sim::Ask("get_user_workspace")->As<uint8_t*>();
+}
 
 enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
 

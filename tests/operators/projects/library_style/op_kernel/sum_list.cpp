@@ -10,6 +10,8 @@ __global__ __aicore__ void sum_list(GM_ADDR terms, [[maybe_unused]] GM_ADDR wind
     REGISTER_TILING_DEFAULT(SumListTiling);
     GET_TILING_DATA(data, tiling);
     const uint32_t length = data.span.length;
+    SetSysWorkspace(workspace);
+    [[maybe_unused]] GM_ADDR const spare = GetUserWorkspace(workspace);
     TPipe pipe;
     TBuf<TPosition::VECCALC> buffer;
     pipe.InitBuffer(buffer, 2 * length * sizeof(T));
@@ -27,7 +29,7 @@ __global__ __aicore__ void sum_list(GM_ADDR terms, [[maybe_unused]] GM_ADDR wind
         PipeBarrier<PIPE_ALL>();
     }
     if constexpr (throughWorkspace) {
-        to.SetGlobalBuffer((__gm__ T*)GetUserWorkspace(workspace));
+        to.SetGlobalBuffer((__gm__ T*)spare);
         from.SetGlobalBuffer((__gm__ T*)workspace);
         DataCopy(to, sum, length);
         PipeBarrier<PIPE_ALL>();
