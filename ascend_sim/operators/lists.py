@@ -14,6 +14,8 @@ def by_port(call: Call, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for port, operands in call.ports():
         if any(x.name in arrays for x in operands):
-            own = [arrays.get(x.name, np.empty(0, x.dtype)).reshape(x.shape) for x in operands]
+            own = [arrays.get(x.name, np.empty(0, x.dtype)) for x in operands]
+            if not port.shape_is_computed:
+                own = [values.reshape(x.shape) for values, x in zip(own, operands, strict=True)]
             found[port.name] = own if port.presence is Presence.DYNAMIC else own[0]
     return found
