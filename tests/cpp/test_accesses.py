@@ -42,6 +42,7 @@ def one_by_one(monkeypatch):
         ("tabled", 1, 2, [20]),
         ("totalled", 4, 1, [4]),
         ("owned", 4, 2, [4]),
+        ("in_turn", 2, 3, [3, 4]),
     ],
 )
 def test_a_sound_kernel_is_right_and_silent(case, number, blocks, wanted):
@@ -65,6 +66,7 @@ def test_a_sound_kernel_is_right_and_silent(case, number, blocks, wanted):
         ("scaled", 5, 1, "shared_global"),
         ("reported", 0, 1, "shared_global"),
         ("totalled", 4, 2, "race"),
+        ("cached_turn", 2, 3, "race"),
     ],
 )
 def test_a_fault_is_named_at_its_line(case, number, blocks, kind):

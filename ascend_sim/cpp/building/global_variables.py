@@ -11,6 +11,9 @@ from ascend_sim.cpp.building.modules import Module
 
 SHARED_VARIABLE = re.compile(r"\S+ = (?:(?!thread_local|constant)\S+ )*?global ")
 _NOT_THE_PROGRAMS = re.compile(r"llvm\.|ascend_sim_|_ZGV|_Z\w{0,2}(10ascend_sim|St)")
+_VALUE = re.compile(r'[%@](?:"[^"]*"|[\w.$]+)')
+_ELEMENT = re.compile(r"  (%\S+) = getelementptr ")
+_VOLATILE_ACCESS = re.compile(r" (?:load|store) volatile .*?, ptr (.*)")
 
 
 def listing(module: Module, unit: int, used: Iterable[str], is_hosts: bool) -> str:
@@ -26,13 +29,28 @@ def listing(module: Module, unit: int, used: Iterable[str], is_hosts: bool) -> s
         )
         size = size_of(type_and_value(module.definitions[name][found.end() :])[0])
         texts.append(f'@ascend_sim_name.{number} = private constant [{len(key) + 1} x i8] c"{key}\\00"\n')
-        arguments = f"ptr @ascend_sim_name.{number}, ptr @{name}, i64 {size}, i32 {int(is_hosts)}"
+        flags = f"i32 {int(is_hosts)}, i32 {int(not is_hosts and _is_volatile(module, name))}"
+        arguments = f"ptr @ascend_sim_name.{number}, ptr @{name}, i64 {size}, {flags}"
         calls.append(f"  call void @ascend_sim_list_global({arguments})\n")
     return bool(calls) * (
-        f"{''.join(texts)}declare void @ascend_sim_list_global(ptr, ptr, i64, i32)\n"
+        f"{''.join(texts)}declare void @ascend_sim_list_global(ptr, ptr, i64, i32, i32)\n"
         f"define internal void @ascend_sim_list_globals() {{\n{''.join(calls)}  ret void\n}}\n"
         f'@ascend_sim_lister.{unit} = global ptr @ascend_sim_list_globals, section ".init_array"\n'
     )
+
+
+def _is_volatile(module: Module, name: str) -> bool:
+    """The IR says so only of the accesses, which go to the variable or to an element of it."""
+    for function in (text for text in module.definitions.values() if f"@{name}" in text):
+        pointers = {f"@{name}"}
+        for line in function.splitlines():
+            if (element := _ELEMENT.match(line)) and pointers.intersection(_VALUE.findall(line)):
+                pointers.add(element[1])
+            elif (access := _VOLATILE_ACCESS.search(line)) and pointers.intersection(
+                _VALUE.findall(access[1])
+            ):
+                return True
+    return False
 
 
 def _identifier(symbol: str) -> str:

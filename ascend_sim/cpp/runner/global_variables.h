@@ -14,8 +14,9 @@ namespace ascend_sim {
 
 class GlobalVariables {
 public:
-    void List(const char* key, const char* bytes, uint64_t size, bool isHosts)
+    void List(const char* key, const char* bytes, uint64_t size, bool isHosts, bool isVolatile)
     {
+        if (!isHosts) variables[key].isVolatile |= isVolatile;
         if (!isHosts) copies.push_back({{reinterpret_cast<uintptr_t>(bytes), size}, &variables[key], key});
         else if (variables.count(key) != 0) variables[key].hosts = bytes;
     }
@@ -26,7 +27,7 @@ public:
         for (const auto& [range, variable, key] : copies) {
             if (variable->address != 0) continue;
             const Array bytes{reinterpret_cast<const uint8_t*>(range.start), range.size};
-            variable->address = Ask("global_variable", key, bytes)->integer;
+            variable->address = Ask("global_variable", key, bytes, variable->isVolatile)->integer;
             if (variable->hosts != nullptr) variable->hostsAtFirst.assign(variable->hosts, range.size);
         }
     }
@@ -49,6 +50,7 @@ public:
 private:
     struct Variable {
         uint64_t address = 0;
+        bool isVolatile = false;
         const char* hosts = nullptr;  // if the host's code uses it too
         std::string hostsAtFirst;
     };
@@ -68,7 +70,7 @@ inline GlobalVariables& globalVariables = *new GlobalVariables;
 }  // namespace ascend_sim
 
 // building/global_variables.py makes the calls of this.
-extern "C" void ascend_sim_list_global(const char* key, const char* bytes, uint64_t size, int isHosts)
+extern "C" void ascend_sim_list_global(const char* key, const char* bytes, uint64_t size, int isHosts, int isVolatile)
 {
-    ascend_sim::globalVariables.List(key, bytes, size, isHosts);
+    ascend_sim::globalVariables.List(key, bytes, size, isHosts, isVolatile);
 }

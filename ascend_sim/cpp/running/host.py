@@ -89,11 +89,13 @@ class HostCalls:
     def on_loaded(self, path: str, base: int) -> None:
         self._link.symbols.add_library(path, base)
 
-    def on_global_variable(self, key: str, first_bytes: tuple[int, ...]) -> int:
+    def on_global_variable(self, key: str, first_bytes: tuple[int, ...], is_volatile: bool) -> int:
         """Give a kernel's global variable its place in GM, and return the address."""
         memory, size = self._link.memory, len(first_bytes)
         address = memory.allocate(size, 0, NO_SITE, key.partition("/")[0])
         variable = Tensor(memory.place_of(address).allocation, uint8, packed(size), 0)
+        if is_volatile:  # the vendor's operators take turns by such a word, and never flush it
+            memory.uncached.add(variable.allocation)
         self._device.note_host_write(variable)
         variable.write(memory.bytes_of(variable.allocation), np.array(first_bytes, uint8))
         if self._device.marks:

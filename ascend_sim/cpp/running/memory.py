@@ -35,6 +35,7 @@ class SharedMemory:
 
     def __init__(self, device: Device) -> None:
         self.file = os.memfd_create("ascend-sim GM")
+        self.uncached: set[Allocation] = set()  # the scalar unit reaches these past its data cache
         self._device = device
         self._numbers = count()
         self._addresses = Addresses()

@@ -53,6 +53,9 @@ class Operands:
         """Of an address in GM."""
         return self._memory.place_of(address)
 
+    def is_uncached(self, tensor: Tensor) -> bool:
+        return tensor.allocation in self._memory.uncached
+
     def numbers_of(self, result: Any) -> list[Any]:
         """What a call's result is in a reply."""
         if isinstance(result, Tensor) and result.space is Space.GM:

@@ -138,6 +138,12 @@ class ScalarLog:
             core.scalar_code(instructions)
         self._visit(source.site)
         tensor = self._element(source, address)
+        if self._operands.is_uncached(tensor):
+            # No page of it is lent, so each access comes here alone.
+            word = tensor.reinterpret_cast(raw_bits(source.dtype.itemsize))
+            if source.is_store:
+                core.write_gm_by_pass_dcache(word, value)
+            return None, None if source.is_store else core.read_gm_by_pass_dcache(word)
         try:
             with core.raw_pointers() if source.local and source.local.is_plain_pointer else nullcontext():
                 if not source.is_store:

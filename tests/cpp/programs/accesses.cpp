@@ -106,10 +106,21 @@ int32_t status;
 static int32_t table[] = {10, 20, 30};
 static int32_t total;
 __BLOCK_LOCAL__ int32_t own;
+static volatile __gm__ uint32_t turns[16];
+static __gm__ uint32_t cachedTurns[16];
+
+__aicore__ inline void AddOne(__gm__ int32_t* y)
+{
+    DataCopy(Tile(), Gm(y), 8);
+    PipeBarrier<PIPE_ALL>();
+    Adds(Tile(), Tile(), 1, 8);
+    Store(y, Tile());
+}
 
 #define CASES(X)                                                                                                      \
     X(walk) X(unflushed) X(after_store) X(before_load) X(add) X(zeros) X(by_tensor) X(by_pointer) X(past_end)         \
-    X(on_host) X(structs) X(swap) X(size) X(stale) X(lines) X(equal) X(scaled) X(reported) X(tabled) X(totalled) X(owned)
+    X(on_host) X(structs) X(swap) X(size) X(stale) X(lines) X(equal) X(scaled) X(reported) X(tabled) X(totalled) X(owned) \
+    X(in_turn) X(cached_turn)
 #define AS_MEMBER(name) name,
 #define AS_TEXT(name) #name,
 enum class Case { CASES(AS_MEMBER) };
@@ -198,6 +209,16 @@ __global__ __vector__ void kernel(Case which, __gm__ int32_t* y, __gm__ int32_t*
         return Put(y + 8 * block, total += number);  // totalled
     case Case::owned:
         return Put(y + 8 * block, own += number);
+    case Case::in_turn:
+        for (int i = 0; i < 200 && turns[number] != block; ++i) {}
+        AddOne(y);
+        turns[number] = turns[number] + 1;
+        return;
+    case Case::cached_turn:
+        for (int i = 0; i < 200 && cachedTurns[number] != block; ++i) {}
+        AddOne(y);
+        ++cachedTurns[number];  // cached_turn
+        return;
     }
 }
 
