@@ -95,8 +95,8 @@ class Straddles:
 
     def _suspect(self, victim: Write, intruder: Write, shared: Blocks, already_read: Blocks) -> None:
         old, new = victim.region, intruder.region
-        if _holds(victim, new) or _holds(intruder, old):
-            return
+        if _holds(victim, new) or _holds(intruder, old) or not old.shared_with(new):
+            return  # the last are neighbours in one 32 B block
         are_fractal = bool(old.fractal_stride and new.fractal_stride)
         may_cross = (old.dims or new.dims) and not are_fractal  # as a row and a column do
         are_fills = not (victim.op.reads or intruder.op.reads)

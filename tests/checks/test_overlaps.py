@@ -92,6 +92,19 @@ def test_reuse_after_the_last_read_even_with_a_short_last_tile(how, offset):
     assert ("move one" in found.remedy) == (how == PLACED)
 
 
+def test_a_scalar_beside_a_sum_in_one_block():
+    async def aiv(core, gm):
+        row, sums = core.ub.alloc(8, float32), core.ub.alloc(8, float32)
+        core.duplicate(row, 2)
+        core.set_value(sums, 1, 5)
+        await core.pipe_barrier(Pipe.ALL)
+        core.whole_reduce_sum(sums, row, 8, 1, 1, 1, 8)
+        await core.pipe_barrier(Pipe.ALL)
+        assert await core.get_value(sums, 0) + await core.get_value(sums, 1) == 21
+
+    assert_silent(run_adhoc(aiv=aiv))
+
+
 def test_a_table_that_is_still_needed_in_the_next_turn():
     def run(turns):
         async def aiv(core, gm):
