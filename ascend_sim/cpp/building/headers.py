@@ -168,6 +168,9 @@ def _argument(parameter: Parameter) -> str:
 
 def _keyword(parameter: Parameter) -> str:
     value = f"ascend_sim::Type<{parameter.name}>{{}}" if parameter.is_type else parameter.name
+    if parameter.type.endswith("&"):
+        # Read as a constant: for a function template's static one, clang gives the address of zeros.
+        value = f"[] {{ constexpr auto known = {value}; return known; }}()"
     return f'ascend_sim::Keyword{{"{parameter.name}", {value}}}'
 
 
