@@ -42,11 +42,28 @@ def test_a_kernel_gives_what_numpy_does(name, wanted):
     np.testing.assert_allclose(printed(result), wanted, rtol=1e-8)
 
 
-def test_the_cubes_intrinsics_multiply():
-    a, b = np.random.default_rng(0).integers(-4, 5, (2, 16, 32)).astype(np.float16)
-    result = sim.compile(FOLDER / "cube.cpp").run(a, b, sim.Output((16, 16), np.float32))
-    assert not result.diagnostics
-    np.testing.assert_array_equal(result.outputs["c"], a.astype(float) @ b.T)
+def test_the_cubes_intrinsics_and_fixpipes_of_bursts_multiply():
+    a, b = np.random.default_rng(0).integers(-4, 5, (2, 32, 32)).astype(np.float16)
+    product, (row, column) = a.astype(float) @ b.T, np.indices((32, 32))
+
+    def as_fractals(x, order):
+        return x.reshape(2, 16, 2, 16).transpose(order).reshape(32, 32)
+
+    by_bands, by_strips = (0, 2, 1, 3), (2, 0, 1, 3)
+    ways = [
+        (a, b, product),
+        (a.T, b.T, product),
+        (as_fractals(a, by_bands), as_fractals(b, by_strips), product),
+        (a, b, as_fractals(product, by_strips)),
+        (a, b, product * (row < 9) * (column < 20)),
+        (a, b, as_fractals(np.maximum(product, 0) * (row < 20), by_strips)),
+        (a, b, product),
+    ]
+    kernel, c = sim.compile(FOLDER / "cube.cpp"), sim.Output(a.shape, a.dtype, initial=np.zeros_like(a))
+    for way, (left, right, wanted) in enumerate(ways):
+        result = kernel.run(left, right, c, way)
+        assert not result.diagnostics, way
+        np.testing.assert_array_equal(result.outputs["c"], wanted, f"way {way}")
 
 
 def test_intrinsics_get_no_automatic_barriers():

@@ -11,6 +11,7 @@
 #include "ascend_sim/basics.h"
 #include "ascend_sim/tensors.h"
 #include "ascend_sim/calls.h"
+#include "ascend_sim/fixpipe_bursts.h"
 #include "ascend_sim/operators.h"
 #include "ascend_sim/other_chips.h"
 #include "ascend_sim/queues.h"
