@@ -7,6 +7,7 @@ whose overlapping copies the manual demands a barrier.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from ascend_sim.layout.region import Region, run_starts
 Write = tuple[CoreId, float, Region]  # with the time of its issue
 # Calls its third argument, now or later in the launch, unless the two writes agree in the bytes they share.
 CompareWrites = Callable[[Write, Write, Callable[[], None]], None]
+_MOST_REMEMBERED = 4096  # stores; where every core fills one table, each meets hundreds of others
 
 
 @dataclass
@@ -40,6 +42,7 @@ class EqualWrites:
         self._line_bytes = line_bytes
         self._differing: set[tuple[Site, Site]] = set()  # a reported race needs no more proof
         self._lines: dict[Hashable, _SharedLine] = defaultdict(_SharedLine)
+        self._stored_in = lru_cache(_MOST_REMEMBERED)(self._bytes_in_line)
 
     def unless_equal(self, first: Access, second: Access, report: Callable[[], None]) -> None:
         """Call `report` for two unordered accesses that share bytes, unless their values excuse them."""
@@ -59,26 +62,32 @@ class EqualWrites:
         """Then only the rest of their lines can be at fault."""
         if not _are_scalar_stores_of_two_cores(first, second):
             return False
+        if first.region == second.region and len(lines := first.region.line_list(self._line_bytes)) == 1:
+            return self._stored_in(first, lines[0]) == self._stored_in(second, lines[0])
         (ours, our_values), (theirs, their_values) = _stored(first), _stored(second)
         _, in_ours, in_theirs = np.intersect1d(ours, theirs, return_indices=True)
         return np.array_equal(our_values[in_ours], their_values[in_theirs])
 
-    def defer_false_sharing(self, first: Access, second: Access, line: int, fault: Diagnostic) -> bool:
+    def defer_false_sharing(
+        self, first: Access, second: Access, line: int, fault: Callable[[], Diagnostic]
+    ) -> bool:
         """Say whether the fault is kept back: cores that make the same stores write back equal lines."""
         if not _are_scalar_stores_of_two_cores(first, second):
             return False
         shared = self._lines[first.region.allocation, line, frozenset((first.core, second.core))]
         for access in (first, second):
-            addresses, values = _stored(access)
-            inside = addresses // self._line_bytes == line
-            shared.stored[access.core].update(
-                zip(addresses[inside].tolist(), values[inside].tolist(), strict=True)
-            )
+            shared.stored[access.core] |= self._stored_in(access, line)
         if shared.fault:
             shared.fault.count += 1
         else:
-            shared.fault = fault
+            shared.fault = fault()
         return True
+
+    def _bytes_in_line(self, store: Access, line: int) -> frozenset[tuple[int, int]]:
+        """Each with its address."""
+        addresses, values = _stored(store)
+        inside = addresses // self._line_bytes == line
+        return frozenset(zip(addresses[inside].tolist(), values[inside].tolist(), strict=True))
 
     def false_sharing(self) -> Iterator[Diagnostic]:
         """The deferred faults that stand, once the launch has ended."""
@@ -96,9 +105,8 @@ def _may_be_excused(first: Access, second: Access) -> bool:
 
 
 def _are_scalar_stores_of_two_cores(first: Access, second: Access) -> bool:
-    are_stores = all(
-        isinstance(access.op.instruction, ScalarWrite | LoopWrites) for access in (first, second)
-    )
+    stores = (ScalarWrite, LoopWrites)
+    are_stores = isinstance(first.op.instruction, stores) and isinstance(second.op.instruction, stores)
     return are_stores and first.core is not second.core
 
 

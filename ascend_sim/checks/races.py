@@ -54,6 +54,14 @@ class _Cache:
         # The scalar writes that each dirty line holds, with how many lines each has.
         self.dirty: dict[Line, dict[Region, tuple[Access, int]]] = defaultdict(dict)
 
+    def has_stored(self, region: Region, line: int, line_bytes: int) -> bool:
+        """Whether all of a region's bytes in this line come from stores that are not yet written back."""
+        stores = self.dirty.get((region.allocation, line))
+        if not stores or region in stores:
+            return bool(stores)
+        left = _addresses(region, line, line_bytes)
+        return not left.difference(*(_addresses(store, line, line_bytes) for store in stores))
+
 
 class RaceCheck:
     """Give it each access with its clock. Races go to `causes`, and the rest to `findings`."""
@@ -120,6 +128,10 @@ class RaceCheck:
             visible = NEVER if is_write else count
             access = Access(core, op, touched, is_write, issued, PROGRAM, count, visible, clock)
             lines = touched.line_list(self._line_bytes)
+            if not is_write and all(cache.has_stored(touched, line, self._line_bytes) for line in lines):
+                # It reads its core's own stores, and whatever conflicts with it is judged against those.
+                self.read_in_gm.add(touched.allocation)
+                continue
             self._check_cached(access, cache, lines)
             self._shared[touched.allocation].add(access)
             if is_write:
@@ -189,7 +201,10 @@ class RaceCheck:
         fills = {line: cache.known_at_fill[region.allocation, line] for line in lines}
         oldest = min(set(fills.values()), key=_age).seen_from(core)
         oldest[core.number * LANES + PROGRAM] = NEVER  # its own scalar accesses go through the same cache
-        for earlier in history.unordered(region, access.is_write, oldest, self._line_bytes):
+        start, end = lines[0] * self._line_bytes, (lines[-1] + 1) * self._line_bytes
+        whole_lines = Region(region.allocation, start, end, end - start)
+        near, margin = (region, self._line_bytes) if region.dims else (whole_lines, 0)
+        for earlier in history.unordered(near, access.is_write, oldest, margin):
             if self._judge(earlier, access) or not earlier.is_write:
                 continue
             if self._polls and self._polls.excuses(earlier, access):
@@ -232,9 +247,9 @@ class RaceCheck:
             return bool(shared)
         lines = _common_lines(earlier, access, self._line_bytes)
         for line in lines:
-            fault = wording.false_sharing(earlier, access, line, self._line_bytes)
+            fault = partial(wording.false_sharing, earlier, access, line, self._line_bytes)
             if not self.equal_writes.defer_false_sharing(earlier, access, line, fault):
-                self._findings.add(fault)
+                self._findings.add(fault())
                 break
         return bool(lines)
 
@@ -261,7 +276,16 @@ def _touches(op: Op) -> list[_Touch]:
 
 
 def _common_lines(one: Access, other: Access, line_bytes: int) -> list[int]:
-    return np.intersect1d(one.region.lines(line_bytes), other.region.lines(line_bytes), True).tolist()
+    first, second = one.region, other.region
+    if first.dims or second.dims:
+        return np.intersect1d(first.lines(line_bytes), second.lines(line_bytes), True).tolist()
+    start, end = max(first.start, second.start), min(first.end, second.end)
+    return list(range(start // line_bytes, (end - 1) // line_bytes + 1))
+
+
+def _addresses(region: Region, line: int, line_bytes: int) -> set[int]:
+    """Those of its bytes in one line."""
+    return {at for run in region.runs_in(line, line_bytes) for at in range(run.start, run.end)}
 
 
 def _age(fill: Clock) -> int:

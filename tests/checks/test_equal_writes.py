@@ -50,6 +50,23 @@ def test_cores_that_make_the_same_scalar_stores(words, differs):
     assert ("race" in [found.kind for found in result.diagnostics]) == differs == bool(result.diagnostics)
 
 
+@pytest.mark.parametrize("fault", [None, "values differ", "reads before it stores", "has flushed"])
+def test_cores_that_each_fill_one_table_and_read_it_back(fault):
+    """A core reads its own stores from its cache, whatever the others do."""
+
+    async def aiv(core, gm):
+        if fault == "reads before it stores":
+            await core.get_value(gm.counts, 1)
+        for word in range(3):
+            core.set_value(gm.counts, word, 7 + word + (fault == "values differ") * core.block_idx)
+            if fault == "has flushed":
+                core.data_cache_clean_and_invalid()
+            await core.get_value(gm.counts, word)
+
+    result = run_adhoc(aiv=aiv, cores=3, inputs={"counts": np.zeros(16, int32)})
+    assert ("race" in [found.kind for found in result.diagnostics]) == bool(fault) == bool(result.diagnostics)
+
+
 @pytest.mark.parametrize("rows", [1, 4])
 def test_cores_that_each_store_a_part_of_one_block(rows):
     async def aiv(core, gm):
