@@ -62,7 +62,8 @@ class Operator:
         """Run its tiling and its kernel. Inputs go by position or by name, and attributes by name.
 
         An input is an array, a PyTorch tensor, a file, "TYPE:SHAPE" for random values, or a list of those.
-        An output may be given too: as "TYPE:SHAPE" in place of InferShape, or as an array or tensor to fill.
+        An output may be given too: as "TYPE:SHAPE" in place of InferShape, as an array or tensor to fill,
+        or as the name of the input whose memory it is.
         `reference` gets the inputs by name, and returns a dict of the wanted outputs; or give `expect`.
         `tiling` replaces fields of the tiling. The other options are those of `ascend_sim.run`.
         """

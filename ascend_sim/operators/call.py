@@ -1,7 +1,7 @@
 """One call of an operator: the user's tensors and attributes, held to the OpDef."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -21,6 +21,7 @@ class Call:
     inputs: dict[str, list[Operand]]
     outputs: dict[str, list[Operand]]  # until it is planned, only those that the user describes
     attributes: dict[str, Any]
+    in_place: dict[str, str] = field(default_factory=dict)  # for an output's tensor, the input's that it is
 
     def ports(self) -> Iterator[tuple[Port, list[Operand]]]:
         """The inputs, and then the outputs."""
@@ -66,12 +67,21 @@ def bind_call(definition: Definition, inputs: Given, shapes: Given, attributes: 
         port.name: _inputs(port, inputs.get(port.name, ()), shapes.get(port.name))
         for port in definition.inputs
     }
-    outputs = {
-        port.name: list(map(described, operand_names(port, len(shapes[port.name])), shapes[port.name]))
-        for port in definition.outputs
-        if port.name in shapes and port.name not in bound
-    }
-    return Call(definition, bound, outputs, attribute_values(definition, attributes))
+    call = Call(definition, bound, {}, attribute_values(definition, attributes))
+    for port in definition.outputs:
+        if port.name in shapes and port.name not in bound:
+            _describe_output(call, port, shapes[port.name])
+    return call
+
+
+def _describe_output(call: Call, port: Port, given: Sequence[Any]) -> None:
+    """An input's name in place of TYPE:SHAPE gives the kernel the same memory for both."""
+    if len(given) == 1 and isinstance(given[0], str) and (shared := call.inputs.get(given[0])):
+        operands = dict(zip(operand_names(port, len(shared)), shared, strict=True))
+        call.outputs[port.name] = [replace(x, name=name, read=None) for name, x in operands.items()]
+        call.in_place |= {name: x.name for name, x in operands.items()}
+    else:
+        call.outputs[port.name] = list(map(described, operand_names(port, len(given)), given))
 
 
 def _inputs(port: Port, given: Sequence[Any], shapes: Sequence[Any] | None) -> list[Operand]:

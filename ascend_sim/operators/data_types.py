@@ -75,6 +75,7 @@ def host_header() -> str:
     types, formats = (
         ", ".join(f"{name} = {code}" for code, name in names.items()) for names in (TYPE_NAMES, FORMAT_NAMES)
     )
+    formats += ", FORMAT_MAX = 0xFF"  # host code marks an unknown format with it
     return "\n".join(
         [
             "#pragma once",

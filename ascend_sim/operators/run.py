@@ -96,7 +96,9 @@ class OperatorRun(Kernel):
             if x.size
         }
         self._outputs = {
-            x.name: host.output(x.name, x.layout, x.dtype, over=self._inputs.get(x.name))
+            x.name: host.output(
+                x.name, x.layout, x.dtype, over=self._inputs.get(call.in_place.get(x.name, x.name))
+            )
             for operands in call.outputs.values()
             for x in operands
             if x.size
