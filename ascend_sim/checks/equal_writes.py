@@ -46,6 +46,8 @@ class EqualWrites:
 
     def unless_equal(self, first: Access, second: Access, report: Callable[[], None]) -> None:
         """Call `report` for two unordered accesses that share bytes, unless their values excuse them."""
+        if (constant := first.region.allocation.constant) and constant == second.region.allocation.constant:
+            return  # as when one InitOutput fills its scratch again while the last one's store reads it
         sites = (first.op.site, second.op.site)
 
         def on_difference() -> None:

@@ -82,7 +82,8 @@ def _add_chain(found: Diagnostic, chain: Provenance, failed: Comparison) -> None
     assert failed.mask is not None
     lines = [f"the first is {chain.element}" + f" = {chain.value}" * bool(chain.value)]
     if failed.wanted is not None:
-        lines[0] += f", not {float(failed.wanted.flat[failed.mask.argmax()]):.6g}"
+        wanted = float(failed.wanted.flat[failed.mask.argmax()])
+        lines[0] += f", {'not' if chain.value else 'which should be'} {wanted:.6g}"
     if chain.steps:
         store = chain.steps[0]
         lines[0] += f"; {store.instruction} at {store.location.short} stored it on {store.core}"

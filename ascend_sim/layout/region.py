@@ -29,6 +29,7 @@ class Allocation:
     site: Site = NO_SITE
     padding: int = 0  # bytes after its end that exist, and hold nothing
     starts_zeroed: bool = False  # and not poisoned; its bytes count as uninitialised all the same
+    constant: bytes | None = None  # the one element that scratch is filled with; empty if there were several
 
     @property
     def memory(self) -> "Allocation | Space":

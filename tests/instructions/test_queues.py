@@ -261,6 +261,17 @@ def test_init_output_fills_several_bursts_and_a_tail():
     assert (result.outputs["out"] == 3).all()
 
 
+@pytest.mark.parametrize(("values", "kinds"), [((0, 0), []), ((0, 1), ["race"]), ((0.0, -0.0), ["race"])])
+def test_init_output_twice_races_only_if_the_values_differ(values, kinds):
+    async def aiv(core, gm):
+        TPipe(core)
+        for place, value in enumerate(values):
+            core.init_output(gm.out[64 * place :], 64, value)
+
+    result = run_adhoc(aiv=aiv, outputs={"out": (128, float32)}, auto_sync=True)
+    assert [found.kind for found in result.diagnostics] == kinds
+
+
 def test_a_pool_forgets_its_place_when_it_is_reset():
     """As ResetPool does, in kernel_tbufpool_impl.h."""
 

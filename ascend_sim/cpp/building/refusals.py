@@ -6,6 +6,7 @@ A place counts if the source has such an operation there, and the optimiser has 
 import re
 from collections.abc import Collection, Iterator
 
+from ascend_sim.common.sites import source_line
 from ascend_sim.cpp.building.modules import Module, Place, reached
 from ascend_sim.cpp.building.reachability import SYMBOL
 from ascend_sim.cpp.building.remarks import Remark
@@ -16,6 +17,8 @@ _ARITHMETIC = re.compile(
 _ON_DOUBLES = re.compile(r"^  .* double\b.*", re.MULTILINE)
 _REGISTER = re.compile(r"%\d+")
 _FROM_UNSIGNED = re.compile(r"= uitofp (?!i1 )")
+# Only a cast that is written out is refused: the vendor's own operators convert implicitly.
+_CAST = re.compile(r"(?:_cast<\w+>\s*\(|\b(?:float|half|T)\s*\(|\((?:float|half|T)\))[\s(]*[A-Za-z_]")
 _CALL = re.compile(
     rf"^  (?:\S+ = )?(?:tail )?(?:call|invoke) [^@\n]*{SYMBOL}\(.*(?:\n +to label .*)?", re.MULTILINE
 )
@@ -37,8 +40,10 @@ class Refusals:
         self._library: set[Place] = set()
         self._heap: set[Place] = set()
         for statement, place in _placed(module, _ARITHMETIC):
-            if _FROM_UNSIGNED.search(statement[0]) or " double" in statement[0]:
-                self._arithmetic[place] = "double" if " double" in statement[0] else "unsigned_to_float"
+            if " double" in statement[0]:
+                self._arithmetic[place] = "double"
+            elif _FROM_UNSIGNED.search(statement[0]) and _CAST.search(source_line(place.file, place.line)):
+                self._arithmetic[place] = "unsigned_to_float"
         # The optimiser may merge a chain of operations on doubles into its last.
         self._before = {at: earlier for x in module.functions() for at, earlier in _chains(module, x)}
         for call, place in _placed(module, _CALL):

@@ -154,13 +154,14 @@ KERNEL(refused)
 {
     if (zero == 0) return;
     const uint32_t count = zero + 4;
-    const float length = count;  // unsigned
+    const float length = static_cast<float>(count);  // unsigned
+    const float implicit = (float)-1.0 / count;
     const double share = 1.0 / length;  // double
     const float narrow = share;  // double
     const float power = std::exp(narrow);  // library
     const std::vector<int> onHeap(4, 1);  // library
     const uint8_t repeats = REPEATS;  // constant
-    AscendC::printf("%f %d %d\n", power, onHeap[1], repeats);
+    AscendC::printf("%f %d %d\n", power + implicit, onHeap[1], repeats);
 }
 
 __aicore__ inline float Inverse(uint32_t n) { return 1.0 / n; }

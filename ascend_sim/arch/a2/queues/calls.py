@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ascend_sim.arch.a2.memory.calls import DataCopyExtParams
 from ascend_sim.arch.a2.queues.buffer import TBuf
 from ascend_sim.arch.a2.queues.events import EventCalls
@@ -10,6 +12,7 @@ from ascend_sim.arch.a2.queues.pools import TBufPool
 from ascend_sim.arch.a2.queues.positions import QuePosition, TPosition
 from ascend_sim.arch.a2.queues.queue import TQue, TQueBind, TQueConfig, TQueSync
 from ascend_sim.arch.a2.queues.slots import TBufState
+from ascend_sim.arch.a2.vector.forms import as_scalar
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent
 from ascend_sim.instructions.calls import call
 from ascend_sim.instructions.rules import illegal
@@ -38,6 +41,9 @@ class QueueCalls(EventCalls):
         if self._tpipe is None:
             raise illegal("init_output takes its scratch memory from a TPipe", "make one first")
         scratch = self._tpipe.pop_stack_buffer(dst.dtype)
+        element = np.asarray(as_scalar(value, dst.dtype), dst.dtype).tobytes()
+        # All calls from one line share the allocation.
+        scratch.allocation.constant = element if scratch.allocation.constant in (None, element) else b""
         step = min(scratch.size, _MOST_FILLED_BYTES // dst.dtype.itemsize)
         core: Any = self  # the other families' calls
         core.duplicate(scratch, value, step)
