@@ -24,8 +24,9 @@ _STAND_INS = {
     r"(.*/)?op_(def\w*|config_registry|check\w*)\.h": "register/op_def_registry.h",
     r"(tiling|lib|adv_api)/(.*/)?\w*tiling\w*\.h": "tiling/tiling_api.h",
     r"(external/)?graph/\w*(operator|graph)\w*\.h": "graph/operator.h",
+    r"(op_common/)?atvoss/.*\.h": "ascend_sim/operator/atvoss_tilings.h",
     r"nlohmann/json\.hpp": "nlohmann/json.h",
-    r"bits/stdc\+\+\.h|(acl|aclnn|aclnn_kernels|atvoss|base|exe_graph|experiment|external|ge|ge_common|graph"
+    r"bits/stdc\+\+\.h|(acl|aclnn|aclnn_kernels|base|exe_graph|experiment|external|ge|ge_common|graph"
     r"|hccl|mmpa|op_common|opdev|platform|register|runtime|toolchain)/.*\.h": "",
 }
 

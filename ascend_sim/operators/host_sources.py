@@ -15,6 +15,8 @@ from ascend_sim.operators.project import SUFFIXES, Project
 _NOT_THE_HOST_PART = re.compile(r"op_api|tests?|config|build(_out)?|\..*")
 _OTHER_CHIPS_FOLDER = re.compile(r"arch(?!22|32)\d\d")
 _OTHER_CHIPS_FILE = re.compile(r"arch(?!22|32)\d\d|reg_?base|simt|_apt\b|_950|910_95")
+_OTHER_CHIPS_INCLUDE = re.compile(r'#\s*include\s*["<][^">]*(atvoss/|\b(arch|v)(?!22|32)\d\d/|_dag\.h)')
+_REGISTERS = re.compile(r"\b(OP_ADD|IMPL_OP\w*|REGISTER_\w*TEMPLATE\w*)\s*\(")
 _OTHER_LAYERS_FILE = re.compile(r"aclnn_.*|fallback_.*|.*_(fallback|plugin|pass|aicpu\w*)")
 _OTHER_LAYERS_CODE = re.compile(
     r'#\s*include\s*["<](aclnn_kernels/|(aclnn/)?opdev/(op_executor|make_op_executor|op_dfx)\.h)'
@@ -31,10 +33,12 @@ def is_for_other_chips(source: Path) -> bool:
 
 
 def may_be_unused(source: Path) -> bool:
-    """A library takes inference only from files named for it, so another may never have compiled."""
+    """Whether a real build for this chip may do without it, or has what it needs from a later toolkit."""
     text = source.read_text(errors="replace")
-    only_infers = "IMPL_OP" in text and not re.search(r"Tiling|TILING|OP_ADD", text)
-    return only_infers and "infershape" not in source.stem
+    if not _REGISTERS.search(text):
+        return bool(_OTHER_CHIPS_INCLUDE.search(text))
+    # A library takes inference only from files that are named for it.
+    return "infershape" not in source.stem and not re.search(r"Tiling|TILING|OP_ADD", text)
 
 
 class Library:
@@ -94,6 +98,8 @@ class Library:
         yield from (folder / inner / plain for folder in shared for inner in ("", "op_host"))
         if "/" in plain:
             yield from (root / plain for root in above)
+            if inside := re.search(r"[^/]+/op_(host|kernel)/.*", plain):  # of a project that has been moved
+                yield self._folder.parent / inside[0]
             neighbour, _, rest = plain.partition("/")
             yield from (self._folder.parent / neighbour / part / rest for part in ("op_host", "op_kernel"))
         yield from (folder / plain for folder in self._folders_in(self._folder / "op_host"))
