@@ -75,7 +75,7 @@ def test_a_computed_shape_may_be_empty():
 
 
 def test_a_shape_that_the_kernel_does_not_write_is_found():
-    with pytest.raises(UsageError, match="'y' .* writes no shape"):
+    with pytest.raises(UsageError, match=r"'y' .* writes no shape"):
         keep_above(tiling={"shapeWords": 1})
 
 
