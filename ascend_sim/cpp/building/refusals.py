@@ -6,7 +6,7 @@ A place counts if the source has such an operation there, and the optimiser has 
 import re
 from collections.abc import Collection, Iterator
 
-from ascend_sim.common.sites import source_line
+from ascend_sim.common.sites import Location
 from ascend_sim.cpp.building.modules import Module, Place, reached
 from ascend_sim.cpp.building.reachability import SYMBOL
 from ascend_sim.cpp.building.remarks import Remark
@@ -42,7 +42,7 @@ class Refusals:
         for statement, place in _placed(module, _ARITHMETIC):
             if " double" in statement[0]:
                 self._arithmetic[place] = "double"
-            elif _FROM_UNSIGNED.search(statement[0]) and _CAST.search(source_line(place.file, place.line)):
+            elif _FROM_UNSIGNED.search(statement[0]) and _CAST.search(Location(*place[:2]).code):
                 self._arithmetic[place] = "unsigned_to_float"
         # The optimiser may merge a chain of operations on doubles into its last.
         self._before = {at: earlier for x in module.functions() for at, earlier in _chains(module, x)}
