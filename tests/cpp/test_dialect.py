@@ -57,15 +57,15 @@ def refusal_of(*statements):
 def test_each_call_of_the_high_level_api_is_refused_at_its_line():
     said = refusal_of(
         "Tanh(t, t, 8);",
-        "Broadcast<float, 2, 1>(t, t, nullptr, nullptr);",
-        "ReduceSum<float, Pattern::Reduce::AR, true>(t, t, nullptr, true);",
+        "if (GetBlockIdx()) Broadcast<float, 2, 1>(t, t, 0, 0); else",
+        "Broadcast<float, 2, 0>(t, t, 0, 0); ReduceSum<float, Pattern::Reduce::AR, true>(t, t, nullptr, true);",
         "Tanh<float>(t, t, t, 8);",
         "void (*taken)(const LocalTensor<float>&, const LocalTensor<float>&, uint32_t) = Atan<float, false>;",
         "taken(t, t, 8);",
     )
     starts = [line.partition(" is part of Ascend C's high-level API")[0] for line in said.splitlines()[::2]]
-    assert starts[:3] == ["k.cpp:3: Tanh", "k.cpp:4: Broadcast", "k.cpp:5: this form of ReduceSum"]
-    assert starts[3:] == ["k.cpp:8: Atan"]
+    assert starts.pop(1) in ("k.cpp:4: Broadcast", "k.cpp:5: Broadcast")
+    assert starts == ["k.cpp:3: Tanh", "k.cpp:5: this form of ReduceSum", "k.cpp:8: Atan"]
 
 
 def test_a_failed_build_lists_every_lacking_name():

@@ -26,6 +26,8 @@ struct AnyTensor {
 
 }  // namespace ascend_sim
 
+// Two calls that the optimiser merged would have no line.
+#define ASCEND_SIM_UNDEFINED(Name) extern "C" __attribute__((nomerge)) void ascend_sim_lacks_##Name();
 // The warning lets a build that fails for another reason name this call too.
 #define ASCEND_SIM_REFUSED(Name) __attribute__((diagnose_if(true, "ascend-sim lacks '" #Name "'", "warning"))) { ascend_sim_lacks_##Name(); }
 #define ASCEND_SIM_LACKING_FORM(Name, ...)         \
@@ -33,7 +35,7 @@ struct AnyTensor {
     ASCEND_SIM_INLINE void Name(ascend_sim::AnyTensor, ASCEND_SIM_ANY_4, ASCEND_SIM_ANY_4, ASCEND_SIM_ANY_4) ASCEND_SIM_REFUSED(Name)
 #define ASCEND_SIM_ANY_4 ascend_sim::Anything = {}, ascend_sim::Anything = {}, ascend_sim::Anything = {}, ascend_sim::Anything = {}
 #define ASCEND_SIM_LACKING(Name)                                            \
-    extern "C" void ascend_sim_lacks_##Name();                              \
+    ASCEND_SIM_UNDEFINED(Name)                                              \
     ASCEND_SIM_LACKING_FORM(Name, typename = void)                          \
     ASCEND_SIM_LACKING_FORM(Name, auto, auto = 0, auto = 0)                 \
     ASCEND_SIM_LACKING_FORM(Name, typename, auto, auto = 0, auto = 0, auto = 0, auto = 0) \
@@ -45,14 +47,14 @@ struct AnyTensor {
     ASCEND_SIM_INLINE void Name(const LocalTensor<T>&, const LocalTensor<T>&, uint32_t, None...) ASCEND_SIM_REFUSED(Name)
 // The basic API has these names too, in other forms.
 #define ASCEND_SIM_LACKING_BY_PATTERN(Name)    \
-    extern "C" void ascend_sim_lacks_##Name(); \
+    ASCEND_SIM_UNDEFINED(Name)                 \
     ASCEND_SIM_LACKING_FORM(Name, typename, typename Pattern, bool = false, int = Pattern::AXES)
 
 #include "ascend_sim/lacking_calls.h"
 
 namespace AscendC {
 
-extern "C" void ascend_sim_lacks_Fill();
+ASCEND_SIM_UNDEFINED(Fill)
 template <typename T>
 ASCEND_SIM_INLINE void Fill(GlobalTensor<T>&, uint64_t, ascend_sim::Anything) ASCEND_SIM_REFUSED(Fill)
 
