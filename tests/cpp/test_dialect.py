@@ -12,10 +12,15 @@ SOURCE = Path(__file__).parent / "programs" / "dialect.cpp"
 X = np.arange(-20, 44, dtype=np.float32)
 
 
-def run(x, which, *, lanes=0, results=1):
+def launch(x, which, *, lanes=0, results=1):
     kernel = sim.compile(SOURCE, define={"ORIG_DTYPE_X": "DT_BF16", "TILING_KEY_VAR": 5})
-    result = kernel.run(x, sim.Output(results * len(x), np.float32), len(x), ord(which), lanes)
-    assert kernel.name == "fmax" and not result.diagnostics
+    assert kernel.name == "fmax"
+    return kernel.run(x, sim.Output(results * len(x), np.float32), len(x), ord(which), lanes)
+
+
+def run(*args, **options):
+    result = launch(*args, **options)
+    assert not result.diagnostics
     return result.outputs["y"]
 
 
@@ -45,6 +50,11 @@ def test_calls_as_arguments_tilings_and_internals_give_their_values(which, wante
     assert (run(X, which) == wanted).all()
 
 
+@pytest.mark.parametrize("which", "er")
+def test_an_enumerator_of_another_chip_compiles_and_is_refused(which):
+    assert [found.kind for found in launch(X, which).diagnostics] == ["illegal_instruction"]
+
+
 def refusal_of(*statements):
     head = '#include "lib/matmul_intf.h"\nusing namespace AscendC;'
     head += "__global__ __vector__ void k() { LocalTensor<float> t;"
@@ -57,8 +67,8 @@ def refusal_of(*statements):
 def test_each_call_of_the_high_level_api_is_refused_at_its_line():
     said = refusal_of(
         "Tanh(t, t, 8);",
-        "if (GetBlockIdx()) Broadcast<float, 2, 1>(t, t, 0, 0); else",
-        "Broadcast<float, 2, 0>(t, t, 0, 0); ReduceSum<float, Pattern::Reduce::AR, true>(t, t, nullptr, true);",
+        "if (GetBlockIdx()) { Broadcast<float, 2, 1>(t, t, 0, 0); } else",
+        "{ Broadcast<float, 2, 0>(t, t, 0, 0); } ReduceSum<float, Pattern::Reduce::AR, true>(t, t, 0, 1);",
         "Tanh<float>(t, t, t, 8);",
         "void (*taken)(const LocalTensor<float>&, const LocalTensor<float>&, uint32_t) = Atan<float, false>;",
         "taken(t, t, 8);",

@@ -4,6 +4,7 @@ import re
 import typing
 from collections.abc import Iterator
 from enum import Enum
+from itertools import count
 from typing import Any
 
 from ascend_sim.arch.a2.calls import WORK_OF_FAMILIES
@@ -21,6 +22,14 @@ _SHORTHANDS = {
 _MAY_TAKE_TRAITS = re.compile(r"template <typename T, bool is_set_mask = true> .*Scalar<T>")
 # The vendor takes the last of these by reference, which matters to a kernel that takes a call's address.
 _OVER_COUNT = re.compile(r"(\((?:Local<\w+> \w+, )+)(?:(Scalar<\w+>|U) (\w+), )?int32_t count\)")
+# Code for several chips names these. They get numbers that Python has no member for, so a call refuses them.
+_OF_OTHER_CHIPS = {
+    "HardEvent": "M_V V_M MTE1_V V_MTE1",
+    "QuantMode_t": """QF322F16_PRE VQF322F16_PRE QF322BF16_PRE VQF322BF16_PRE QF322F32_PRE VQF322F32_PRE
+        QF322FP8_PRE VQF322FP8_PRE QF322HIF8_PRE VQF322HIF8_PRE QS322BF16_PRE VQS322BF16_PRE""",
+    "RoundMode": "UNKNOWN",
+}
+_FIRST_UNUSED = 200
 _PLAIN_TYPES = {bool: "bool", float: "float", int: "int32_t"}
 
 
@@ -75,7 +84,10 @@ def _spelled_out(text: str) -> str:
 
 
 def _enumeration(entry: Enumeration) -> str:
-    members = ", ".join(f"{entry.prefix}{name} = {value}" for name, value in entry.values.items())
+    others = dict(zip(_OF_OTHER_CHIPS.get(entry.name, "").split(), count(_FIRST_UNUSED)))
+    members = ", ".join(
+        f"{entry.prefix}{name} = {value}" for name, value in {**entry.values, **others}.items()
+    )
     put = f'ascend_sim::PutObject("{entry.name}", int64_t(x));'
     text = (
         f"enum {'class ' * entry.is_scoped}{entry.name} {{ {members} }};\n"

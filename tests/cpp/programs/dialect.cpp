@@ -1,6 +1,7 @@
 // What real kernels write, beyond the manual. The kernel's last arguments pick a case.
 #undef __aicore__
 #define __aicore__ [aicore]
+#define EVENT_ID7 7
 #include "adv_api/reduce/sum.h"
 #include "basic_api/kernel_vec_intf.h"
 #include "impl/dav_c220/kernel_operator_reg_others_impl.h"
@@ -157,5 +158,7 @@ extern "C" __global__ __aicore__ void fmax(GM_ADDR x, GM_ADDR y, uint32_t count,
     if (which == 's') cases.Scalars(x);
     if (which == 'p') cases.OnPointers(x);
     if (which == 'v') cases.Selections();
+    if (which == 'e') SetFlag<HardEvent::M_V>(EVENT_ID7);
+    if (which == 'r') Cast(cases.values, cases.values, RoundMode::UNKNOWN, 64);
     cases.Store(y);
 }

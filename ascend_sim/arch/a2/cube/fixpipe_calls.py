@@ -12,7 +12,7 @@ from ascend_sim.arch.a2.cube.fixpipe_params import (
     FixpipeConfig,
     FixpipeParamsV220,
 )
-from ascend_sim.arch.a2.cube.quantisation import CONVERSIONS, Scaling, has_normal_scale, word_is_signed
+from ascend_sim.arch.a2.cube.quantisation import Scaling, conversion_of, has_normal_scale, word_is_signed
 from ascend_sim.arch.a2.cube.tables import table_at
 from ascend_sim.arch.a2.cube.unit_flag import UnitFlagTracking
 from ascend_sim.arch.a2.memory.atomics import AtomicCalls
@@ -91,7 +91,7 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
         if words is not None:
             self._fixpipe_with_words(dst, src, words, fields)
             return
-        if CONVERSIONS[params.quant_pre].scaling is Scaling.SCALAR:
+        if conversion_of(params.quant_pre).scaling is Scaling.SCALAR:
             self.set_fixpipe_pre_quant_flag(params.deq_scalar)
         if dst.space is Space.GM:
             self._issue(PipeBarrier(Pipe.FIX))
@@ -178,7 +178,7 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
         require_space("the quantisation words", words, Space.L1)
         require_type("the quantisation words", words.dtype, (uint64,))
         require_field("nSize", fields.n_size, 4095)
-        if CONVERSIONS[fields.quant_pre].scaling is not Scaling.COLUMNS:
+        if conversion_of(fields.quant_pre).scaling is not Scaling.COLUMNS:
             message = f"given words and quantPre {fields.quant_pre.name}, fixpipe moves nothing"
             self._warn("no_effect", message, "use a mode that begins with V, or give no words")
             return
@@ -229,7 +229,7 @@ class FixpipeCalls(AtomicCalls, UnitFlagTracking):
         words: Tensor | None,
     ) -> None:
         """Issue the instruction. The mode decides whether it takes `word`, `words` or neither."""
-        scaling = CONVERSIONS[fields.quant_pre].scaling
+        scaling = conversion_of(fields.quant_pre).scaling
         atomic, atomic_type = self._atomic_store(dst.dtype) if dst.space is Space.GM else ("", dst.dtype)
         fixpipe = Fixpipe(
             into=dst.space,

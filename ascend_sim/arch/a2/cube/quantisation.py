@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_sim.instructions.calls import enumeration
+from ascend_sim.instructions.rules import illegal
 from ascend_sim.layout.dtypes import DType, bfloat16, float16, float32, int8, int32, int64, uint8, uint32
 
 _SCALE_BITS = 0xFFFFE000  # the top 19 bits of an fp32
@@ -53,6 +54,13 @@ CONVERSIONS = {
     QuantMode_t.REQ8: Conversion(Scaling.SCALAR, {int32: (int8, uint8)}),
     QuantMode_t.VREQ8: Conversion(Scaling.COLUMNS, {int32: (int8, uint8)}),
 }
+
+
+def conversion_of(mode: QuantMode_t) -> Conversion:
+    """C++ can also name the modes of other chips."""
+    if mode not in CONVERSIONS:
+        raise illegal(f"quantPre is none of Atlas A2's modes: {', '.join(x.name for x in CONVERSIONS)}")
+    return CONVERSIONS[mode]
 
 
 def word_of(scale: float, offset: int, is_signed: bool) -> int:

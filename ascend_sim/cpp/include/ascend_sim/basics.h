@@ -14,8 +14,6 @@
 using float16_t = half;
 using float32_t = float;
 
-enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
-
 namespace AscendC {
 
 constexpr int32_t MIX = 0;

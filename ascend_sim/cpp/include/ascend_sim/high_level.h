@@ -66,6 +66,8 @@ struct RA { static constexpr int AXES = 2; };
 
 struct SumParams { uint32_t outter = 1, inner = 0, n = 0; };
 struct MeanParams { uint32_t outter = 1, inner = 0, n = 0; };
+enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
+struct SoftmaxConfig { bool isCheckTiling = true; uint32_t oriSrcM = 0, oriSrcK = 0; SoftmaxMode mode{}; };
 struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
 
 }  // namespace AscendC

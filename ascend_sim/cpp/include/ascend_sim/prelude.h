@@ -40,6 +40,8 @@
 // `__global__`, `__aicore__`, `__host__`, `__vector__`, `__cube__`, `__mix__`, `__kfc_workspace__` and `<<<>>>` pass
 // through the preprocessor as they are, and building/rewriting.py then turns them into standard C++.
 
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
 extern thread_local int64_t block_idx;
 extern thread_local int64_t block_num;
 

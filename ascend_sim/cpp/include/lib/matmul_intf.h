@@ -11,6 +11,7 @@ constexpr T Ceil(T number, T divisor) { return (number + divisor - 1) / divisor;
 template <typename T>
 constexpr T CeilAlign(T number, T unit) { return Ceil(number, unit) * unit; }
 constexpr uint16_t CeilDiv(uint16_t number, uint16_t divisor) { return Ceil<int>(number, divisor); }
+constexpr uint16_t CeilAlign(uint16_t number, uint16_t unit) { return CeilDiv(number, unit) * unit; }
 template <typename T>
 constexpr T Align(T number, T unit) { return unit ? CeilAlign(number, unit) : 0; }
 template <typename T>
