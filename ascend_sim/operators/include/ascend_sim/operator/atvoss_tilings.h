@@ -9,6 +9,8 @@ namespace Ops::Base {
 
 using namespace optiling;
 
+constexpr uint64_t CACHE_BUF_SIZE = 16 * 1024;
+
 struct ReduceOpCompileInfo {
     uint64_t vectorCoreNum = 0, ubSize = 0, cacheLineSize = 0, ubBlockSize = 0, vRegSize = 0;
 };
