@@ -25,8 +25,9 @@ from ascend_sim.cpp.building.cache import (
     scratch_for,
 )
 from ascend_sim.cpp.building.compiler import Compiler
+from ascend_sim.cpp.building.mangling import demangled
 from ascend_sim.cpp.building.preprocessing import HOST
-from ascend_sim.operators.host_linking import demangled, refusing_source, undefined_symbols
+from ascend_sim.operators.host_linking import refusing_source, undefined_symbols
 from ascend_sim.operators.host_sources import Library, is_for_other_chips, may_be_unused
 from ascend_sim.operators.host_units import Units, after_prelude
 from ascend_sim.operators.project import Project

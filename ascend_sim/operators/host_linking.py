@@ -1,12 +1,12 @@
 """What a host part uses and does not define. That need not stop its load, as most of it is never called."""
 
-import ctypes
 import json
 import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.building.mangling import demangled
 
 _DYNAMIC_SYMBOLS, _VERSIONS = 11, 0x6FFFFFFF  # kinds of section, in ELF
 _GLOBAL = 1
@@ -32,13 +32,6 @@ def undefined_symbols(library: Path) -> list[str]:
         if section == 0 and info >> 4 == _GLOBAL and version < 2
     ]
     return [symbol for symbol in found if not symbol.startswith("_ZN10ascend_sim")]
-
-
-def demangled(symbol: str) -> str:
-    demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
-    demangle.restype = ctypes.c_char_p
-    name = demangle(symbol.encode(), None, None, None) if symbol.startswith("_Z") else None
-    return name.decode() if name else symbol
 
 
 def refusing_source(symbols: Sequence[str]) -> str:

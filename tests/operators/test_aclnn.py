@@ -50,3 +50,9 @@ def test_a_hand_written_layer_is_refused(ascend_sim):
     Path("project/op_host/op_api/aclnn_scale_add.h").write_text("int aclnnScaleAddGetWorkspaceSize(int);")
     output = ascend_sim(["run", PROGRAM, "--operator", "project"], status=2).output
     assert "aclnnScaleAdd is written by hand" in output and "ascend-sim run" in output
+
+
+def test_a_scalar_is_converted_and_a_computed_shape_comes_back():
+    project = PROJECTS / "in_a_library" / "select" / "keep_above"
+    result = sim.run(PROJECTS / "aclnn_computed_shape.cpp", operator=project)
+    assert result.ok and result.program.stdout == "rank 1, 3 kept\n"

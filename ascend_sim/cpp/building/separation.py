@@ -4,11 +4,11 @@ A device's library keeps the kernels and what they reach, and exports each kerne
 host's library a kernel is a stub, which asks the runner for the code under that key and calls it.
 """
 
-import ctypes
 import re
 from collections.abc import Iterable, Sequence
 
 from ascend_sim.cpp.building.global_variables import SHARED_VARIABLE, listing
+from ascend_sim.cpp.building.mangling import demangled
 from ascend_sim.cpp.building.modules import Module, reached
 from ascend_sim.hardware.units import CoreKind
 
@@ -74,10 +74,7 @@ def host_part(module: Module, unit: int, roots: Iterable[str] | None = None) -> 
 
 def instantiation(kernel: str) -> str:
     """The C++ that makes this instance of a template, from its symbol. It is empty for any other."""
-    demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
-    demangle.restype = ctypes.c_char_p
-    # Older libraries know a 16-bit float only as `half`.
-    declaration = (demangle(kernel.replace("DF16_", "Dh").encode(), None, None, None) or b"").decode()
+    declaration = demangled(kernel)
     if not declaration.startswith("void "):  # only a template's symbol has its result
         return ""
     text = declaration.removeprefix("void ").replace("(anonymous namespace)::", "")

@@ -23,10 +23,11 @@ from ascend_sim.operators.operands import Operand
 class Bound(NamedTuple):
     call: Call
     addresses: dict[str, int]  # of the operands that are in GM. The others have their values
+    handles: dict[str, int]  # of their aclTensors
 
 
 def bind_arguments(definition: Definition, objects: AclnnObjects, arguments: Sequence[Any]) -> Bound:
-    call, addresses = Call(definition, {}, {}, {}), {}
+    call, addresses, handles = Call(definition, {}, {}, {}), {}, {}
     attributes: dict[str, Any] = {}
     on_host: dict[str, np.ndarray] = {}
     for (kind, declared, is_output), given in zip(parameters_of(definition), arguments, strict=True):
@@ -36,14 +37,15 @@ def bind_arguments(definition: Definition, objects: AclnnObjects, arguments: Seq
         require_arguments(given or declared.presence is Presence.OPTIONAL)
         operands = (call.outputs if is_output else call.inputs)[declared.name] = []
         if given and "Tensor" in kind:
-            views = [objects.views[x] for x in (objects.lists[given] if "List" in kind else [given])]
-            for name, view in zip(operand_names(declared, len(views)), views, strict=True):
+            items = objects.lists[given] if "List" in kind else [given]
+            for name, handle in zip(operand_names(declared, len(items)), items, strict=True):
+                view, handles[name] = objects.views[handle], handle
                 operands.append(_operand(name, view))
                 addresses[name] = view.address and view.address + bytes_of(view.offset, operands[-1].dtype)
         elif given:
             on_host[declared.name] = _host_values(kind, given, objects)
     call.attributes = attribute_values(definition, attributes)
-    return Bound(_with_host_values(_with_usable_formats(call), on_host), addresses)
+    return Bound(_with_host_values(_with_usable_formats(call), on_host), addresses, handles)
 
 
 def _attribute(kind: str, given: Any, objects: AclnnObjects) -> Any:

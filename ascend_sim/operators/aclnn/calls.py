@@ -10,20 +10,21 @@ from ascend_sim.cpp.running.acl.session import AclError, Status
 from ascend_sim.cpp.running.acl.tensors import tensor_at
 from ascend_sim.cpp.running.host import HostCalls
 from ascend_sim.cpp.running.link import Link
+from ascend_sim.instructions.issuer import ValuesNeededError
 from ascend_sim.layout.dtypes import uint8
 from ascend_sim.layout.layout import packed
 from ascend_sim.layout.tensor import Tensor
-from ascend_sim.operators.aclnn.binding import bind_arguments
+from ascend_sim.operators.aclnn.binding import Bound, bind_arguments
 from ascend_sim.operators.launch import launch_operator
 from ascend_sim.operators.loading import LoadedProject
 from ascend_sim.operators.planning import Plan
-from ascend_sim.runtime.device import Device
+from ascend_sim.runtime.device import Device, Stream
 
 
 class _Executor(NamedTuple):
     name: str
     plan: Plan | None  # None if every output is empty, as then nothing is launched
-    addresses: dict[str, int]
+    bound: Bound
 
 
 class OperatorCalls(HostCalls):
@@ -57,13 +58,13 @@ class OperatorCalls(HostCalls):
     def _prepare(self, name: str, *arguments: Sequence[Any]) -> tuple[int, int]:
         project = self._projects[name]
         try:
-            call, addresses = bind_arguments(project.declarations.operator(name), self._objects, arguments)
-            plan = project.plan(call) if call.launches else None
+            bound = bind_arguments(project.declarations.operator(name), self._objects, arguments)
+            plan = project.plan(bound.call) if bound.call.launches else None
         except UsageError as error:
             at = self._session.site.location
             raise UsageError(f"{at.shown}: {error}") from None
         size = plan.tiling.workspace_bytes if plan else 0
-        return size, self._objects.executors.add(_Executor(name, plan, addresses))
+        return size, self._objects.executors.add(_Executor(name, plan, bound))
 
     def _launch(self, name: str, workspace: int, size: int, handle: int, stream_handle: int) -> None:
         require_arguments(handle)
@@ -72,13 +73,29 @@ class OperatorCalls(HostCalls):
             raise AclError(f"the executor is not one of aclnn{name}", Status.ACLNN_ERR_PARAM_INVALID)
         if plan := executor.plan:
             self._acl.devices.expect_context()
-            tensors, built = self._tensors(plan, executor.addresses), self._projects[name].kernel(plan)
+            tensors, built = self._tensors(plan, executor.bound.addresses), self._projects[name].kernel(plan)
             stream.launched_at = self._session.site
             given = self._workspace(workspace, size, plan.tiling.workspace_bytes)
-            launch_operator(stream, self._link.memory, built, plan, tensors, given)
+            shapes = launch_operator(stream, self._link.memory, built, plan, tensors, given)
+            self._give_shapes(stream, plan, shapes, executor.bound.handles)
             self.launched.append(plan)
             self._printed = self._device.launches[-1].printed
         self._objects.use_up(handle)
+
+    def _give_shapes(
+        self, stream: Stream, plan: Plan, shapes: Mapping[str, tuple[int, ...]], handles: Mapping[str, int]
+    ) -> None:
+        """The call waits for a kernel that computes its outputs' shapes, and puts them in the aclTensors."""
+        if not plan.call.definition.computes_shapes:
+            return
+        if not self._device.has_values:
+            raise ValuesNeededError(f"{plan.call.definition.name} gives the host its outputs' shapes")
+        self._acl.streams.wait_for(stream)
+        views = self._objects.views.live
+        for name, shape in shapes.items():
+            if (handle := handles[name]) in views:
+                strides = packed(*shape).stride if shape else ()
+                views[handle] = views[handle]._replace(shape=shape, storage_shape=shape, strides=strides)
 
     def _tensors(self, plan: Plan, addresses: Mapping[str, int]) -> dict[str, Tensor]:
         operands = (
