@@ -83,9 +83,11 @@ def test_data_copy_pad(path, dtype, params, kind, words):
 def test_a_loop_of_like_copies_is_checked_at_every_address():
     def copy(core, dst, src):
         for first in range(0, src.size + 1, 4096):
-            core.data_copy(dst[first % 8192 :], src[first:], 16)  # here
+            core.data_copy(dst[first // 64 :], src[first:], 32)  # here
 
-    assert_reported(run_copy("gm>ub", float16, copy), "out_of_bounds", says=["32 bytes"])
+    stray, padding = run_copy("gm>ub", float16, copy).diagnostics
+    assert (stray.kind, stray.severity) == ("out_of_bounds", "error") and "64 bytes" in stray.message
+    assert stray.locations[0].code.endswith("# here") and padding.kind == "uninitialised"
 
 
 def test_an_atomic_type_that_the_chip_lacks():
