@@ -71,10 +71,12 @@ def test_a_routine_follows_its_tiles_to_other_addresses():
     assert (replayed.cycles, replayed.instructions) == (plain.cycles, plain.instructions)
 
 
-@pytest.mark.parametrize("last", [("values", 1000, 104), ("values", 104, 1000)])
+@pytest.mark.parametrize("last", [("values", 1008, 104), ("values", 104, 1000)])
 def test_a_tile_that_moves_past_its_allocation_is_refused(last):
-    result = run_carries([("values", 104, 104), last], True)
-    assert [found.kind for found in result.diagnostics] == ["out_of_bounds"]
+    """A load may read the 32 B of padding after it, so that one goes further."""
+    replayed, plain = (run_carries([("values", 104, 104), last], x).diagnostics for x in (True, False))
+    assert (replayed[0].kind, replayed[0].severity) == ("out_of_bounds", "error")
+    assert [found.message for found in replayed] == [found.message for found in plain]
 
 
 @pytest.mark.parametrize("integer", [np.int64, np.uint32, np.uint16])
