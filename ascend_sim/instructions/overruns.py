@@ -63,26 +63,30 @@ class _StrayLoad:
 
     only_moves = False  # a deferred move would read GM itself
 
-    def __init__(self, load: Instruction, place: int, shift: int, needed: int, present: int) -> None:
+    def __init__(
+        self, load: Instruction, place: int, shift: int, needed: int, present: int, padding: int
+    ) -> None:
         """The load's address lies `shift` bytes after the operand's, from which GM has `present` bytes."""
         self._load = load
         self._place = place
         self._shift = shift
         self._needed = needed
         self._present = present
+        self._padding = padding
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._load, name)
 
     def execute(self, *operands: Any) -> None:
-        self._load.execute(*self._filled(operands, POISON))
+        self._load.execute(*self._filled(operands, POISON, self._present))
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
-        """The missing bytes have been reported, so they carry no mark."""
-        self._load.spread(self._filled(marks, 0), self._filled(operands, POISON))
+        """The load has been reported, so the missing bytes and the padding carry no mark."""
+        own = self._filled(marks, 0, max(0, self._present - self._padding))
+        self._load.spread(own, self._filled(operands, POISON, self._present))
 
-    def _filled(self, operands: Sequence[Any], fill: int) -> list[Any]:
-        data = operands[self._place][: self._present]
+    def _filled(self, operands: Sequence[Any], fill: int, kept_bytes: int) -> list[Any]:
+        data = operands[self._place][:kept_bytes]
         whole, before = np.full(self._needed, fill, data.dtype), max(0, -self._shift)
         kept = data[: max(0, self._needed - before)]
         whole[before : before + len(kept)] = kept
@@ -100,7 +104,7 @@ def clipped_load(template: Template, place: int, tensor: Tensor) -> tuple[Templa
 
     clipped = copy(template)
     clipped.operands = tuple(x._replace(read=spans) if x is operand else x for x in template.operands)
-    load = _StrayLoad(template.for_engine[0], place, shift, extent.end, size - address)
+    load = _StrayLoad(template.for_engine[0], place, shift, extent.end, size - address, allocation.padding)
     clipped.for_engine = (load, *template.for_engine[1:])  # type: ignore[assignment]
     if place == template.gm_operand:
         # L2 knows only the allocation's own lines, so those decide how much of the load misses.

@@ -17,7 +17,9 @@ from ascend_sim.cpp.building.preprocessing import HOST
 def only_preprocess(monkeypatch, tmp_path):
     def keep_text(self, kinds, folder):
         (folder / "text").write_text(self._preprocessor.text(HOST, self._sources.files[0]))
-        (folder / "build.json").write_text('{"working": {}, "entry": null, "remarks": {}}')
+        (folder / "build.json").write_text(
+            '{"working": {}, "entry": null, "before_launches": [], "remarks": {}}'
+        )
 
     monkeypatch.setattr(builder._Build, "_make", keep_text)
     monkeypatch.setattr(builder, "_make_runner", lambda compiler, folder: None)

@@ -85,9 +85,7 @@ def test_a_loop_of_like_copies_is_checked_at_every_address():
         for first in range(0, src.size + 1, 4096):
             core.data_copy(dst[first // 64 :], src[first:], 32)  # here
 
-    stray, padding = run_copy("gm>ub", float16, copy).diagnostics
-    assert (stray.kind, stray.severity) == ("out_of_bounds", "error") and "64 bytes" in stray.message
-    assert stray.locations[0].code.endswith("# here") and padding.kind == "uninitialised"
+    assert_reported(run_copy("gm>ub", float16, copy), "out_of_bounds", says=["64 bytes"])
 
 
 def test_an_atomic_type_that_the_chip_lacks():

@@ -20,8 +20,8 @@ _SOFTMAX = """srcM srcK srcSize outMaxM outMaxK outMaxSize splitM splitK splitSi
 _WIDTHS = "tmpBuffer1BlockNum tmpBuffer1RowNum tmpBuffer2Offset widthTiling widthFractal widthFractalTail"
 
 
-def _typed(kind: str, names: str) -> str:
-    return " ".join(f"{kind}:{name}" for name in names.split())
+def _typed(cpp_type: str, names: str) -> str:
+    return " ".join(f"{cpp_type}:{name}" for name in names.split())
 
 
 _TOP_K = (
