@@ -55,13 +55,12 @@ def launch_operator(
     ]
     arguments = [Argument(name, None, None, address) for name, address in addresses]
     launch_once(stream, built, memory, arguments, plan.tiling.block_dim)
-    is_known = shapes and device.has_values and device.launches[-1].completed
-    rows = (
-        device.copy_to_host(shapes).view(uint64).reshape(-1, _UNWRITTEN.size) if shapes and is_known else []
-    )
+    rows: list[list[int]] = []
+    if shapes and device.has_values and device.launches[-1].completed:
+        rows = device.copy_to_host(shapes).view(uint64).reshape(-1, _UNWRITTEN.size).tolist()
     for copy in pointers.copies:
         device.release(copy.allocation)
-    return {x.name: _computed_shape(x, row.tolist()) for x, row in zip(computed, rows, strict=False)}
+    return {x.name: _computed_shape(x, row) for x, row in zip(computed, rows, strict=False)}
 
 
 def _computed_shape(output: Operand, words: list[int]) -> tuple[int, ...]:
