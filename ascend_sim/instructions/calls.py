@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import wraps
 from importlib import import_module
+from itertools import count
 from typing import Annotated, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -69,22 +70,59 @@ class Enumeration(NamedTuple):
     is_scoped: bool
     prefix: str
     values: Mapping[str, int]
+    added: type[Enum] | None = None  # a later generation's further members
 
 
 Entry = Call | HostFunction | Struct | Enumeration | str  # a string is C++ as it stands
 
 
 class CallTable:
-    """One generation's calls, structs and enums, in the order of their definition, which C++ needs too."""
+    """One generation's calls, structs and enums, in the order of their definition, which C++ needs too.
 
-    def __init__(self) -> None:
+    With a `base`, it has that table's entries first. A struct or an enum of its own takes the place of the
+    base's of the same C++ name. A call of its own adds overloads, and the core's class picks the lowering.
+    """
+
+    def __init__(self, base: "CallTable | None" = None) -> None:
+        self._base = base
+        self._dropped: list[re.Pattern[str]] = []
         self._entries: list[Entry] = []
         self._deferred: list[str] = []
 
     def __iter__(self) -> Iterator[Entry]:
         while self._deferred:
             import_module(self._deferred.pop(0))
-        return iter(self._entries)
+        return iter(self._entries) if self._base is None else self._on_top_of(self._base)
+
+    def _on_top_of(self, base: "CallTable") -> Iterator[Entry]:
+        own = {each.name: each for each in self._entries if isinstance(each, Struct | Enumeration)}
+        for entry in base:
+            if isinstance(entry, Struct | Enumeration):
+                yield own.pop(entry.name, entry)
+            elif isinstance(entry, str):
+                yield from filter(self._keeps, [entry])
+            elif declarations := tuple(filter(self._keeps, entry.declarations)):
+                yield entry._replace(declarations=declarations)
+        yield from (x for x in self._entries if not isinstance(x, Struct | Enumeration) or x.name in own)
+
+    def _keeps(self, text: str) -> bool:
+        return not any(pattern.search(text) for pattern in self._dropped)
+
+    def drop(self, pattern: str) -> None:
+        """Leave out each declaration of the base in which this regular expression is found."""
+        self._dropped.append(re.compile(pattern))
+
+    def more_members(self, base: type[Enum]) -> Callable[[Class], Class]:
+        """Enter an Enum whose members C++ has in an enum of the base. A lowering may get one of either."""
+
+        def enter(python: Class) -> Class:
+            assert self._base is not None and issubclass(python, Enum)
+            old = next(x for x in self._base._entries if isinstance(x, Enumeration) and x.python is base)
+            numbers = dict(zip(python.__members__, count(max(old.values.values()) + 1)))
+            self._entries.append(old._replace(values={**old.values, **numbers}, added=python))
+            return python
+
+        return enter
 
     def defer(self, module: str) -> None:
         """Name a module with more entries. It is imported when the table is first read."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from ascend_sim.common.sites import Site
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.retired import Retired
 from ascend_sim.hardware.soc import Soc
@@ -49,15 +50,18 @@ class AutoSync(Protocol):
 class CppTarget(NamedTuple):
     """What the C++ front end needs to build and run a program for a generation."""
 
-    include: Path  # its own headers, which the shared ones include by name
+    include: tuple[Path, ...]  # its own headers, which the shared ones include by name; the last folder wins
     macros: Mapping[CoreKind, tuple[str, ...]]  # what the vendor's compiler defines, as NAME=VALUE
     work: Mapping[str, str]  # "CubeWork" and its like, by the folder or module of a call's lowering
     of_other_chips: Mapping[str, str]  # members that the vendor's enums have and it lacks, by the enum
-    lacks_it: str  # how the refusal of another chip's call ends
+    lacks_it: str  # the rest of the sentence that refuses another chip's call
+    lacking: Mapping[str, str]  # a pattern for names that it does not declare, by such a rest
+    refused_tilings: Collection[str]  # host functions of other chips, which host code may name
     intrinsics: Callable[[], IntrinsicTable]  # loaded on first use, as a Python kernel needs none
     calls: type[BaseCore]  # its core without the tile forms, which are for Python alone
     queues: Callable[..., Any]  # makes one core's half of the runner's queues, whose `on_` methods take calls
-    matmul: Callable[[BaseCore], Any]  # likewise for its half of the high-level Matmul
+    # Likewise for the calls whose names start with a word, as those of the high-level Matmul do.
+    handlers: Mapping[str, Callable[[BaseCore, Callable[[tuple[int, ...]], Site]], Any]]
     space_of: Callable[[int], Space]  # by a LocalTensor's TPosition
     ub_position: int  # that of a plain pointer which the scalar unit follows
     with_cache_mode: Callable[[BaseCore, Tensor, Any], Tensor]  # for a GlobalTensor
@@ -66,8 +70,11 @@ class CppTarget(NamedTuple):
 
     def headers(self) -> dict[str, str]:
         """The text of its own headers, by the name that each is included by."""
-        paths = sorted(self.include.rglob("*.h"))
-        return {path.relative_to(self.include).as_posix(): path.read_text("utf-8") for path in paths}
+        return {
+            path.relative_to(folder).as_posix(): path.read_text("utf-8")
+            for folder in self.include
+            for path in sorted(folder.rglob("*.h"))
+        }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

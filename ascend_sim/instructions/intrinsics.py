@@ -84,6 +84,14 @@ class IntrinsicTable:
     def __iter__(self) -> Iterator[Intrinsic]:
         return iter(self._by_key.values())
 
+    def take_from(self, base: "IntrinsicTable", but_not: str = "") -> None:
+        """Add those of another generation that this one has not declared, nor matches with the pattern."""
+        self.types = base.types | self.types
+        for name, overloads in base.overloads.items():
+            if name not in self.overloads and not re.fullmatch(but_not, name):
+                self.overloads[name] = overloads
+                self._by_key |= {entry.key: entry for entry in overloads}
+
     def contents(self) -> list[object]:
         """All that their C++ is generated from."""
         entries = [(x.key, x.declaration, x.derived, x.body, x.uses, bool(x.refusal)) for x in self]

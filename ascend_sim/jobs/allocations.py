@@ -8,7 +8,7 @@ import numpy as np
 from ascend_sim.common.errors import UsageError
 from ascend_sim.jobs.outcome import Outcome
 from ascend_sim.layout.array_files import ArrayLike, holds_bytes, load_array
-from ascend_sim.layout.dtypes import DType, dtype_name, int4, parse_dtype, uint8
+from ascend_sim.layout.dtypes import FOUR_BITS, DType, dtype_name, parse_dtype, uint8
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory
 from ascend_sim.layout.region import Allocation
@@ -32,7 +32,7 @@ def gather_allocations(outcome: Outcome, device: Device, expect: Mapping[str, Ar
 def _as_stored(allocation: Allocation, gm: GlobalMemory) -> Tensor:
     """A vector of the one type that kernels stored there, and else of bytes."""
     dtype = gm.stored_type(allocation)
-    if dtype is None or dtype == int4 or allocation.size % dtype.itemsize:
+    if dtype is None or dtype in FOUR_BITS or allocation.size % dtype.itemsize:
         return _as(allocation, allocation.size, uint8)
     return _as(allocation, allocation.size // dtype.itemsize, dtype)
 

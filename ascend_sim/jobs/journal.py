@@ -37,7 +37,13 @@ def model_fingerprint() -> str:
     folders = [Path(import_module(name).__path__[0]) for name in ("ascend_sim", "ascend_sim.kernels")]
     return digest(
         sorted(
-            {digest(path.read_bytes()) for folder in folders for path in folder.rglob("*.py")} - {digest(b"")}
+            {
+                digest(path.read_bytes())
+                for folder in folders
+                for path in folder.rglob("*.[ph]*")
+                if path.suffix in (".py", ".h")
+            }
+            - {digest(b"")}
         )
     )
 

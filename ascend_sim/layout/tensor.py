@@ -10,12 +10,22 @@ import numpy as np
 
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Space
-from ascend_sim.layout.dtypes import DType, bits_of, bytes_of, dtype_name, int4, int8, pack_int4, unpack_int4
+from ascend_sim.layout.dtypes import (
+    FOUR_BITS,
+    DType,
+    bits_of,
+    bytes_of,
+    dtype_name,
+    int4,
+    int8,
+    pack_int4,
+    unpack_int4,
+    unpacked,
+)
 from ascend_sim.layout.layout import Layout, as_layout, clipped, packed, part_of, sliced
 from ascend_sim.layout.region import Allocation, Region, region
 
 _ONE = packed(1)
-_INT4 = int4.num
 
 
 @dataclass(slots=True, repr=False)
@@ -75,7 +85,7 @@ class Tensor:
             first, end = index.start or 0, origin[0] if index.stop is None else index.stop
             if type(first) is type(end) is int and 0 <= first <= end:
                 dtype = self.dtype
-                base = self.base + (self._bytes_to(first) if dtype.num == _INT4 else first * dtype.itemsize)
+                base = self.base + (self._bytes_to(first) if dtype in FOUR_BITS else first * dtype.itemsize)
                 return Tensor(self.allocation, dtype, packed(end - first), base, (), self.l2_bypass)
         if len(origin) == 1 and type(index) not in (tuple, slice):
             index = slice(index, None)
@@ -126,7 +136,7 @@ class Tensor:
 
     def _bytes_to(self, offset: int) -> int:
         offset = int(offset)  # it may be one of NumPy's, which no address must be
-        if self.dtype.num != _INT4:
+        if self.dtype not in FOUR_BITS:
             return offset * self.dtype.itemsize
         if offset % 2:
             raise KernelError("alignment", f"element {offset} of {self!r} is in the middle of a byte")
@@ -161,11 +171,11 @@ class Tensor:
         for size, step in zip(layout.shape, layout.stride, strict=True):
             dims += zip(size, step, strict=True) if type(size) is tuple else [(size, step)]
         dims.sort(key=lambda dim: dim[1])
-        if self.dtype == int4 and any(step % 2 for count, step in dims[1:] if count > 1):
+        if self.dtype in FOUR_BITS and any(step % 2 for count, step in dims[1:] if count > 1):
             # Rows start inside a byte, so no pitch in bytes describes them.
             size = bytes_of(1 + sum((count - 1) * step for count, step in dims), int4)
             return Region(self.allocation, self.base, self.base + size, size)
-        if self.dtype == int4:
+        if self.dtype in FOUR_BITS:
             (count, _), *outer = sorted(dims, key=lambda dim: dim[0] == 1)
             return region(
                 self.allocation, self.base, bytes_of(count, int4), *[(n, step // 2) for n, step in outer]
@@ -174,9 +184,9 @@ class Tensor:
 
     def read(self, memory: np.ndarray) -> np.ndarray:
         """Copy the elements out of a memory's bytes, as a logical array."""
-        if self.dtype == int4:
-            unpacked = unpack_int4(memory[self.base : self.footprint().end])
-            return replace(self, dtype=int8, base=0).read(unpacked).astype(int4)
+        if self.dtype in FOUR_BITS:
+            codes = unpacked(memory[self.base : self.footprint().end], int8)
+            return replace(self, dtype=int8, base=0).read(codes).view(self.dtype)
         if not self.layout.is_nested:
             return self._strided(memory).copy()
         values = np.empty(self.shape, self.dtype)
@@ -186,11 +196,11 @@ class Tensor:
 
     def write(self, memory: np.ndarray, values: np.ndarray) -> None:
         """Store logical values into `memory`, the bytes of its allocation. Not for a kernel's use."""
-        if self.dtype == int4:
+        if self.dtype in FOUR_BITS:
             held = memory[self.base : self.footprint().end]
-            unpacked = unpack_int4(held)
-            replace(self, dtype=int8, base=0).write(unpacked, values.astype(int8))
-            held[...] = pack_int4(unpacked)
+            codes = unpack_int4(held)
+            replace(self, dtype=int8, base=0).write(codes, values.astype(self.dtype).view(int8))
+            held[...] = pack_int4(codes)
             return
         if not self.layout.is_nested:
             self._strided(memory)[...] = values

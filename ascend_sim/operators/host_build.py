@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
+from ascend_sim.arch import DEFAULT_GENERATION
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building import builder
 from ascend_sim.cpp.building.builder import Built, runner_for
@@ -40,10 +41,10 @@ _DECLARED = re.compile(r'ascend_sim::AddOperator\("(\w+)"')
 
 
 @cache
-def own_digest() -> str:
+def own_digest(generation: str = DEFAULT_GENERATION) -> str:
     """Of all that the simulator puts into an operator's builds."""
     own_files = sorted(path for path in _OWN.rglob("*") if path.suffix in (".h", ".cpp", ".py"))
-    return digest(builder.own_digest(), [file_digest(path) for path in own_files])
+    return digest(builder.own_digest(generation), [file_digest(path) for path in own_files])
 
 
 def build_host_part(project: Project) -> Built:

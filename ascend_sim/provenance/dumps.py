@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.sites import Location
-from ascend_sim.layout.dtypes import int4, unpack_int4
+from ascend_sim.layout.dtypes import FOUR_BITS, unpacked
 from ascend_sim.provenance.addresses import addresses_of, inside, whole_elements
 from ascend_sim.provenance.history import Effect, History
 from ascend_sim.provenance.replay import Places, Replay, events_behind
@@ -90,4 +90,4 @@ def _array(effect: Effect, operand: int, values: Places) -> np.ndarray:
     if may_be_whole_matrix and inside(addresses_of([whole]), *regions).all():
         return tensor.read(memory)
     data = memory[whole_elements(touched, tensor.address, tensor.dtype.itemsize)].ravel()
-    return unpack_int4(data).astype(int4) if tensor.dtype == int4 else data.view(tensor.dtype)
+    return unpacked(data, tensor.dtype) if tensor.dtype in FOUR_BITS else data.view(tensor.dtype)

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ascend_sim.layout.dtypes import DType, int4, uint8
+from ascend_sim.layout.dtypes import FOUR_BITS, DType, uint8
 from ascend_sim.layout.memory import GlobalMemory
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
@@ -44,7 +44,7 @@ class CopiedBack:
         arrays, left = {}, dict(sorted(self._left.items(), key=lambda x: (len(x[0].name), x[0].name)))
         for allocation, data in (self._bytes or left).items():
             dtype = self._types[allocation]
-            if dtype is None or dtype == int4 or len(data) % dtype.itemsize:
+            if dtype is None or dtype in FOUR_BITS or dtype.names or len(data) % dtype.itemsize:
                 dtype = uint8
             arrays[allocation.name] = np.frombuffer(data, dtype)
         return arrays

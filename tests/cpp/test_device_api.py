@@ -78,7 +78,7 @@ def test_fresh_gm_holds_zeros_and_counts_as_uninitialised():
 
 def test_another_chips_call_compiles_and_is_refused_if_it_runs():
     (found,) = run("other").diagnostics
-    assert found.kind == "illegal_instruction" and "for another chip" in found.message
+    assert found.kind == "illegal_instruction" and "belongs to Ascend 950" in found.message
 
 
 def test_a_read_through_a_ub_pointer_is_checked_at_its_line():

@@ -27,10 +27,12 @@ def test_the_vendors_ratings(name, cores, tflops, l2_mib):
     assert result.to_dict()["peak_tflops"] == pytest.approx(tflops, abs=0.05)
 
 
-def test_all_chips_share_the_fitted_constants():
+@pytest.mark.parametrize("generation", ["a2"])
+def test_a_generations_chips_share_the_fitted_constants(generation):
     fitted = [
         {name: value for name, value in soc.constants().items() if soc.origins[name].origin == "fitted"}
         for soc in map(load_soc, soc_names())
+        if soc.generation == generation
     ]
     assert fitted[0] and all(constants == fitted[0] for constants in fitted)
 

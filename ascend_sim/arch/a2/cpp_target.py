@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.high_level.calls import HighLevelCalls
+from ascend_sim.arch.a2.lacking import LACKING, LACKS_IT, REFUSED_TILINGS
 from ascend_sim.arch.a2.memory.cache_hint import CacheMode, set_l2_cache_hint
 from ascend_sim.arch.a2.queues.native import NativeQueues
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
@@ -69,22 +70,24 @@ def _intrinsics() -> IntrinsicTable:
     return INTRINSICS
 
 
-def _matmul(core: BaseCore) -> object:
+def _matmul(core: BaseCore, _site_of: object) -> object:
     from ascend_sim.arch.a2.matmul.calls import MatmulCalls
 
     return MatmulCalls(core)
 
 
 CPP_TARGET = CppTarget(
-    include=Path(__file__).with_name("include"),
+    include=(Path(__file__).with_name("include"),),
     macros=_MACROS,
     work=_WORK,
     of_other_chips=_OF_OTHER_CHIPS,
-    lacks_it="Atlas A2 and A3 lack it",
+    lacks_it=LACKS_IT,
+    lacking=LACKING,
+    refused_tilings=REFUSED_TILINGS,
     intrinsics=_intrinsics,
     calls=HighLevelCalls,
     queues=NativeQueues,
-    matmul=_matmul,
+    handlers={"matmul": _matmul},
     space_of=lambda position: space_of(TPosition(position)),
     ub_position=TPosition.VECCALC,
     with_cache_mode=_with_cache_mode,

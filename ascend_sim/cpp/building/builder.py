@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from ascend_sim.arch import generation_named
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building import undefined, unset
 from ascend_sim.cpp.building.accesses import forward_accesses
@@ -109,17 +110,18 @@ class Built(NamedTuple):
 
 
 @cache
-def own_digest() -> str:
+def own_digest(generation: str) -> str:
     """Of all that the simulator puts into a build."""
     own_files = [*INCLUDE.rglob("*.h"), *RUNNER.parent.iterdir(), *Path(__file__).parent.glob("*.py")]
-    return digest(table_contents(), [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
+    tables = table_contents(generation_named(generation))
+    return digest(tables, [file_digest(path) for path in sorted(own_files)], str(INCLUDE))
 
 
 def build(sources: Sources) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
-    compiler = Compiler()
+    compiler = Compiler(sources.generation)
     runner = runner_for(compiler)
-    request = digest(compiler.identity, own_digest(), sources)
+    request = digest(compiler.identity, own_digest(sources.generation), sources)
     if not (folder := find(request)):
         with scratch_for(request) as scratch:
             folder = _Build(compiler, sources, scratch).run()
@@ -129,7 +131,9 @@ def build(sources: Sources) -> Built:
 def preprocessed(sources: Sources, kinds: Sequence[CoreKind]) -> list[str]:
     """The text of each file, as each of these kinds of core is built from it."""
     with scratch_for("texts") as scratch:
-        preprocessor = Preprocessor(Compiler(), sources, (*_PROGRAM_FLAGS, "-w", *sources.flags), scratch)
+        preprocessor = Preprocessor(
+            Compiler(sources.generation), sources, (*_PROGRAM_FLAGS, "-w", *sources.flags), scratch
+        )
         return [preprocessor.text(kind, file) for kind, file in product(kinds, sources.files)]
 
 
@@ -291,7 +295,7 @@ class _Build:
     def _link_device(self, folder: Path, kind: CoreKind, modules: dict[int, Module]) -> list[str]:
         """Returns the signatures of the kernels that give this kind of core work."""
         warnings = {unit: self._warnings[kind, self._sources.files[unit]] for unit in modules}
-        checks = Instrumentation(device_parts(kind, modules), warnings)
+        checks = Instrumentation(device_parts(kind, modules), warnings, self._sources.generation)
         paths = list(self._pool.map(partial(self._optimise, kind, checks), modules))
         texts = [path.read_text() for path in paths]
         working = working_kernels(kind, texts)

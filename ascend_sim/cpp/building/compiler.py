@@ -12,6 +12,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from ascend_sim.arch import DEFAULT_GENERATION, cpp_target_of, generation_named
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.compiler_errors import explain_failure
 from ascend_sim.cpp.building.standard_library import standard_library
@@ -32,7 +33,8 @@ _SETTING = re.compile(
 class Compiler:
     """`$CXX`, or else the clang in the ziglang package."""
 
-    def __init__(self) -> None:
+    def __init__(self, generation: str = DEFAULT_GENERATION) -> None:
+        self._lacking = cpp_target_of(generation_named(generation)).lacking
         if sys.platform != "linux":
             raise UsageError(
                 f"C++ programs run only on Linux, and this system is {platform.system()}; "
@@ -99,7 +101,7 @@ class Compiler:
         if done.returncode:
             own_folders = (OWN_CODE, str(scratch))
             raise UsageError(
-                explain_failure(os.fsencode(done.stderr).decode(errors="replace"), own_folders)
+                explain_failure(os.fsencode(done.stderr).decode(errors="replace"), own_folders, self._lacking)
                 or f"{self.command[0]} failed, and said nothing"
             )
         return done.stderr

@@ -1,7 +1,7 @@
 """Cuts a compiler's output down to its first error and all the names that the simulator lacks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ascend_sim.common.sites import Location
@@ -25,17 +25,17 @@ class _Message(NamedTuple):
     lines: list[Location]  # the user's: where it is, and then the templates that led there
 
 
-def explain_failure(output: str, own_folders: Sequence[str]) -> str:
+def explain_failure(output: str, own_folders: Sequence[str], lacks: Mapping[str, str] = {}) -> str:
     """`own_folders` hold the simulator's headers. An error in one is shown at the line that led there."""
     messages = list(_messages(output, tuple(own_folders)))
     first = next((each for each in messages if each.is_error), None)
     if first is None:
         return "\n".join(output.strip().splitlines()[:3])
-    opening = _lacking(first) or first.text[:_LONGEST_TEXT]
+    opening = _lacking(first, lacks) or first.text[:_LONGEST_TEXT]
     report = list(lacking.listed([(opening, next(iter(first.lines), None))]))
     if len(first.lines) > 1:
         report.append(f"  via {first.lines[-1].shown}: {first.lines[-1].code}")
-    others = ((_lacking(each), next(iter(each.lines), None)) for each in messages)
+    others = ((_lacking(each, lacks), next(iter(each.lines), None)) for each in messages)
     return "\n".join([*report, *lacking.listed(use for use in others if use[0] not in ("", opening))])
 
 
@@ -52,7 +52,7 @@ def _messages(output: str, own_folders: tuple[str, ...]) -> Iterator[_Message]:
         yield _Message(head["kind"] == "error", head["text"], lines)
 
 
-def _lacking(message: _Message) -> str:
+def _lacking(message: _Message, lacks: Mapping[str, str]) -> str:
     """A sentence, if it is about a name that nothing defines."""
     text = message.text
     if refused := _REFUSED_MATMUL.search(text):
@@ -60,7 +60,7 @@ def _lacking(message: _Message) -> str:
     if not (unknown := _UNKNOWN.search(text)) or not message.is_error:
         return ""
     name = unknown["header"] or unknown["name"]
-    if reason := lacking.reason_for(name):
+    if reason := lacking.reason_for(name, lacks):
         return f"{name} {reason}"
     if name.startswith("acl") or re.search(r" in (namespace )?'AscendC\b", text):
         plain = _SUGGESTION.sub("", text)[:_LONGEST_TEXT]

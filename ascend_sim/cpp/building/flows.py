@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cache
 
-from ascend_sim.arch import cpp_generations, cpp_target_of
+from ascend_sim.arch import cpp_target_of, generation_named
 from ascend_sim.cpp.building.declarations import Parameter, parse
 from ascend_sim.cpp.building.modules import Module
 from ascend_sim.cpp.building.reachability import SYMBOL
@@ -50,7 +50,8 @@ Node = Hashable
 class Flows:
     """Of one module. A register is named with its function."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, generation: str) -> None:
+        self._data_places = _data_places(generation)
         self._onward: dict[Node, set[Node]] = defaultdict(set)
         self._operands: set[Node] = set()  # of instructions: their strides, counts and addresses
         self._indices: set[Node] = set()  # and the bounds of loops
@@ -118,8 +119,8 @@ class Flows:
             self._data.add(result)
         elif _METHOD.match(callee):
             self._operands.update(arguments)
-        elif name in _data_places():
-            data = _data_places()[name].get(len(arguments), ())
+        elif name in self._data_places:
+            data = self._data_places[name].get(len(arguments), ())
             self._operands.update(node for place, node in enumerate(arguments) if place not in data)
         else:
             for place, node in enumerate(arguments):
@@ -128,14 +129,13 @@ class Flows:
 
 
 @cache
-def _data_places() -> dict[str, dict[int, set[int]]]:
+def _data_places(name: str) -> dict[str, dict[int, set[int]]]:
     """Where the calls and intrinsics take a value to compute with, by their names and parameter counts."""
     places: dict[str, dict[int, set[int]]] = {}
-    calls = [entry for each in cpp_generations() for entry in each.table if isinstance(entry, Call)]
-    texts = [text for entry in calls for text in entry.declarations]
-    for each in cpp_generations():
-        forwarded = (entry for entry in cpp_target_of(each).intrinsics() if entry.body is None)
-        texts += [f"template <typename T, typename U> {entry.declaration}" for entry in forwarded]
+    generation = generation_named(name)
+    texts = [text for entry in generation.table if isinstance(entry, Call) for text in entry.declarations]
+    forwarded = (entry for entry in cpp_target_of(generation).intrinsics() if entry.body is None)
+    texts += [f"template <typename T, typename U> {entry.declaration}" for entry in forwarded]
     for declared in map(parse, texts):
         types = {parameter.name for parameter in declared.template if parameter.is_type}
         data = {place for place, parameter in enumerate(declared.parameters) if _is_data(parameter, types)}

@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import count
 from typing import Any
 
-from ascend_sim.arch import cpp_generations, cpp_target_of
+from ascend_sim.arch import cpp_target_of
 from ascend_sim.cpp.building import tiling_api
 from ascend_sim.cpp.building.declarations import Parameter, parse
 from ascend_sim.cpp.building.type_codes import codes_header, graph_header
@@ -92,15 +92,14 @@ def _tiling_sender(name: str) -> str:
     )
 
 
-def table_contents() -> list[str]:
+def table_contents(generation: Generation) -> list[str]:
     """What the headers are generated from, far quicker than they. Its order does not follow the imports'."""
-    contents = []
-    for generation in cpp_generations():
-        target = cpp_target_of(generation)
-        contents += [repr((target.macros, target.work, target.of_other_chips, target.headers()))]
-        contents += [repr(target.intrinsics().contents())]
-        contents += sorted(repr(_contents(entry)) for entry in generation.table)
-    return contents
+    target = cpp_target_of(generation)
+    return [
+        repr((target.macros, target.work, target.of_other_chips, target.refused_tilings, target.headers())),
+        repr(target.intrinsics().contents()),
+        *sorted(repr(_contents(entry)) for entry in generation.table),
+    ]
 
 
 def _contents(entry: Entry) -> Any:
@@ -133,9 +132,10 @@ def _enumeration(entry: Enumeration, target: CppTarget) -> str:
 
 
 def _entry_of(python: type, table: CallTable) -> Struct | Enumeration:
-    return next(
-        entry for entry in table if isinstance(entry, Struct | Enumeration) and entry.python is python
-    )
+    """A struct of a table's base may have a field of a type that the table has replaced."""
+    named = [entry for entry in table if isinstance(entry, Struct | Enumeration)]
+    found = [x for x in named if x.python is python or getattr(x, "added", None) is python]
+    return (found or [x for x in named if x.python.__name__ == python.__name__])[0]
 
 
 def _type_of(annotation: Any, table: CallTable) -> str:

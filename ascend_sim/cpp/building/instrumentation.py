@@ -15,12 +15,13 @@ FRONT_END_FLAGS = (*undefined.FLAGS, *remarks.FLAGS)
 class Instrumentation:
     """Of one library. Its modules go by their file's place among the sources."""
 
-    def __init__(self, parts: Mapping[int, str], warnings: Mapping[int, str]) -> None:
+    def __init__(self, parts: Mapping[int, str], warnings: Mapping[int, str], generation: str) -> None:
         """`warnings` are what the front end said of each."""
         self._remarks: list[remarks.Remark] = []
         self._modules = {unit: Module(part) for unit, part in parts.items()}
         self._defined = {name for module in self._modules.values() for name in module.definitions}
         self._warnings = warnings
+        self._generation = generation
         self._refusals: dict[int, Refusals] = {}
         self._unset: dict[int, unset.UnsetLocals] = {}
 
@@ -29,7 +30,7 @@ class Instrumentation:
         if "changes value" in warnings:
             self._remarks += remarks.narrowed_constants(warnings, module.lines())
         self._refusals[unit] = Refusals(module, self._defined)
-        narrowing.annotate_narrowing(module)
+        narrowing.annotate_narrowing(module, self._generation)
         undefined.define_undefined(module, remarks.zero_divisors(warnings))
         division.guard_zeros(module)
         self._unset[unit] = unset.UnsetLocals(module)

@@ -1,14 +1,9 @@
 """The names of the vendor's API that the simulator lacks, and why."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ascend_sim.common.sites import Location
-
-# The high-level calls that the manual has for Ascend 950 alone.
-CALLS_OF_950 = """AntiQuantize BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Dequantize Fma Hypot IsInf IsNan
-    LogicalAnd LogicalAnds LogicalNot LogicalOr LogicalOrs LogicalXor Quantize Rint SinCos Where"""
-_OF_950 = "belongs to Ascend 950, which ascend-sim does not model"
 
 # What the names and headers of each look like.
 _REASONS = {
@@ -24,14 +19,6 @@ _REASONS = {
         r"Hccl\w*|HCCL_\w+|GetHcclContext|Mc2\w+"
     ),
     "is part of Ascend C's C API, which ascend-sim lacks": r"asc_(?!vf_call)\w+",
-    _OF_950: (
-        r"MicroAPI|Reg|Simt|Mutex\w*|__sim[dt]_\w+|__VEC_SCOPE__|asc_vf_call|VF_CALL|RegTensor|MaskReg"
-        r"|\w+C310|\w+Arch3510|LoadData2DMxParams\w*|Dn2NzParams|NdDma\w*|MmadMx|\w*(fp|float)[48]_e\w+|hifloat8_t"
-        r"|(Atan|Cos|Erf|Fmod|Power|Sin|Tanh)(Algo|Config)|Clamp|IsFinite"
-        rf"|{'|'.join(CALLS_OF_950.split())}"
-        r"|Ascend(De|Anti)?Quant(Policy|Param)|Ascend(De|Anti)QuantConfig|(Q|Deq|AntiQ)uantize(Config|Policy|Params)?"
-        r"|Sort(Config|Type)|TopK(Config|Algo|Order)|BroadcastTiling|GetBroadcastTilingInfo|PhiloxRandom\w*"
-    ),
     "is the key of an operator's build; run the project's folder, or choose a key with -D TILING_KEY_VAR=N": (
         "TILING_KEY_VAR"
     ),
@@ -47,14 +34,10 @@ _REASONS = {
 }
 
 
-def reason_for(name: str) -> str:
+def reason_for(name: str, own: Mapping[str, str]) -> str:
     """The rest of a sentence that starts with the name. It is empty for a name that nothing is known of."""
-    return next((reason for reason, pattern in _REASONS.items() if re.fullmatch(pattern, name)), "")
-
-
-def refusal_of_tiling(name: str) -> str:
-    """Host code may name those of every chip, and must not reach one of these."""
-    return f"{name} {_OF_950}"
+    reasons = (*own.items(), *_REASONS.items())  # the generation's come first
+    return next((reason for reason, pattern in reasons if re.fullmatch(pattern, name)), "")
 
 
 def listed(uses: Iterable[tuple[str, Location | None]]) -> Iterator[str]:

@@ -28,9 +28,9 @@ _PURE = re.compile(
 _REGISTER = re.compile(r"%[\w.]+")
 
 
-def annotate_narrowing(module: Module) -> None:
+def annotate_narrowing(module: Module, generation: str) -> None:
     """Before the optimiser. An annotation has the wide value, and the bits, which are negative if signed."""
-    flows = Flows(module)
+    flows = Flows(module, generation)
 
     def annotated(function: str, found: re.Match[str]) -> str:
         result = found["result"]

@@ -5,18 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
+from ascend_sim.arch import cpp_target_of
 from ascend_sim.cpp.building.declarations import Parameter, parse
-from ascend_sim.cpp.building.lacking import CALLS_OF_950
 from ascend_sim.instructions.api_tilings import STRUCTS
 from ascend_sim.instructions.calls import HostFunction
 from ascend_sim.instructions.generation import Generation
 
 _TILING = re.compile(r"\bTiling<(\w+)>")
 _SPACES = ("optiling", "AscendC::tiling")  # a tiling is a class with setters, or a plain struct
-
-_OF_950 = [
-    f"Get{name}{end}" for name in CALLS_OF_950.split() for end in ("MaxMinTmpSize", "TmpBufferFactorSize")
-]
 
 
 @cache
@@ -41,7 +37,7 @@ def functions_header(generation: Generation) -> str:
         for text in entry.declarations
         for forwarder in _forwarders(entry, text)
     ]
-    refused = (f"ASCEND_SIM_LACKING_TILING({name})" for name in _OF_950)
+    refused = (f"ASCEND_SIM_LACKING_TILING({name})" for name in cpp_target_of(generation).refused_tilings)
     lines = ["namespace optiling {", *classes, "}", "namespace AscendC {", *functions, *refused, "}"]
     return "\n".join(["#pragma once", *lines, ""])
 

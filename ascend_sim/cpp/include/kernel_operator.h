@@ -14,7 +14,6 @@
 #include "ascend_sim/calls.h"
 #include "ascend_sim/fixpipe_bursts.h"
 #include "ascend_sim/operators.h"
-#include "ascend_sim/other_chips.h"
 #include "ascend_sim/queues.h"
 #include "ascend_sim/workspace.h"
 #include "ascend_sim/tiling.h"
@@ -22,4 +21,5 @@
 #include "ascend_sim/internals.h"
 #include "kernel_tiling/kernel_tiling.h"
 #include "ascend_sim/printing.h"
+#include "ascend_sim/own_api.h"
 #include "ascend_sim/type_codes.h"

@@ -44,7 +44,8 @@ class CoreCalls:
         self._operands = operands
         self._target = operands.target
         self._queues = self._target.queues(core, operands.numbered, site_of)
-        self._matmul: Any = None  # made at its first call
+        self._site_of = site_of
+        self._handlers: dict[str, Any] = {}  # each is made at its first call
 
     def make(self, call: Call, record: Record | None = None) -> Any:
         """If it is given the call's record, it also finds which of the relocations may move."""
@@ -68,9 +69,10 @@ class CoreCalls:
             return method(core, *arguments, **keywords)
 
     def _own(self, name: str) -> Callable[..., Any] | None:
-        if name.startswith("matmul_"):
-            self._matmul = self._matmul or self._target.matmul(self._core)
-            return getattr(self._matmul, f"on_{name}", None)
+        if (word := name.partition("_")[0]) in self._target.handlers:
+            if word not in self._handlers:
+                self._handlers[word] = self._target.handlers[word](self._core, self._site_of)
+            return getattr(self._handlers[word], f"on_{name}", None)
         return getattr(self, f"on_{name}", None) or getattr(self._queues, f"on_{name}", None)
 
     def on_size_never_given(self) -> None:
@@ -105,7 +107,7 @@ class CoreCalls:
         core.find(found, variant=name)
 
     def on_other_chip(self, name: str) -> None:
-        raise illegal(f"{name} is for another chip, and {self._target.lacks_it}")
+        raise illegal(f"{name} {self._target.lacks_it}")
 
     def on_crashed(self, number: int, address: int) -> None:
         raise crash(number, address)

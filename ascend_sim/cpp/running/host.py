@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim.arch import architecture_of, generation_of
+from ascend_sim.arch import architecture_of, cpp_target_of, generation_of
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import NO_SITE, Location
 from ascend_sim.cpp.building.builder import Built
-from ascend_sim.cpp.building.lacking import refusal_of_tiling
 from ascend_sim.cpp.building.tiling_api import host_functions
 from ascend_sim.cpp.matmul_tiling.request import NoTilingError
 from ascend_sim.cpp.matmul_tiling.tilings import MatmulTilings
@@ -138,7 +137,8 @@ class HostCalls:
 
     def on_lacks_tiling(self, name: str) -> None:
         at = self.session.site.location
-        raise UsageError(f"{at.shown}: {refusal_of_tiling(name)}\n  {at.code}")
+        lacks_it = cpp_target_of(generation_of(self.session.device.soc)).lacks_it
+        raise UsageError(f"{at.shown}: {name} {lacks_it}\n  {at.code}")
 
     def on_cannot_start(self, reason: str) -> None:
         raise UsageError(f"the program cannot start: {reason.rpartition('.so: ')[2]}")

@@ -5,15 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-import ml_dtypes  # noqa: F401  # gives NumPy the names bfloat16 and int4
-import numpy as np
-
 from ascend_sim.cpp.running.symbols import Stack
 from ascend_sim.hardware.units import HardEvent
 from ascend_sim.instructions.api_tilings import tiling_type
 from ascend_sim.instructions.calls import Enumeration, Struct
 from ascend_sim.instructions.generation import Generation
-from ascend_sim.layout.dtypes import DType
+from ascend_sim.layout.dtypes import DType, dtype_named
 
 _FIELD = struct.Struct("=BQ")
 _UNSIGNED, _NEGATIVE, _TRUTH, _RELOCATED, _TEXT, _OPEN, _CLOSE = b"unbrt()"
@@ -129,7 +126,8 @@ def _call(name: str, *rest: Any) -> Call:
 
 def _member_of(entry: Enumeration) -> Callable[[int], Any]:
     """A number that names no member stays a number, for the call to refuse."""
-    members = {number: entry.python[name] for name, number in entry.values.items()}
+    named = {**entry.python.__members__, **(entry.added.__members__ if entry.added else {})}
+    members = {number: named[name] for name, number in entry.values.items()}
     return lambda number: members.get(number, number)
 
 
@@ -149,5 +147,5 @@ def _makers(generation: Generation) -> dict[str, Callable[..., Any]]:
         "Real": lambda bits: Relocation(bits.place, is_real=True),
         "Space": generation.architecture.memories.__getitem__,
         "Tiling": lambda name, *fields: tiling_type(name)(*fields),
-        "Type": np.dtype,
+        "Type": dtype_named,
     }

@@ -48,7 +48,7 @@ template <typename T>
 using PrimT = typename PrimOf<T>::Type;
 
 template <typename T>
-struct SizeOfBits { static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T); };
+struct SizeOfBits { static constexpr uint32_t value = ascend_sim::HAS_FOUR_BITS<T> ? 4 : 8 * sizeof(T); };
 
 template <typename T, typename U>
 using IsSameType = std::is_same<T, U>;

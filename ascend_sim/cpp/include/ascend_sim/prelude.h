@@ -24,8 +24,6 @@
 #define __force_inline__ inline
 #define __sync_alias__
 #define __check_sync_alias__
-#define __simd_callee__ __aicore__
-#define __simd_vf__ __aicore__
 #define __BLOCK_LOCAL__ thread_local  // each core runs on a thread of its own
 #define __block_local__ thread_local
 #define GM_ADDR __gm__ uint8_t*
@@ -45,4 +43,5 @@ extern __thread int64_t block_num;
 #include "ascend_sim/casts.h"
 #include "ascend_sim/division.h"
 #include "ascend_sim/accesses.h"
+#include "ascend_sim/builtins.h"  // the generation's own
 #include "ascend_sim/intrinsics.h"

@@ -12,7 +12,7 @@ namespace ascend_sim {
 template <typename T>
 constexpr uint64_t BytesOf(uint64_t count)
 {
-    return std::is_same_v<AscendC::PrimT<T>, int4b_t> ? count / 2 : count * sizeof(AscendC::PrimT<T>);
+    return HAS_FOUR_BITS<AscendC::PrimT<T>> ? count / 2 : count * sizeof(AscendC::PrimT<T>);
 }
 
 namespace forwarded {

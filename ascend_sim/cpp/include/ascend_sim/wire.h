@@ -47,6 +47,16 @@ const char* RepliedText();
 bool IsOnCore();
 }  // namespace wire
 
+// A generation's own element type is a struct with the members ASCEND_SIM_NAME and ASCEND_SIM_BITS.
+template <typename T, typename = void>
+constexpr int OWN_BITS = 0;
+template <typename T>
+constexpr int OWN_BITS<T, std::void_t<decltype(T::ASCEND_SIM_BITS)>> = T::ASCEND_SIM_BITS;
+
+// A tensor has two of these in each byte.
+template <typename T>
+constexpr bool HAS_FOUR_BITS = std::is_same_v<T, int4b_t> || OWN_BITS<T> == 4;
+
 template <typename T>
 constexpr const char* TypeName()
 {
@@ -58,6 +68,7 @@ constexpr const char* TypeName()
     else if constexpr (std::is_same_v<Plain, float>) return "float32";
     else if constexpr (std::is_same_v<Plain, double>) return "float64";
     else if constexpr (std::is_same_v<Plain, int4b_t>) return "int4";
+    else if constexpr (OWN_BITS<Plain> != 0) return Plain::ASCEND_SIM_NAME;
     else if constexpr (std::is_integral_v<Plain>) return (std::is_signed_v<T> ? signedNames : unsignedNames)[sizeof(T)];
     else static_assert(sizeof(T) == 0, "this chip has no tensors of this element type");
 }

@@ -1,0 +1,8 @@
+"""The core of a Python kernel: Ascend C's calls, their shorter tile forms, and its memories."""
+
+from ascend_sim.arch.a2.core import Core as A2Core
+from ascend_sim.arch.ascend950.calls import Calls
+
+
+class Core(Calls, A2Core):
+    """A call of this generation's own hides Atlas A2's tile form of it, so that is listed here again."""

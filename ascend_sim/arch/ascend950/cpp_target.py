@@ -1,0 +1,56 @@
+"""What C++ programs and operators' host parts are told of this generation."""
+
+from pathlib import Path
+
+from ascend_sim.arch.a2.cpp_target import CPP_TARGET as A2_TARGET
+from ascend_sim.arch.ascend950.architecture import ASCEND_950
+from ascend_sim.arch.ascend950.calls import Calls
+from ascend_sim.arch.ascend950.lacking import LACKING, LACKS_IT
+from ascend_sim.hardware.soc import Soc
+from ascend_sim.hardware.units import CoreKind
+from ascend_sim.instructions.intrinsics import IntrinsicTable
+
+_ON_BOTH_CORES = ("__CCE_AICORE__=310", f"__NPU_ARCH__={ASCEND_950.number}", "__DAV_C310__=1")
+_MACROS = {
+    CoreKind.AIC: (*_ON_BOTH_CORES, "__DAV_CUBE__=1", "__DAV_C310_CUBE__=1"),
+    CoreKind.AIV: (*_ON_BOTH_CORES, "__DAV_VEC__=1", "__DAV_C310_VEC__=1"),
+}
+# Tilings tell chips apart by these.
+_INSTRUCTION_TYPES = {
+    "mmad": "s8,f162f32,s4,bf162f32,f322f32,h322f32,s32s8s8,f16f16f16,f32f16f16,s32u8u2,f16f16u2,s32s4s4,"
+    "e4m3e4m3,e4m3e5m2,e5m2e4m3,e5m2e5m2",
+    "data_move_l12ub": "u8,s8,f16,u16,s16,f32,s32,u32",
+    **dict.fromkeys(("data_move_l12bt", "data_move_ub2l1"), "u8,s8,f16,bf16,u16,s16,f32,s32,u32"),
+    **dict.fromkeys(("fix_pipe_l0c2out", "fix_pipe_l0c2ub"), "f32,s32,f16"),
+    "data_move_l0c2ub": "",
+}
+
+
+def _platform(soc: Soc) -> dict[str, dict[str, object]]:
+    return {
+        "version": {"Short_SoC_version": "Ascend950", "AIC_version": "AIC-C-310"},
+        "AICoreSpec": {"vec_calc_size": 128, "vector_reg_width": 256, "predicate_reg_width": 32},
+        "AICoreintrinsicDtypeMap": {f"Intrinsic_{name}": types for name, types in _INSTRUCTION_TYPES.items()},
+    }
+
+
+def _intrinsics() -> IntrinsicTable:
+    from ascend_sim.arch.ascend950.intrinsics import INTRINSICS
+
+    return INTRINSICS
+
+
+CPP_TARGET = A2_TARGET._replace(
+    include=(*A2_TARGET.include, Path(__file__).with_name("include")),
+    macros=_MACROS,
+    of_other_chips={"HardEvent": A2_TARGET.of_other_chips["HardEvent"]},
+    lacks_it=LACKS_IT,
+    lacking=LACKING,
+    intrinsics=_intrinsics,
+    calls=Calls,
+    handlers={
+        **A2_TARGET.handlers,
+    },
+    platform=_platform,
+    soc_version=4,  # ASCEND950
+)

@@ -1,0 +1,8 @@
+"""All of this generation's intrinsics: its own, and those of Atlas A2 that it has kept."""
+
+from ascend_sim.arch.a2.intrinsics import INTRINSICS as A2_INTRINSICS
+from ascend_sim.arch.ascend950.table import INTRINSICS
+
+INTRINSICS.take_from(A2_INTRINSICS)
+
+__all__ = ["INTRINSICS"]

@@ -1,0 +1,1 @@
+"""How the Ascend 950 rounds and saturates, whichever unit computes."""
