@@ -12,6 +12,7 @@ from ascend_sim.engine.memory_system import SHARED_LINE_COSTS
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.costs import Charge, Cost, Part
 from ascend_sim.instructions.op import Op
+from ascend_sim.instructions.requests import part_on
 from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.launch import Launch
 
@@ -75,7 +76,7 @@ class CriticalPath:
         """Microseconds by what they are spent on."""
         parts = dict.fromkeys(map(str, Part), 0.0)
         for step in self._steps:
-            parts[step.charge.cost.part] += step.time_us
+            parts[part_on(self._soc, step.charge.cost)] += step.time_us
         return parts
 
     def lines(self) -> list[LineTime]:

@@ -8,7 +8,7 @@ from ascend_sim.engine.memory_system import SHARED_LINE_COSTS
 from ascend_sim.engine.stamps import Totals
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.costs import START_UP, Charge, Cost, Part
-from ascend_sim.instructions.requests import Requests, aligned
+from ascend_sim.instructions.requests import Requests, aligned, part_on
 from ascend_sim.instructions.template import Template
 from ascend_sim.jobs.outcome import Outcome
 from ascend_sim.runtime.launch import Launch
@@ -75,7 +75,8 @@ _UNSHARED = {"l2.shared_line_cycles": 0, "l2.turn_cycles": 0, "hbm.same_line_cos
 _CAUSES = {
     "code_fetch": _Cause(lambda x, *_: x.cost.part is Part.CODE_FETCH, lambda _: Prices(has_warm_code=True)),
     "unaligned_loads": _Cause(
-        lambda x, *_: x.cost.part is Part.UNALIGNED_LOADS, lambda _: Prices(rewrite=_with_aligned_rows)
+        lambda x, _, soc: part_on(soc, x.cost) is Part.UNALIGNED_LOADS,
+        lambda _: Prices(rewrite=_with_aligned_rows),
     ),
     "shared_lines": _Cause(lambda x, *_: x.cost in SHARED_LINE_COSTS, lambda _: Prices(_UNSHARED)),
     # A change of placement costs nothing, so a small gain is worth it.

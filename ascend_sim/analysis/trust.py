@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ascend_sim.arch.plausibility import doubts_about
 from ascend_sim.hardware.soc import Accuracy, Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.costs import START_UP, Cost, Part
+from ascend_sim.instructions.evidence import marked_kind
 from ascend_sim.jobs.job import Job
 from ascend_sim.jobs.outcome import Outcome
 from ascend_sim.runtime.launch import Launch
@@ -21,20 +23,13 @@ from ascend_sim.runtime.launch import Launch
 _STEP = 1e-3
 _LEAST_NAMED = 0.05  # the share of a time from which the assumed constant behind it is named
 _LEAST_RESEMBLED = 0.2  # the same for a kind of work
-
-
-class _Kind(NamedTuple):
-    work: str
-    measured: str  # the kernels whose time is mostly of this kind; docs/accuracy.md has the detail
-
-
-# `accuracy.<kind>_error` is the half-width for a critical path that is all of one kind.
-KINDS = {
-    "matmul": _Kind("a matmul's pipeline", "fp16 and int8 matmuls"),
-    "copies": _Kind("the vector cores' copies", "elementwise operators and loops of copies"),
-    "vector": _Kind("vector arithmetic", "sorts, quantisers and optimisers"),
-    "scalar": _Kind("scalar code", "element loops in UB and GM"),
-    "start_up": _Kind("start-up", "launches of a few µs"),
+# The kinds of work that every generation has.
+_WORK = {
+    "matmul": "a matmul's pipeline",
+    "copies": "the vector cores' copies",
+    "vector": "vector arithmetic",
+    "scalar": "scalar code",
+    "start_up": "start-up",
 }
 
 
@@ -97,7 +92,7 @@ def kinds_of_work(launches: Iterable[Launch], left_out: Sequence[Part] = ()) -> 
     for launch in launches:
         for charge, spent in launch.critical_path.items():
             if charge.cost.part not in left_out:
-                cycles[_kind_of(charge.cost.part, launch)] += spent
+                cycles[marked_kind(charge.cost) or _kind_of(charge.cost.part, launch)] += spent
     return _largest_first({kind: spent / sum(cycles.values()) for kind, spent in cycles.items() if spent})
 
 
@@ -126,31 +121,41 @@ def assumed_cycles(soc: Soc, costs: Sequence[Cost]) -> dict[str, np.ndarray]:
 
 def half_width(accuracy: Accuracy, kinds: Mapping[str, float], assumed_share: float) -> float:
     """The errors of the kinds of work add up. Those of the assumed constants are taken to be independent."""
-    measured = sum(share * getattr(accuracy, f"{kind}_error") for kind, share in kinds.items())
+    measured = sum(share * accuracy.widths[kind] for kind, share in kinds.items())
     return math.hypot(measured, assumed_share * accuracy.assumed_error)
 
 
 def trust_note(job: Job, outcome: Outcome) -> str:
     """Which measured kernels this run resembles, and what of it no measurement covers."""
+    estimates = generation_of(job.soc).evidence.estimates
     notes = [
-        f"{share:.0%} is {KINDS[kind].work}, as in the measured {KINDS[kind].measured} "
-        f"(±{getattr(job.soc.accuracy, f'{kind}_error'):.0%})"
+        f"{share:.0%} is {_described(kind, job.soc)} (±{job.soc.accuracy.widths[kind]:.0%})"
         for kind, share in kinds_of_work(outcome.launches).items()
-        if share >= _LEAST_RESEMBLED
+        if share >= _LEAST_RESEMBLED or kind in estimates
     ]
     if gaps := _gaps(job, outcome):
         notes.append(f"no measurement covers {' or '.join(gaps)}, so expect more")
     return "; ".join([*notes, *doubts_about(job.soc)])
 
 
+def _described(kind: str, soc: Soc) -> str:
+    evidence = generation_of(soc).evidence
+    if kind in evidence.estimates:
+        return f"{evidence.estimates[kind]}, whose time is an estimate"
+    if kind in evidence.kernels:
+        return f"{_WORK[kind]}, as in the measured {evidence.kernels[kind]}"
+    return f"{_WORK[kind]}, whose error is assumed"
+
+
 def _gaps(job: Job, outcome: Outcome) -> list[str]:
     gaps = []
-    other = job.soc.with_values({"cube.fp32_passes": 2 * job.soc.cube.fp32_passes})
-    on_cube = {
-        x.cost for launch in outcome.launches for x in launch.critical_path if x.cost.part is Part.CUBE
-    }
-    if any(cost.cycles(other) != cost.cycles(job.soc) for cost in on_cube):
-        gaps.append("fp32 on the cube")
+    costs = {charge.cost for launch in outcome.launches for charge in launch.critical_path}
+    starts_slowly = kinds_of_work(outcome.launches).get("start_up", 0) >= _LEAST_RESEMBLED
+    prices = {cost: cost.cycles(job.soc) for cost in costs if starts_slowly or cost.part not in START_UP}
+    for name, use in generation_of(job.soc).evidence.unmeasured.items():
+        other = job.soc.with_values({name: 2 * attrgetter(name)(job.soc)})
+        if use not in gaps and any(cost.cycles(other) != price for cost, price in prices.items()):
+            gaps.append(use)
     if job.l2 != "cold" and any(CoreKind.AIC in launch.kinds for launch in outcome.launches):
         gaps.append("cube cores with warm code")
     if not _is_measured(job.soc):
@@ -161,5 +166,5 @@ def _gaps(job: Job, outcome: Outcome) -> list[str]:
 def _is_measured(soc: Soc) -> bool:
     """A shipped chip that the tables cover, or one that the user has calibrated."""
     if soc.name in soc_names():
-        return soc.name in generation_of(soc).measured_chips and soc == load_soc(soc.name)
+        return soc.name in generation_of(soc).evidence.chips and soc == load_soc(soc.name)
     return soc.accuracy != shipped_accuracy(soc)

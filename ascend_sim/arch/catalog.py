@@ -48,7 +48,13 @@ def load_soc(soc: SocLike = None, changes: Mapping[str, float] | None = None) ->
 def shipped_accuracy(soc: Soc) -> Accuracy:
     """That of its generation's own constants."""
     values, _ = _values_and_marks(_shared(soc.generation))
-    return Accuracy(**{name: values[f"accuracy.{name}"] for name in dotted_names(Accuracy)})
+    schema = type(soc.accuracy)
+    return schema(**{name: values[f"accuracy.{name}"] for name in dotted_names(schema)})
+
+
+def usual_chip(generation: str) -> Soc:
+    """The shipped chip that stands for a generation."""
+    return load_soc(generation_named(generation).usual_chip or DEFAULT_SOC)
 
 
 @cache
@@ -61,9 +67,15 @@ def _find(name: str, folder: Path) -> Path:
     if key.endswith(".toml"):
         return folder / name
     path = _shipped().get(key) or _shipped().get("ascend" + key)
-    if path is None or not path.stem.startswith("Ascend"):
-        raise UsageError(f"unknown SoC {name!r}; give a .toml file or one of {', '.join(soc_names())}")
-    return path
+    if path is not None and path.stem.startswith("Ascend"):
+        return path
+    for generation in map(generation_named, generation_names()):
+        if {key, "ascend" + key} & {alias.lower() for alias in generation.aliases}:
+            return _shipped()[generation.usual_chip.lower()]
+    raise UsageError(
+        f"unknown SoC {name!r}{suggestion(name, soc_names())}; give a .toml file, "
+        f"or a chip that `ascend-sim list` shows, such as {DEFAULT_SOC}"
+    )
 
 
 def _fields(path: Path) -> dict[str, Any]:

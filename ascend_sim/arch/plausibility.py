@@ -1,7 +1,7 @@
 """Names the constants of a user's chip that were rescaled, or look as if they were given in another unit."""
 
 from ascend_sim.arch import generation_of
-from ascend_sim.arch.catalog import DEFAULT_SOC, load_soc
+from ascend_sim.arch.catalog import load_soc, usual_chip
 from ascend_sim.hardware.retired import SCALED
 from ascend_sim.hardware.soc import Soc
 
@@ -10,7 +10,7 @@ _SUSPECT_FACTOR = 100  # units are a thousand apart, and what-if studies seldom 
 
 def doubts_about(soc: Soc) -> list[str]:
     """A sentence for each. They are not refused, since "all but infinite" is a fair question to ask."""
-    shipped = load_soc(soc.based_on or DEFAULT_SOC)
+    shipped = load_soc(soc.based_on) if soc.based_on else usual_chip(soc.generation)
     if soc is shipped:
         return []
     usual = shipped.constants()

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ascend_sim.analysis.trust import KINDS
 from ascend_sim.arch.catalog import SocLike, load_soc
 from ascend_sim.calibration.measurement import LEAST_SHARE, Measurement
 from ascend_sim.calibration.outcome import Calibration
@@ -15,6 +14,7 @@ from ascend_sim.calibration.tables import read_tables
 from ascend_sim.calibration.validation import Validation
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
+from ascend_sim.hardware.soc import Soc
 
 FOLDS = 5
 # How far each round may move a constant, as a logarithm. Paths hold only near where they were recorded.
@@ -37,9 +37,9 @@ def calibrate(
 
     `command` describes the launch of msprof's own files.
     """
-    chip = load_soc(soc)
     read, further = read_tables(tables, soc, command), read_tables(also, soc)
     scored, rows = read.rows, read.rows + further.rows
+    chip = _chip_to_fit(soc, rows)
     start = {name: v for name, v in chip.constants().items() if chip.origins[name].origin == "fitted" and v}
     if not start:
         raise UsageError(f"{chip.name} marks no constant as fitted")
@@ -95,7 +95,7 @@ def calibrate(
     def stage(times: Sequence[float] | np.ndarray) -> Validation:
         return Validation(scored, list(times[: len(scored)]), *omitted, read.notes + further.notes)
 
-    work = pd.DataFrame(model.kinds_of_work(), columns=list(KINDS), dtype=float).fillna(0)
+    work = pd.DataFrame(model.kinds_of_work(), columns=list(chip.accuracy.widths), dtype=float).fillna(0)
     work = work.assign(assumed=model.assumed_shares(best), problem=[row.problem for row in rows])
     return Calibration(
         chip,
@@ -108,6 +108,20 @@ def calibrate(
         also=Validation(further.rows, list(fitted[len(scored) :])) if further.rows else None,
         work=work[: len(scored)][[not row.pipe for row in scored]].reset_index(drop=True),
     )
+
+
+def _chip_to_fit(soc: SocLike, rows: Sequence[Measurement]) -> Soc:
+    """Generations share no constant. Without `soc`, rows of another than the default give their own chip."""
+    chip = load_soc(soc)
+    if soc is None and rows and rows[0].job.soc.generation != chip.generation:
+        chip = rows[0].job.soc
+    for row in rows:
+        if row.job.soc.generation != chip.generation:
+            raise UsageError(
+                f"{row.place} is of {row.job.soc.name}, which shares no constant with {chip.name}; "
+                "fit one generation of chips at a time"
+            )
+    return chip
 
 
 def _rounded(logs: np.ndarray) -> np.ndarray:

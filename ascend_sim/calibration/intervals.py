@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
 
-from ascend_sim.analysis.trust import KINDS, half_width
+from ascend_sim.analysis.trust import half_width
 from ascend_sim.calibration.measurement import series_weight
 from ascend_sim.hardware.soc import Accuracy
 
@@ -28,10 +28,11 @@ def widths_from(rows: pd.DataFrame, accuracy: Accuracy) -> dict[str, float]:
         return {}
     sizes = rows.groupby("series").off.transform("size")
     weights = (sizes.clip(upper=_LARGEST_SERIES).map(series_weight) / sizes).to_numpy()
-    shares = rows[list(KINDS)].to_numpy()
+    kinds = list(accuracy.widths)
+    shares = rows[kinds].to_numpy()
     beyond_assumed = np.sqrt((rows.off**2 - (rows.assumed * accuracy.assumed_error) ** 2).clip(0))
     is_measured = weights @ shares >= _LEAST_SUPPORT
-    names = [f"{kind}_error" for kind in KINDS]
+    names = [f"{kind}_error" for kind in kinds]
     bounds = [
         (_LEAST_WIDTH, None) if is_free else (getattr(accuracy, name),) * 2
         for name, is_free in zip(names, is_measured, strict=True)
@@ -39,7 +40,7 @@ def widths_from(rows: pd.DataFrame, accuracy: Accuracy) -> dict[str, float]:
     # The unknowns are the widths, and how far each row lies outside its interval and inside it.
     each = np.eye(len(rows))
     solved = linprog(
-        np.concatenate([np.zeros(len(KINDS)), _HELD * weights, (1 - _HELD) * weights]),
+        np.concatenate([np.zeros(len(kinds)), _HELD * weights, (1 - _HELD) * weights]),
         A_eq=np.hstack([shares, each, -each]),
         b_eq=beyond_assumed,
         bounds=bounds + [(0, None)] * (2 * len(rows)),
@@ -49,10 +50,10 @@ def widths_from(rows: pd.DataFrame, accuracy: Accuracy) -> dict[str, float]:
 
 def unseen_half_widths(rows: pd.DataFrame, accuracy: Accuracy) -> pd.Series:
     """Each row's, by widths that were measured without its series."""
-    found = pd.Series(0.0, rows.index)
+    found, kinds = pd.Series(0.0, rows.index), list(accuracy.widths)
     for name, own in rows.groupby("series"):
         others = accuracy.model_copy(update=widths_from(rows[rows.series != name], accuracy))
-        found[own.index] = [half_width(others, row[list(KINDS)], row.assumed) for _, row in own.iterrows()]
+        found[own.index] = [half_width(others, row[kinds], row.assumed) for _, row in own.iterrows()]
     return found
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import tomli_w
 
 from ascend_sim.analysis.document import Document, Shown
+from ascend_sim.arch import DEFAULT_GENERATION
 from ascend_sim.arch.catalog import FORMAT_VERSION, load_soc
 from ascend_sim.calibration.intervals import tie_margin_from, unseen_half_widths, widths_from
 from ascend_sim.calibration.validation import Validation, correlation, percent, records
@@ -85,6 +86,8 @@ class Calibration(Shown):
                 {"extends": self.soc.based_on} if self.soc.based_on else {"generation": self.soc.generation}
             )
             entries = self._own_changes() | entries
+        elif self.soc.generation != DEFAULT_GENERATION:
+            document["generation"] = self.soc.generation
         for name in sorted(entries):
             *sections, leaf = name.split(".")
             table = document

@@ -1,7 +1,7 @@
 """What the SoC files of all generations have. The values, and what each one means, are in configs/."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import field, fields
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -53,6 +53,7 @@ class L2(Section):
 
 
 class Dma(Section):
+    request_bytes: Literal[128, 512]
     instruction_cycles: Positive
     l1_bytes_per_cycle: Positive
     ub_bytes_per_cycle: Positive
@@ -142,6 +143,12 @@ class Accuracy(Section):
     tie_margin: Extra
     unmeasured_factor: Positive
     assumed_error: Extra
+
+    @property
+    def widths(self) -> dict[str, float]:
+        """By kind of work, the half-width for a critical path that is all of that kind."""
+        kinds = [field.name.removesuffix("_error") for field in fields(self) if field.name.endswith("_error")]
+        return {kind: getattr(self, f"{kind}_error") for kind in kinds if kind not in ("held_out", "assumed")}
 
 
 class Origin(Section):

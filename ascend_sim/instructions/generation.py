@@ -13,6 +13,7 @@ from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.instructions.calls import CallTable
 from ascend_sim.instructions.core import BaseCore
 from ascend_sim.instructions.costs import CostModel
+from ascend_sim.instructions.evidence import Evidence
 from ascend_sim.instructions.intrinsics import IntrinsicTable
 from ascend_sim.instructions.op import Op
 from ascend_sim.layout.dtypes import DType
@@ -90,4 +91,6 @@ class Generation:
     auto_sync: Callable[[CostModel], AutoSync] | None = None  # None if its compiler adds nothing
     cpp: CppTarget | None = None  # None if only Python kernels run on it
     retired: Mapping[str, Retired] = field(default_factory=dict)  # constants that stored files may hold
-    measured_chips: Collection[str] = ()  # those whose times its constants were fitted to
+    evidence: Evidence = field(default_factory=Evidence)
+    usual_chip: str = ""  # the shipped one that stands for it
+    aliases: Collection[str] = ()  # other names for that chip

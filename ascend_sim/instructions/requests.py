@@ -75,6 +75,23 @@ def aligned(cuts: Requests) -> Requests:
     return Requests(cuts.size, requests, round_up(cuts.size, SECTOR), 0, False, 0, requests, lines, lines)
 
 
+def _on_bus(soc: Soc, cuts: Requests) -> Requests:
+    """`cut` counts requests of up to a line. Where a sector is the largest, each sector is one."""
+    if soc.dma.request_bytes == LINE:
+        return cuts
+    sectors = cuts.bus_bytes // SECTOR
+    return cuts._replace(requests=sectors, whole_lines=max(0, sectors - cuts.split_sectors), lines=sectors)
+
+
+def part_on(soc: Soc, cost: Cost) -> Part:
+    """What a cost is spent on. Rows that begin sectors are aligned on a chip whose requests are no larger."""
+    if cost.part is not Part.UNALIGNED_LOADS or soc.dma.request_bytes == LINE:
+        return cost.part
+    if any(cuts.is_shifted for cuts in cost.args if isinstance(cuts, Requests)):
+        return cost.part
+    return Part.HBM_LOADS if cost.formula is missing_load_cycles else Part.L2_LOADS
+
+
 def _of_one_size(start: int, end: int) -> tuple[int, int]:
     """A row's requests, and those of them that cover a line, if its bytes are rearranged on the way.
 
@@ -95,10 +112,10 @@ def _line_by_line(start: int, end: int) -> tuple[int, int]:
 
 
 def load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -> float:
-    """On the core's port, for data that L2 holds. UB takes as long over a part of a line as over all."""
-    dma = soc.dma
+    """On the core's port, for data that L2 holds. UB takes as long over any request as over the largest."""
+    dma, cuts = soc.dma, _on_bus(soc, cuts)
     if into is Space.UB and not converts:
-        return max(dma.instruction_cycles, cuts.requests * LINE / dma.ub_bytes_per_cycle)
+        return max(dma.instruction_cycles, cuts.requests * dma.request_bytes / dma.ub_bytes_per_cycle)
     port = dma.ub_bytes_per_cycle if into is Space.UB else dma.l1_bytes_per_cycle
     if into is Space.L0B:
         port = min(port, soc.mte1.l0b_bytes_per_cycle)
@@ -119,7 +136,7 @@ def missing_load_cycles(soc: Soc, cuts: Requests, into: Space, converts: bool) -
 
     ND2NZ is limited in lines as well.
     """
-    dma, hit = soc.dma, load_cycles(soc, cuts, into, converts)
+    dma, hit, cuts = soc.dma, load_cycles(soc, cuts, into, converts), _on_bus(soc, cuts)
     if not converts:
         return max(hit, cuts.requests * dma.miss_request_cycles)
     waiting = max(cuts.lines * dma.miss_line_cycles, cuts.requests * dma.miss_request_cycles)
@@ -137,7 +154,7 @@ def _further_latency_cycles(soc: Soc, converts: bool) -> float:
 
 def pair_link_cycles(soc: Soc, cuts: Requests) -> float:
     """The two vector cores of an AI core load through one link, where a request takes a line's place."""
-    return cuts.requests * LINE / soc.dma.pair_bytes_per_cycle
+    return _on_bus(soc, cuts).requests * soc.dma.request_bytes / soc.dma.pair_bytes_per_cycle
 
 
 def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
@@ -145,22 +162,23 @@ def store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
 
     A fixpipe waits for its small requests, and for the merging of rows that end inside a sector.
     """
-    dma, fix = soc.dma, soc.fixpipe
+    dma, fix, cuts = soc.dma, soc.fixpipe, _on_bus(soc, cuts)
     if not elements:
-        return max(dma.instruction_cycles, cuts.requests * LINE / dma.store_bytes_per_cycle)
+        return max(dma.instruction_cycles, cuts.requests * dma.request_bytes / dma.store_bytes_per_cycle)
     moving = max(fix.least_cycles, cuts.size / fix.bytes_per_cycle, elements / fix.elements_per_cycle)
     return max(moving, store_link_cycles(soc, cuts)) + cuts.split_sectors * fix.split_sector_cycles
 
 
 def store_link_cycles(soc: Soc, cuts: Requests) -> float:
     """Whole lines stream out of an AI core, and each smaller request has a least time."""
+    cuts = _on_bus(soc, cuts)
     return (cuts.requests - cuts.whole_lines) * soc.dma.store_request_cycles
 
 
 def missing_store_cycles(soc: Soc, cuts: Requests, elements: int) -> float:
     """L2 must first find room for the lines. A row that ends inside a sector is merged with HBM's bytes."""
     merging = 0 if elements else cuts.split_sectors * soc.dma.split_sector_cycles
-    return store_cycles(soc, cuts, elements) + cuts.lines * soc.dma.store_miss_cycles + merging
+    return store_cycles(soc, cuts, elements) + _on_bus(soc, cuts).lines * soc.dma.store_miss_cycles + merging
 
 
 def l2_byte_cycles(soc: Soc) -> float:
@@ -169,7 +187,8 @@ def l2_byte_cycles(soc: Soc) -> float:
 
 def l2_cycles(soc: Soc, cuts: Requests, is_store: bool) -> float:
     """On the L2 that all cores share. Its answers to loads are limited in number as well as in bytes."""
-    return max(cuts.bus_bytes * l2_byte_cycles(soc), 0 if is_store else cuts.requests * soc.l2.request_cycles)
+    answers = 0 if is_store else _on_bus(soc, cuts).requests
+    return max(cuts.bus_bytes * l2_byte_cycles(soc), answers * soc.l2.request_cycles)
 
 
 def plan_load(phase: int, rows: Rows, into: Space, converts: bool = False) -> tuple[Cost, Transfer]:

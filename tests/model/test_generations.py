@@ -119,7 +119,7 @@ def test_cpp_is_refused_for_a_generation_without_it(toy, tmp_path):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ('generation = "a9"', "unknown generation 'a9'; give one of a2, toy"),
+        ('generation = "a9"', "unknown generation 'a9'; give one of a2, ascend950, toy"),
         ("generation = [2]", "unknown generation"),
         ('extends = "Ascend910B3"\nbuffers.mailbox_kib = 4', "unknown field 'buffers.mailbox_kib'"),
         ('generation = "toy"\nmailbox.bytes_per_cycle = 0', "mailbox.bytes_per_cycle = 0"),

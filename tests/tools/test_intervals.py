@@ -6,7 +6,7 @@ import pytest
 from support.adhoc import run_adhoc
 
 from ascend_sim import load_soc, run
-from ascend_sim.analysis.trust import KINDS
+from ascend_sim.arch import generation_of
 from ascend_sim.calibration.intervals import tie_margin_from, unseen_half_widths, widths_from
 from ascend_sim.lang import float32
 
@@ -16,7 +16,13 @@ ACCURACY = load_soc().accuracy
 def rows_with(spreads, series=6, each=40):
     """For each kind, series of that kind alone, whose errors are spread evenly up to a limit."""
     return pd.DataFrame(
-        {"series": f"{kind}{number}", "off": off, "assumed": 0.0, **dict.fromkeys(KINDS, 0.0), kind: 1.0}
+        {
+            "series": f"{kind}{number}",
+            "off": off,
+            "assumed": 0.0,
+            **dict.fromkeys(ACCURACY.widths, 0.0),
+            kind: 1.0,
+        }
         for kind, limit in spreads.items()
         for number in range(series)
         for off in np.linspace(0, limit, each)
@@ -62,5 +68,6 @@ def test_a_kernel_is_known_by_its_work_and_not_by_its_name():
     )
     for result, kind in ((loop, "scalar"), (matmul, "matmul")):
         assert result.interval.kinds[kind] > 0.9 and sum(result.interval.kinds.values()) == pytest.approx(1)
-        assert KINDS[kind].measured in result.trust and "no measurement covers" not in result.trust
+        assert generation_of(result.soc).evidence.kernels[kind] in result.trust
+        assert "no measurement covers" not in result.trust
         assert result.interval.half_width == pytest.approx(getattr(ACCURACY, f"{kind}_error"), rel=0.15)

@@ -10,6 +10,7 @@ from ascend_sim.arch.a2.soc import RETIRED, A2Soc
 from ascend_sim.arch.a2.table import TABLE
 from ascend_sim.hardware.soc import shipped_folder
 from ascend_sim.hardware.units import CoreKind
+from ascend_sim.instructions.evidence import Evidence
 from ascend_sim.instructions.generation import Formulas, Generation
 
 GENERATION = Generation(
@@ -22,5 +23,15 @@ GENERATION = Generation(
     auto_sync=AutoSync,
     cpp=CPP_TARGET,
     retired=RETIRED,
-    measured_chips=("Ascend910B1", "Ascend910B2", "Ascend910B3", "Ascend910B4", "Ascend910_9382"),
+    evidence=Evidence(
+        chips=("Ascend910B1", "Ascend910B2", "Ascend910B3", "Ascend910B4", "Ascend910_9382"),
+        kernels={
+            "matmul": "fp16 and int8 matmuls",
+            "copies": "elementwise operators and loops of copies",
+            "vector": "sorts, quantisers and optimisers",
+            "scalar": "element loops in UB and GM",
+            "start_up": "launches of a few µs",
+        },
+        unmeasured={"cube.fp32_passes": "fp32 on the cube"},
+    ),
 )

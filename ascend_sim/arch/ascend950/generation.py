@@ -4,6 +4,7 @@ from ascend_sim.arch.a2.generation import GENERATION as A2
 from ascend_sim.arch.ascend950.architecture import ASCEND_950
 from ascend_sim.arch.ascend950.core import Core
 from ascend_sim.arch.ascend950.cpp_target import CPP_TARGET
+from ascend_sim.arch.ascend950.evidence import EVIDENCE
 from ascend_sim.arch.ascend950.soc import Ascend950Soc
 from ascend_sim.arch.ascend950.table import TABLE
 from ascend_sim.hardware.soc import shipped_folder
@@ -19,4 +20,7 @@ GENERATION = Generation(
     formulas=A2.formulas,
     auto_sync=A2.auto_sync,
     cpp=CPP_TARGET,
+    evidence=EVIDENCE,
+    usual_chip="Ascend950PR_9589",
+    aliases=("Ascend950", "Ascend950PR"),
 )
