@@ -17,6 +17,8 @@ from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.instructions.costs import Cost, CostModel, Part, constant
 from ascend_sim.instructions.op import Op
 
+_NEXT_BLOCK = constant(Part.LAUNCH, "launch.block_cycles")
+
 
 def launch_cycles(soc: Soc, kinds: Collection[CoreKind], is_cold: bool) -> float:
     """The task's fixed time, completion included, is all charged before its cores start."""
@@ -78,17 +80,15 @@ class Chip:
         self._uncore = Uncore(architecture, costs, clock, hooks, self.memory, self.ffts, is_cold)
         self._kinds = frozenset(core.kind for core in blocks[0])
         self._slots = physical_blocks(costs.soc, self._kinds)
+        self._origin = self._uncore.stamps.pin(0)
 
     def run(self) -> Stamp:
         """Run until nothing can move, and return the last stamp. Unfinished cores are deadlocked."""
         uncore = self._uncore
         for observer in uncore.hooks.all:
             observer.launch_started(self.cores, uncore.clock)
-        launching = uncore.costs.charge(Cost(Part.LAUNCH, launch_cycles, (self._kinds, uncore.is_cold)))
-        start = uncore.stamps.pin(0).after(launching)
-        in_turn = uncore.costs.charge(constant(Part.LAUNCH, "launch.block_cycles"))
         for block in range(min(self._slots, len(self._blocks))):
-            self._start_block(block, start.after(in_turn, block))
+            self._start_block(block, self._turn_of(block))
         uncore.clock.run()
         return reduce(Stamp.or_later, (core.latest() for core in self.running.values()))
 
@@ -109,6 +109,12 @@ class Chip:
             core.release()
         vars(self).clear()
 
+    def _turn_of(self, block: int) -> Stamp:
+        """Blocks are started one after another."""
+        costs = self._uncore.costs
+        launching = costs.charge(Cost(Part.LAUNCH, launch_cycles, (self._kinds, self._uncore.is_cold)))
+        return self._origin.after(launching).after(costs.charge(_NEXT_BLOCK), block)
+
     def _wake(self, core: CoreId) -> None:
         if core in self.running:
             self.running[core].state.advance()
@@ -117,6 +123,8 @@ class Chip:
         block = core.id.block
         ends = [self.running[member].end for member in self._blocks[block]]
         if block + self._slots < len(self._blocks) and all(ends):
+            if self._uncore.architecture.paces_every_block:
+                ends.append(self._turn_of(block + self._slots))
             self._start_block(block + self._slots, reduce(Stamp.or_later, filter(None, ends)))
 
     def _start_block(self, block: int, start: Stamp) -> None:

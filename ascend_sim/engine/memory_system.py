@@ -14,6 +14,7 @@ from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.costs import Charge, Cost, CostModel, Part, constant
 from ascend_sim.instructions.op import Op, Operands
+from ascend_sim.instructions.requests import LINE
 from ascend_sim.instructions.template import Template
 from ascend_sim.layout.region import Region
 
@@ -151,6 +152,7 @@ class MemorySystem:
         self.spinners = Spinners()
         self._data_cache_line = architecture.data_cache_line
         self._vectors_per_link = architecture.vectors_per_cube
+        self._bypass_holds_port: bool = architecture.stores_wait_for_bypass
         self._l2 = l2
         self._costs = costs
         self._charges: dict[Site, _LineCharges] = {}
@@ -267,7 +269,7 @@ class MemorySystem:
         self.traffic.loaded_from_l2 += template.size * (1 - missed / lines)
 
         arriving: Row = 0 if owner is None or owner.ready is None else owner.ready.row
-        slow: float = _slow_share(number, template, found, now)
+        slow: float = _slow_share(number, template, found, now, self._l2.line_bytes)
         port = _on_port(stamps, start, template, slow)
         if core.kind is _AIV:
             link: Channel = self._load_links[self._ai_core_of(core)]
@@ -294,7 +296,7 @@ class MemorySystem:
         if missed:
             done = stamps.after(done, template.miss_latency)
         done = stamps.later(done, arriving)
-        if missed and bypass:
+        if missed and bypass and self._bypass_holds_port:
             self._ports[number].held_until = done
         elif missed and owner is not None:
             owner.ready, owner.fetcher = stamps.pin(done), number
@@ -306,11 +308,12 @@ class MemorySystem:
         return self._hbm.serve(start, charges.hbm_write, size)
 
 
-def _slow_share(core: int, template: Template, found: Lookup, now: int) -> float:
+def _slow_share(core: int, template: Template, found: Lookup, now: int, line_bytes: int) -> float:
     """How much of a load goes at the pace of a miss."""
     owner = found.owner
     # A row that straddles two lines waits if either is missing.
-    slow: float = found.missed / min(found.lines, template.least_lines) if found.missed else 0.0
+    least: int = template.least_lines * (LINE // line_bytes)
+    slow: float = found.missed / min(found.lines, least) if found.missed else 0.0
     if owner is not None and owner.ready is not None and owner.fetcher != core:
         # Lines that are still on their way are as slow for this core as for the one that missed.
         slow += owner.in_flight / found.lines * min(1.0, (owner.ready.time - now) / template.miss_work.ticks)

@@ -62,6 +62,8 @@ class Architecture:
     accumulator_fractal_bytes: int
     ordered_mmad_fractals: int  # mmads with fewer result fractals need a barrier between them
     types: LegalTypes
+    stores_wait_for_bypass: bool = True  # a load that bypasses L2 holds its core's port until HBM answers
+    paces_every_block: bool = False  # blocks beyond those that run at once wait for their turn to start too
 
     @property
     def memories(self) -> tuple[Space, ...]:

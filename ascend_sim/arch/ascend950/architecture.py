@@ -8,4 +8,6 @@ ASCEND_950 = replace(
     A2,
     name="Ascend 950",
     number=3510,
+    stores_wait_for_bypass=False,
+    paces_every_block=True,
 )
