@@ -13,6 +13,7 @@ from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import suggestion
 from ascend_sim.common.kinds import KINDS
 from ascend_sim.common.waivers import Waivers, unknown_kinds
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.costs import START_UP
 from ascend_sim.jobs.arguments import positional_names
 
@@ -230,7 +231,7 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
             least_us = why.least_bytes / line.hbm_tb_per_s * 1e-6
             allowed += f"; the {_size(why.least_bytes)} that must move take {least_us:.2f} µs at its rate"
         yield "Roofline", allowed
-    yield from _causes(why, result.savings, result.time_us or 0)
+    yield from _causes(why, result.savings, result.time_us or 0, result.soc)
     if result.l2_hit_rate is not None:
         moved = f"{_size(why.bytes_moved)} moved"
         if why.least_bytes:
@@ -245,7 +246,7 @@ def _facts(result: Summary, why: Explanation) -> Iterator[tuple[str, str]]:
         yield "Buffers", f"{', '.join(used)} KiB{note}"
 
 
-def _causes(why: Explanation, savings: dict[str, Saving], time: float) -> Iterator[tuple[str, str]]:
+def _causes(why: Explanation, savings: dict[str, Saving], time: float, soc: Soc) -> Iterator[tuple[str, str]]:
     if why.imbalance_us > NOTABLE * time:
         yield "Balance", f"{_imbalance(why)} could save at most {why.imbalance_us:.2f} µs (an upper bound)"
     if saving := savings.get("code_fetch"):
@@ -254,7 +255,7 @@ def _causes(why: Explanation, savings: dict[str, Saving], time: float) -> Iterat
         loads = ", ".join(f"{name} {spent:.2f} µs" for name, spent in list(why.loads.items())[:_LINES_SHOWN])
         yield "Loads", f"on the critical path: {loads}"
     if saving := savings.get("unaligned_loads"):
-        yield "Alignment", f"loading rows in whole lines of 512 B {saving}"
+        yield "Alignment", f"loading rows in whole lines of {soc.dma.request_bytes} B {saving}"
     if saving := savings.get("shared_lines"):
         yield "Shared lines", f"cores read the same lines at once; keeping them apart {saving}"
     if saving := savings.get("bank_conflicts"):

@@ -91,6 +91,7 @@ class Generation:
     auto_sync: Callable[[CostModel], AutoSync] | None = None  # None if its compiler adds nothing
     cpp: CppTarget | None = None  # None if only Python kernels run on it
     retired: Mapping[str, Retired] = field(default_factory=dict)  # constants that stored files may hold
+    catlass_tile: str = "GemmShape<{}, {}, {}>"  # as the examples of catlass for it spell a tile's M, N and K
     evidence: Evidence = field(default_factory=Evidence)
     usual_chip: str = ""  # the shipped one that stands for it
     aliases: Collection[str] = ()  # other names for that chip

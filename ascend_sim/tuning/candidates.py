@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
+from ascend_sim.arch import generation_of
 from ascend_sim.blocks.scheduler.swizzle import GemmIdentityBlockSwizzle
 from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.cpp.program import Program, Words
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.jobs.job import Job
 from ascend_sim.operators.words import Settings
 
@@ -54,10 +56,11 @@ class Tiling(NamedTuple):
     l0_tile: GemmShape
     swizzle: GemmIdentityBlockSwizzle
 
-    def as_catlass(self) -> str:
+    def as_catlass(self, soc: Soc) -> str:
+        spelled = generation_of(soc).catlass_tile.format
         return (
-            "using L1TileShape = GemmShape<{}, {}, {}>;\n".format(*self.l1_tile)
-            + "using L0TileShape = GemmShape<{}, {}, {}>;\n".format(*self.l0_tile)
+            f"using L1TileShape = {spelled(*self.l1_tile)};\n"
+            + f"using L0TileShape = {spelled(*self.l0_tile)};\n"
             + "using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle"
             + f"<{self.swizzle.offset}, {self.swizzle.direction}>;"
         )

@@ -41,9 +41,14 @@ def report_of(ranking: Ranking, rejected: list[Labels], skipped: int, warnings: 
         subject = f"The winner for {problem}" if str(problem) else "The winner"
         document.paragraph(f"{subject} {_verdict(rivals[:1])}\n{_as_source(rivals[0])}".strip())
     if ranking.winners:
-        margins = sorted({winner.variant.job.soc.accuracy.tie_margin for winner in ranking.winners})
+        socs = [winner.variant.job.soc for winner in ranking.winners]
+        margins = sorted({soc.accuracy.tie_margin for soc in socs})
         within = " or ".join(f"{margin:.1%}" for margin in margins)
-        document.paragraph(f"≈ is within {within} of the best, which is closer than the model can tell.")
+        is_assumed = any(soc.origins["accuracy.tie_margin"].origin == "assumed" for soc in socs)
+        document.paragraph(
+            f"≈ is within {within} of the best, which is closer than the model can tell."
+            + " Where no sweep was measured on the chip, that margin is assumed." * is_assumed
+        )
     if overall := ranking.overall:
         _add_overall(document, overall)
     elif ranking.winners[1:]:
@@ -120,7 +125,7 @@ def _verdict(entries: Sequence[Entry]) -> str:
 
 def _as_source(entry: Entry) -> str:
     if entry.setting.tiling:
-        return entry.setting.tiling.as_catlass()
+        return entry.setting.tiling.as_catlass(entry.variant.job.soc)
     fields = entry.job.arguments.get("tiling", ())
     return "\n".join(
         f"{x} = {value}" if x in fields else f"#define {x} {value}" for x, value in entry.setting.macros

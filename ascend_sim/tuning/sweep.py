@@ -143,7 +143,7 @@ def _frame(rows: Iterable[Labels]) -> pd.DataFrame:
 
 
 def _catlass(entry: Entry) -> str:
-    return entry.setting.tiling.as_catlass() if entry.setting.tiling else ""
+    return entry.setting.tiling.as_catlass(entry.variant.job.soc) if entry.setting.tiling else ""
 
 
 def _verdict(entries: list[Entry]) -> dict[str, Any]:

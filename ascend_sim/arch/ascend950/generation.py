@@ -20,6 +20,7 @@ GENERATION = Generation(
     formulas=A2.formulas,
     auto_sync=A2.auto_sync,
     cpp=CPP_TARGET,
+    catlass_tile="tla::Shape<tla::Int<{}>, tla::Int<{}>, tla::Int<{}>>",
     evidence=EVIDENCE,
     usual_chip="Ascend950PR_9589",
     aliases=("Ascend950", "Ascend950PR"),
