@@ -64,6 +64,8 @@ class Architecture:
     types: LegalTypes
     stores_wait_for_bypass: bool = True  # a load that bypasses L2 holds its core's port until HBM answers
     paces_every_block: bool = False  # blocks beyond those that run at once wait for their turn to start too
+    l0a_format: str = "zZ"  # how the cube's left operand lies, by the name of a layout's format
+    loads_rectangles: bool = False  # one load from L1 moves a whole tile, and not one band of its fractals
 
     @property
     def memories(self) -> tuple[Space, ...]:

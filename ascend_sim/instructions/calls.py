@@ -62,6 +62,7 @@ class Struct(NamedTuple):
     constructors: Sequence[str] | None
     names: Mapping[str, str]
     members: str
+    lacks: str = ""
 
 
 class Enumeration(NamedTuple):
@@ -173,17 +174,19 @@ class CallTable:
         constructors: Sequence[str] | None = None,
         names: Mapping[str, str] = {},
         members: str = "",
+        lacks: str = "",
     ) -> Callable[[Class], Class]:
         """Enter a NamedTuple as a parameter struct. Its fields are annotated as U16, bool, an enum and so on.
 
         A field's C++ name is its own in camel case, or those in `names`, where several are aliases.
         `constructors` lists the fields that each takes, beside the one that takes none; by default one
-        takes them all, and with an empty list the struct is an aggregate.
+        takes them all, and with an empty list the struct is an aggregate. `lacks` names a last field that
+        only Python has.
         """
 
         def enter(python: Class) -> Class:
             self._entries.append(
-                Struct(python, name or python.__name__, template, constructors, names, members)
+                Struct(python, name or python.__name__, template, constructors, names, members, lacks)
             )
             return python
 

@@ -34,8 +34,6 @@ _WORK = {
 # Code for several chips names these. They get numbers that Python has no member for, so a call refuses them.
 _OF_OTHER_CHIPS = {
     "HardEvent": "M_V V_M MTE1_V V_MTE1",
-    "QuantMode_t": """QF322F16_PRE VQF322F16_PRE QF322BF16_PRE VQF322BF16_PRE QF322F32_PRE VQF322F32_PRE
-        QF322FP8_PRE VQF322FP8_PRE QF322HIF8_PRE VQF322HIF8_PRE QS322BF16_PRE VQS322BF16_PRE""",
     "RoundMode": "UNKNOWN",
 }
 # Tilings tell chips apart by these. An empty one is an instruction that Atlas A2 and A3 lack.

@@ -182,6 +182,7 @@ def _fields(entry: Struct, table: CallTable) -> dict[str, _Field]:
         camel_case = re.sub(r"_(\w)", lambda found: found[1].upper(), name)
         names = re.findall(r"\w+", entry.names.get(name, camel_case))
         fields[name] = _Field(cpp_type, bracket + length, names, _literal(defaults.get(name), table))
+    fields.pop(entry.lacks, None)
     return fields
 
 

@@ -12,7 +12,6 @@
 #include "ascend_sim/tensors.h"
 #include "ascend_sim/arguments.h"
 #include "ascend_sim/calls.h"
-#include "ascend_sim/fixpipe_bursts.h"
 #include "ascend_sim/operators.h"
 #include "ascend_sim/queues.h"
 #include "ascend_sim/workspace.h"

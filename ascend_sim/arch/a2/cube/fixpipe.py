@@ -25,7 +25,7 @@ from ascend_sim.layout.layout import ceil_div
 from ascend_sim.layout.region import run_starts
 
 SOURCE_ROW_BYTES = 64  # one row of an L0C fractal
-_LATENCY = constant(Part.STORES, "fixpipe.latency_cycles")
+FIXPIPE_LATENCY = constant(Part.STORES, "fixpipe.latency_cycles")
 
 
 class Matrices(NamedTuple):
@@ -42,7 +42,7 @@ class Matrices(NamedTuple):
         require_field("dstNdStride", self.dst_stride, 65535)
 
 
-class _Placement(NamedTuple):
+class Placement(NamedTuple):
     phase: int  # of a destination in GM
     flagged_source: int | None
 
@@ -83,14 +83,30 @@ class Fixpipe(Instruction):
 
     name = "FIX_L0C_TO_DST"
     pipe = Pipe.FIX
+    conversions = CONVERSIONS
+    matrix_unit = A2.accumulator_fractal_bytes  # of the source's stride between matrices
+
+    @property
+    def scaling(self) -> Scaling:
+        return self.conversions[self.mode].scaling
+
+    @property
+    def row_step(self) -> int:
+        """The bytes between the rows that it reads."""
+        return SOURCE_ROW_BYTES
+
+    @property
+    def strip_pitch(self) -> int:
+        """The bytes between the strips of a fractal destination."""
+        return self.dst_stride * BLOCK_BYTES
 
     @property
     def action(self) -> Action:
         return Action.TRANSFER if self.into is Space.GM else Action.WORK
 
-    def placement(self, addresses: Sequence[int]) -> _Placement:
+    def placement(self, addresses: Sequence[int]) -> Placement:
         phase = phase_of(addresses, 0) if self.into is Space.GM else 0
-        return _Placement(phase, addresses[1] if self.unit_flag else None)
+        return Placement(phase, addresses[1] if self.unit_flag else None)
 
     def unit_flag_mode(self) -> int:
         return self.unit_flag
@@ -101,10 +117,10 @@ class Fixpipe(Instruction):
     def check(self, placement: object) -> None:
         require_unit_flag(self.unit_flag)
         require_field("nSize", self.n, 4095)
-        require_field("mSize", self.m, 8192 if self.nz2nd else 65535)
+        self.check_layout()
         require_field("srcStride", self.src_stride, 65535)
         require_field("dstStride", self.dst_stride, 2**32 - 1, least=1 if self.m and self.n else 0)
-        targets = CONVERSIONS[self.mode].targets
+        targets = self.conversions[self.mode].targets
         if self.dst_type not in targets.get(self.src_type, ()):
             legal = " and ".join(
                 f"{dtype_name(source)} into {' or '.join(map(dtype_name, targets[source]))}"
@@ -112,15 +128,18 @@ class Fixpipe(Instruction):
             )
             given = f"{dtype_name(self.src_type)} into {dtype_name(self.dst_type)}"
             raise illegal(f"quantPre {self.mode.name} turns {legal}, not {given}")
+        if self.channel_split and (self.nz2nd or self.dst_type != float32):
+            raise illegal("channel split is only for fp32 that goes to GM as fractals")
+        if self.atomic and self.runs.length % self.atomic_type.itemsize:
+            raise illegal(
+                f"rows of {self.runs.length} bytes do not combine as {dtype_name(self.atomic_type)}"
+            )
+
+    def check_layout(self) -> None:
+        require_field("mSize", self.m, 8192 if self.nz2nd else 65535)
         if self.into is Space.L1 and (self.nz2nd or self.mode is QuantMode_t.NoQuant):
             raise illegal(
                 "into L1 the fixpipe writes only fractals of 8-bit or 16-bit types", "go through GM"
-            )
-        if self.channel_split and (self.nz2nd or self.dst_type != float32):
-            raise illegal("channel split is only for fp32 that goes to GM as fractals")
-        if self.atomic and self._runs.length % self.atomic_type.itemsize:
-            raise illegal(
-                f"rows of {self._runs.length} bytes do not combine as {dtype_name(self.atomic_type)}"
             )
 
     @cached_property
@@ -131,17 +150,17 @@ class Fixpipe(Instruction):
         return _Strips(width, whole, rest, min(width, 16) if 0 < rest <= 16 else width)
 
     @property
-    def _runs(self) -> Rows:
+    def runs(self) -> Rows:
         """The destination of one matrix, as if its last strip were as wide as the others."""
         size = self.dst_type.itemsize
         if self.nz2nd:
             return Rows(self.m, self.n * size, self.dst_stride * size)
         width = self._strips.width
-        return Rows(ceil_div(self.n, width), self.m * width * size, self.dst_stride * BLOCK_BYTES)
+        return Rows(ceil_div(self.n, width), self.m * width * size, self.strip_pitch)
 
     def written(self) -> list[Span]:
         """The destination's bytes."""
-        count, length, pitch = self._runs
+        count, length, pitch = self.runs
         if self.nz2nd:
             apart = self.nz2nd.dst_stride * self.dst_type.itemsize
             return [span(length, (count, pitch), (self.nz2nd.count, apart))]
@@ -157,49 +176,49 @@ class Fixpipe(Instruction):
         """The count and the distance in bytes of the strips, and of the matrices."""
         matrices = self.nz2nd or Matrices()
         strips = (ceil_div(self.n, 16), self.src_stride * SOURCE_ROW_BYTES)
-        return strips, (matrices.count, matrices.src_stride * A2.accumulator_fractal_bytes)
+        return strips, (matrices.count, matrices.src_stride * self.matrix_unit)
 
-    def _source_span(self) -> Span:
+    def source_span(self) -> Span:
         stride = self.src_stride * SOURCE_ROW_BYTES
-        return span(self.m * SOURCE_ROW_BYTES, *self._source_dims(), fractal_stride=stride)
+        return span(SOURCE_ROW_BYTES, (self.m, self.row_step), *self._source_dims(), fractal_stride=stride)
 
     def footprint(self) -> Sequence[Operand]:
         into = updates if self.atomic else writes
         dst = into(self.into, *self.written(), alignment=1 if self.nz2nd else BLOCK_BYTES)
-        has_words = CONVERSIONS[self.mode].scaling is Scaling.COLUMNS
+        has_words = self.scaling is Scaling.COLUMNS
         words = [reads(Space.FB, span(self.n * uint64.itemsize))] if has_words else []
-        return (dst, reads(Space.L0C, self._source_span()), *words)
+        return (dst, reads(Space.L0C, self.source_span()), *words)
 
-    def timing(self, placement: _Placement) -> Timing:
+    def timing(self, placement: Placement) -> Timing:
         matrices = (self.nz2nd or Matrices()).count
         elements = matrices * self.m * self.n
-        fractals = flagged_fractals(self._source_span(), placement.flagged_source)
+        fractals = flagged_fractals(self.source_span(), placement.flagged_source)
         if self.into is Space.L1:
-            return Timing(COPY_ISSUE, Cost(Part.STORES, to_l1_cycles, (elements,)), _LATENCY, None, fractals)
-        count, length, pitch = self._runs
+            return Timing(COPY_ISSUE, Cost(Part.STORES, to_l1_cycles, (elements,)), FIXPIPE_LATENCY, None, fractals)
+        count, length, pitch = self.runs
         work, transfer = plan_store(placement.phase, Rows(matrices * count, length, pitch), elements)
-        return Timing(COPY_ISSUE, work, _LATENCY, transfer, fractals)
+        return Timing(COPY_ISSUE, work, FIXPIPE_LATENCY, transfer, fractals)
 
     def execute(self, *operands: Bytes, **_: Any) -> None:
         values = self._source(operands[1])
         if self.relu:
             values = np.maximum(values, 0)
-        scaling = CONVERSIONS[self.mode].scaling
-        if scaling is Scaling.NONE:
+        words = self._words(operands[2]) if self.scaling is Scaling.COLUMNS else np.array([self.word], uint64)
+        for target, part in self.pair_up(operands[0], self.converted(values, words)):
+            store(target.view(self.atomic_type), part.view(self.atomic_type), self.atomic, self.saturates)
+
+    def converted(self, values: np.ndarray, words: np.ndarray) -> np.ndarray:
+        if self.scaling is Scaling.NONE:
             values = values.astype(self.dst_type, copy=False)
         else:
-            words = self._words(operands[2]) if scaling is Scaling.COLUMNS else np.array([self.word], uint64)
             values = quantise(values, words, self.dst_type)
-        if self.saturates:
-            values = saturated(values)
-        for target, part in self._pair_up(operands[0], values):
-            store(target.view(self.atomic_type), part.view(self.atomic_type), self.atomic, self.saturates)
+        return saturated(values) if self.saturates else values
 
     def spread(self, marks: Sequence[Bytes], operands: Sequence[Any]) -> None:
         carried = element_marks(self._source(marks[1]))
         for words in marks[2:]:
             carried = np.maximum(carried, element_marks(self._words(words)))
-        for target, part in self._pair_up(marks[0], carried):
+        for target, part in self.pair_up(marks[0], carried):
             worst = np.maximum(part, element_marks(target)) if self.atomic else part
             target[...] = as_elements(worst, self.dst_type)
 
@@ -209,12 +228,12 @@ class Fixpipe(Instruction):
     def _source(self, data: Bytes) -> np.ndarray:
         """As (matrix, row, column)."""
         strips, matrices = self._source_dims()
-        fractals = strided(data, self.src_type, matrices, (self.m, SOURCE_ROW_BYTES), strips, (16, 4))
+        fractals = strided(data, self.src_type, matrices, (self.m, self.row_step), strips, (16, 4))
         return fractals.reshape(matrices[0], self.m, -1)[..., : self.n]
 
-    def _pair_up(self, data: Bytes, values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    def pair_up(self, data: Bytes, values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Views of the destination, each with the part of `values` that goes there."""
-        dtype, size, pitch = self.dst_type, self.dst_type.itemsize, self._runs.pitch
+        dtype, size, pitch = self.dst_type, self.dst_type.itemsize, self.runs.pitch
         if self.nz2nd:
             matrices = (self.nz2nd.count, self.nz2nd.dst_stride * size)
             return [(strided(data, dtype, matrices, (self.m, pitch), (self.n, size)), values)]
@@ -232,7 +251,7 @@ class Fixpipe(Instruction):
 @lru_cache(maxsize=1024)
 def overwrites_itself(fixpipe: Fixpipe) -> bool:
     """Whether two of its results land on the same bytes."""
-    count, length, pitch = fixpipe._runs
+    count, length, pitch = fixpipe.runs
     matrices = fixpipe.nz2nd or Matrices()
     if matrices.count == 1:
         return count > 1 and pitch < length

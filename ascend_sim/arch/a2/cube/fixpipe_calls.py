@@ -16,6 +16,7 @@ from ascend_sim.arch.a2.cube.quantisation import Scaling, conversion_of, has_nor
 from ascend_sim.arch.a2.cube.tables import table_at
 from ascend_sim.arch.a2.cube.unit_flag import clear_unit_flags, track_unit_flag
 from ascend_sim.arch.a2.hardware_flags import emit_between_flags
+from ascend_sim.arch.a2.lacking import LACKS_IT
 from ascend_sim.arch.a2.memory import data_copy as block_copies
 from ascend_sim.arch.a2.memory.atomics import atomic_store
 from ascend_sim.arch.a2.memory.params import DataCopyParams
@@ -26,13 +27,13 @@ from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import illegal, misaligned, require_field, require_space, require_type
 from ascend_sim.instructions.sync import PipeBarrier
-from ascend_sim.layout.dtypes import dtype_name, int8, uint64
+from ascend_sim.layout.dtypes import DType, dtype_name, int8, uint8, uint64
 from ascend_sim.layout.layout import ceil_div
 from ascend_sim.layout.tensor import Tensor
 
-_WORD = Register("quantisation word", 0, Pipe.FIX)
+WORD = Register("quantisation word", 0, Pipe.FIX)
 WORDS_ADDRESS = Register("quantisation table", 0, Pipe.FIX)
-_MATRICES: Register[Matrices | None] = Register("NZ2ND", None, Pipe.FIX)
+MATRICES: Register[Matrices | None] = Register("NZ2ND", None, Pipe.FIX)
 
 # Ascend C stages up to 256 words in the fixpipe buffer at once, and more than that 128 at a time.
 _MOST_WORDS, _WORDS_AT_A_TIME = 256, 128
@@ -118,11 +119,15 @@ def data_copy(core: Issuer, dst: Tensor, src: Tensor, fields: Any, /, *more: Any
     if more or not isinstance(fields, DataCopyCO12DstParams):
         raise illegal("a data_copy from L0C takes DataCopyCO12DstParams", "or use fixpipe")
     require_fixpipe_operands(core, dst, src)
+    require_plain_fields(core, fields)
+    _copy_from_l0c(core, dst, src, fields)
+
+
+def require_plain_fields(core: Issuer, fields: DataCopyCO12DstParams) -> None:
     require_field("reluPre", fields.relu_pre, 1, remedy="use 0, or 1 for ReLU")
     for name in ("sid", "clip_relu_pre", "elt_wise_op"):
         if getattr(fields, name):
-            raise illegal(f"{A2.name} needs DataCopyCO12DstParams.{name} to be 0")
-    _copy_from_l0c(core, dst, src, fields)
+            raise illegal(f"{core.context.architecture.name} needs DataCopyCO12DstParams.{name} to be 0")
 
 
 @call("void SetFixpipeNz2ndFlag(uint16_t nd_num, uint16_t src_nd_stride, uint16_t dst_nd_stride)")
@@ -130,14 +135,14 @@ def set_fixpipe_nz2nd_flag(core: Issuer, nd_num: int, src_nd_stride: int, dst_nd
     """Make a `data_copy` with `nz2nd_en` move `nd_num` matrices, so many fractals and elements apart."""
     matrices = Matrices(nd_num, src_nd_stride, dst_nd_stride)
     matrices.check()
-    core.set_register(_MATRICES, matrices)
+    core.set_register(MATRICES, matrices)
 
 
 @call("void SetFixpipePreQuantFlag(uint64_t word)")
 def set_fixpipe_pre_quant_flag(core: Issuer, word: int) -> None:
     """Give a `data_copy` from L0C its one quantisation word; see FixpipeParamsV220 for the bits."""
     require_field("the quantisation word", word, 2**64 - 1, remedy="keep its low 64 bits")
-    core.set_register(_WORD, int(word))
+    core.set_register(WORD, int(word))
 
 
 @call(
@@ -171,7 +176,10 @@ def set_fix_pipe_config(
 def require_fixpipe_operands(core: Issuer, dst: Tensor, src: Tensor) -> None:
     core.require_pipe(Pipe.FIX, "fixpipe")
     require_space("the source of fixpipe", src, Space.L0C)
-    require_space("the destination of fixpipe", dst, Space.GM, Space.L1)
+    targets = [target for source, target in core.context.architecture.paths if source is Space.L0C]
+    if dst.space is Space.UB and Space.UB not in targets:
+        raise illegal(f"a fixpipe into UB {LACKS_IT}", "go through GM")
+    require_space("the destination of fixpipe", dst, *targets)
     require_type("the source of fixpipe", src.dtype, A2.types.accumulators)
 
 
@@ -186,15 +194,20 @@ def _writes_rows(core: Issuer, dst: Tensor, config: FixpipeConfig) -> bool:
     return config == CFG_ROW_MAJOR
 
 
-def _fixpipe_with_words(
-    core: Issuer, dst: Tensor, src: Tensor, words: Tensor, fields: DataCopyCO12DstParams
-) -> None:
+def takes_words(core: Issuer, words: Tensor, fields: DataCopyCO12DstParams, scaling: Scaling) -> bool:
     require_space("the quantisation words", words, Space.L1)
     require_type("the quantisation words", words.dtype, (uint64,))
     require_field("nSize", fields.n_size, 4095)
-    if conversion_of(fields.quant_pre).scaling is not Scaling.COLUMNS:
+    if scaling is not Scaling.COLUMNS:
         message = f"given words and quantPre {fields.quant_pre.name}, fixpipe moves nothing"
         core.warn("no_effect", message, "use a mode that begins with V, or give no words")
+    return scaling is Scaling.COLUMNS
+
+
+def _fixpipe_with_words(
+    core: Issuer, dst: Tensor, src: Tensor, words: Tensor, fields: DataCopyCO12DstParams
+) -> None:
+    if not takes_words(core, words, fields, conversion_of(fields.quant_pre).scaling):
         return
     step = _MOST_WORDS if fields.n_size <= _MOST_WORDS else _WORDS_AT_A_TIME
     if fields.n_size > step and not fields.nz2nd_en and dst.dtype.itemsize == 1:
@@ -202,13 +215,13 @@ def _fixpipe_with_words(
         core.warn("fractal_stride", message, f"move at most {_MOST_WORDS} columns at a time")
     for first in range(0, fields.n_size, step):
         columns, strips = min(step, fields.n_size - first), first // 16
-        _stage_words(core, _after(words, first * uint64.itemsize), columns)
+        stage_words(core, after(words, first * uint64.itemsize), columns)
         skipped = first * dst.dtype.itemsize if fields.nz2nd_en else strips * fields.dst_stride * BLOCK_BYTES
-        source = _after(src, strips * fields.src_stride * SOURCE_ROW_BYTES)
-        _copy_from_l0c(core, _after(dst, skipped), source, fields._replace(n_size=columns))
+        source = after(src, strips * fields.src_stride * SOURCE_ROW_BYTES)
+        _copy_from_l0c(core, after(dst, skipped), source, fields._replace(n_size=columns))
 
 
-def _stage_words(core: Issuer, words: Tensor, count: int) -> None:
+def stage_words(core: Issuer, words: Tensor, count: int) -> None:
     table = table_at(core.soc, Space.FB, 0, count, uint64)
     # The chip lets a fixpipe finish with the old words before new ones land; the barrier stands for that.
     core.emit(PipeBarrier(Pipe.FIX))
@@ -219,8 +232,12 @@ def _stage_words(core: Issuer, words: Tensor, count: int) -> None:
 
 
 def _copy_from_l0c(core: Issuer, dst: Tensor, src: Tensor, fields: DataCopyCO12DstParams) -> None:
-    """Complete the fields from the registers."""
-    matrices = core.register(_MATRICES) if fields.nz2nd_en else None
+    empty_l0c(core, dst, src, fields, *read_registers(core, fields))
+
+
+def read_registers(core: Issuer, fields: DataCopyCO12DstParams) -> tuple[Matrices | None, int, Tensor]:
+    """The matrices, the one word, and the words in the fixpipe buffer."""
+    matrices = core.register(MATRICES) if fields.nz2nd_en else None
     if fields.nz2nd_en and matrices is None:
         message = "nz2ndEn reads a register that this kernel has not set; one matrix is assumed"
         core.warn("uninitialised", message, "call set_fixpipe_nz2nd_flag first")
@@ -232,7 +249,7 @@ def _copy_from_l0c(core: Issuer, dst: Tensor, src: Tensor, fields: DataCopyCO12D
         message = f"for fractals the manual needs nSize to be a multiple of {step}, not {fields.n_size}"
         core.warn("unexpected_result", message, "round it up")
     words = table_at(core.soc, Space.FB, core.register(WORDS_ADDRESS), fields.n_size, uint64)
-    empty_l0c(core, dst, src, fields, matrices, core.register(_WORD), words)
+    return matrices, core.register(WORD), words
 
 
 def empty_l0c(
@@ -265,30 +282,38 @@ def empty_l0c(
         atomic=atomic,
         atomic_type=atomic_type,
     )
-    if not fixpipe.m or not fixpipe.n or (matrices and not matrices.count):
+    issue_fixpipe(core, fixpipe, dst, src, words)
+
+
+def issue_fixpipe(core: Issuer, fixpipe: Fixpipe, dst: Tensor, src: Tensor, words: Tensor | None) -> None:
+    if not fixpipe.m or not fixpipe.n or (fixpipe.nz2nd and not fixpipe.nz2nd.count):
         fixpipe.check(None)
         return
-    table = [words] if words and scaling is Scaling.COLUMNS else []
+    table = [words] if words and fixpipe.scaling is Scaling.COLUMNS else []
     track_unit_flag(core, emit_between_flags(core, fixpipe, dst, src, *table))
+    warn_of_fields(core, fixpipe)
+
+
+def warn_of_fields(core: Issuer, fixpipe: Fixpipe) -> None:
     if overwrites_itself(fixpipe):
         message = "this fixpipe's rows overlap, and the chip writes them in no fixed order"
         core.warn("race", message, "raise dstStride or dstNdStride")
     if fixpipe.channel_split and fixpipe.unit_flag:
         message = "the manual rules out channel split together with the unit flag"
         core.warn("unexpected_result", message, "order the mmad and this fixpipe with events")
-    if scaling is Scaling.SCALAR:
-        _warn_of_word(core, word, dst)
+    if fixpipe.scaling is Scaling.SCALAR:
+        _warn_of_word(core, fixpipe.word, fixpipe.dst_type)
 
 
-def _warn_of_word(core: Issuer, word: int, dst: Tensor) -> None:
+def _warn_of_word(core: Issuer, word: int, dtype: DType) -> None:
     if not has_normal_scale(word):
         message = "the scale is infinite, NaN or subnormal, and the chip's result for that is undefined"
         core.warn("unexpected_result", message, "give a normal number")
-    if dst.dtype.itemsize == 1 and word_is_signed(word) != (dst.dtype == int8):
+    if dtype in (int8, uint8) and word_is_signed(word) != (dtype == int8):
         made = "int8" if word_is_signed(word) else "uint8"
-        message = f"bit 46 of the word asks for {made}, and the tensor is {dtype_name(dst.dtype)}"
+        message = f"bit 46 of the word asks for {made}, and the tensor is {dtype_name(dtype)}"
         core.warn("unexpected_result", message, "set bit 46 for int8, and clear it for uint8")
 
 
-def _after(tensor: Tensor, skipped_bytes: int) -> Tensor:
+def after(tensor: Tensor, skipped_bytes: int) -> Tensor:
     return replace(tensor, base=tensor.base + skipped_bytes)

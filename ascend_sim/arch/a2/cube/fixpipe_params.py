@@ -10,7 +10,7 @@ from ascend_sim.instructions.calls import U8, U16, U32, U64
 
 @enumeration()
 class CO2Layout(Enum):
-    """What a fixpipe writes: fractals, or plain rows. COLUMN_MAJOR is for Ascend 950, and is refused."""
+    """What a fixpipe writes: fractals, or plain rows. COLUMN_MAJOR is for Ascend 950."""
 
     NZ = 0
     ROW_MAJOR = 1
@@ -19,7 +19,7 @@ class CO2Layout(Enum):
 
 @struct(constructors=[], names={"is_to_ub": "isToUB"})
 class FixpipeConfig(NamedTuple):
-    """The `config` of `fixpipe`: CFG_ROW_MAJOR or CFG_NZ. `is_to_ub` is for Ascend 950, and is refused."""
+    """The `config` of `fixpipe`: CFG_ROW_MAJOR or CFG_NZ. `is_to_ub` is for Ascend 950."""
 
     format: CO2Layout = CO2Layout.ROW_MAJOR
     is_to_ub: bool = False
@@ -27,6 +27,7 @@ class FixpipeConfig(NamedTuple):
 
 CFG_NZ = FixpipeConfig(CO2Layout.NZ)
 CFG_ROW_MAJOR = FixpipeConfig(CO2Layout.ROW_MAJOR)
+CFG_COLUMN_MAJOR = FixpipeConfig(CO2Layout.COLUMN_MAJOR)
 for _layout in CO2Layout:
     cpp(f"inline constexpr FixpipeConfig CFG_{_layout.name} = {{CO2Layout::{_layout.name}}};")
 

@@ -9,6 +9,7 @@ from ascend_sim.arch.a2.cube.sparse import SparseMmad
 from ascend_sim.arch.a2.cube.tables import table_at
 from ascend_sim.arch.a2.cube.unit_flag import track_unit_flag
 from ascend_sim.arch.a2.hardware_flags import emit_between_flags
+from ascend_sim.arch.a2.lacking import LACKS_IT
 from ascend_sim.arch.a2.loads.sparse import indices_of
 from ascend_sim.arch.a2.table import call, enumeration, struct
 from ascend_sim.arch.a2.vector.saturation import RESULTS_SATURATE
@@ -17,7 +18,7 @@ from ascend_sim.instructions.calls import I32, U8, U16
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import illegal, require_same_type, require_space, require_type
-from ascend_sim.layout.dtypes import accumulator_type, float32, int4, int8
+from ascend_sim.layout.dtypes import SMALL_FLOATS, accumulator_type, dtype_name, float32, int4, int8
 from ascend_sim.layout.tensor import Tensor
 
 HF32 = Register("HF32", False, Pipe.M, "set_hf32_mode(False)", always_harms=True)
@@ -34,18 +35,19 @@ class HF32Mode(Enum):
     DISABLE = 1
 
 
-@struct(
-    constructors=[
-        "m n k is_bias fm_offset en_ssparse en_winograd_a en_winograd_b",
-        "m n k unit_flag cmatrix_source cmatrix_init_val",
-    ]
-)
+MMAD_CONSTRUCTORS = [
+    "m n k is_bias fm_offset en_ssparse en_winograd_a en_winograd_b",
+    "m n k unit_flag cmatrix_source cmatrix_init_val",
+]
+
+
+@struct(constructors=MMAD_CONSTRUCTORS, lacks="disable_gemv")
 class MmadParams(NamedTuple):
     """The sizes of an mmad, and what C starts from.
 
     That is zero with `cmatrix_init_val`, else the bias table with `cmatrix_source`, else C itself.
     `is_bias` is an old way to turn `cmatrix_init_val` off. With `k_direction_align` an fp32 A is
-    laid out for k rounded up to 16, as a transposing load leaves it.
+    laid out for k rounded up to 16, as a transposing load leaves it. `disable_gemv` is for Ascend 950.
     """
 
     m: U16 = 0
@@ -60,6 +62,7 @@ class MmadParams(NamedTuple):
     k_direction_align: bool = False
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
+    disable_gemv: bool = False
 
 
 @call(
@@ -74,15 +77,9 @@ def mmad(core: Issuer, c: Tensor, a: Tensor, b: Tensor, *rest: Tensor | MmadPara
     A is zZ and B is nZ, packed to the sizes in `params`. With m = 1, A is a plain vector.
     """
     _require_operands(core, c, a, b)
-    match rest:
-        case (MmadParams() as params,):
-            start = _start(params.cmatrix_init_val and not params.is_bias, params.cmatrix_source)
-            bias = _first_bias(core, c, params, start)
-        case (Tensor() as given, MmadParams() as params):
-            start = _start_with_bias(core, c, a, given, params)
-            bias = [given] if start is Start.BIAS else []
-        case _:
-            raise illegal("after C, A and B, mmad takes MmadParams, or a bias and MmadParams")
+    params, start, bias = read_arguments(core, c, a, rest)
+    if params.disable_gemv:
+        raise illegal(f"MmadParams.disable_gemv {LACKS_IT}", "give m=16 for a tile of one row")
     is_fp32 = a.dtype == float32
     pads_k = is_fp32 and params.k_direction_align
     hf32 = core.register(HF32_TIES) if is_fp32 and core.register(HF32) else None
@@ -90,7 +87,7 @@ def mmad(core: Issuer, c: Tensor, a: Tensor, b: Tensor, *rest: Tensor | MmadPara
     saturates = c.dtype == float32 and core.register(RESULTS_SATURATE)
     sizes = (params.m, params.n, params.k)
     mmad = Mmad(a.dtype, *sizes, start, params.unit_flag, pads_k, hf32, order, saturates)
-    _multiply(core, mmad, params, c, a, b, *bias)
+    multiply(core, mmad, params, c, a, b, *bias)
 
 
 @call(
@@ -112,7 +109,7 @@ def mmad_with_sparse(core: Issuer, c: Tensor, a: Tensor, b: Tensor, params: Mmad
     start = _start(params.cmatrix_init_val, params.cmatrix_source)
     order = core.register(ROW_MAJOR)
     mmad = SparseMmad(int8, params.m, params.n, params.k, start, params.unit_flag, False, None, order)
-    _multiply(core, mmad, params, c, a, b, *_first_bias(core, c, params, start), indices_of(b, core.soc))
+    multiply(core, mmad, params, c, a, b, *_first_bias(core, c, params, start), indices_of(b, core.soc))
 
 
 @call("void SetHF32Mode(HF32Mode mode)", "void SetHF32Mode(bool on)")
@@ -151,11 +148,31 @@ def set_mm_column_major(core: Issuer) -> None:
     set_mm_layout_transform(core, False)
 
 
-def _require_operands(core: Issuer, c: Tensor, a: Tensor, b: Tensor) -> None:
+def read_arguments(
+    core: Issuer, c: Tensor, a: Tensor, rest: tuple[Tensor | MmadParams, ...]
+) -> tuple[MmadParams, Start, list[Tensor]]:
+    """Those after C, A and B: the parameters, what C starts from, and the bias if that is read."""
+    match rest:
+        case (MmadParams() as params,):
+            start = _start(params.cmatrix_init_val and not params.is_bias, params.cmatrix_source)
+            return params, start, _first_bias(core, c, params, start)
+        case (Tensor() as given, MmadParams() as params):
+            start = _start_with_bias(core, c, a, given, params)
+            return params, start, [given] if start is Start.BIAS else []
+    raise illegal("after C, A and B, mmad takes MmadParams, or a bias and MmadParams")
+
+
+def require_memories(core: Issuer, c: Tensor, a: Tensor, b: Tensor) -> None:
     core.require_pipe(Pipe.M, "mmad")
     require_space("mmad's A", a, Space.L0A)
     require_space("mmad's B", b, Space.L0B)
     require_space("mmad's C", c, Space.L0C)
+
+
+def _require_operands(core: Issuer, c: Tensor, a: Tensor, b: Tensor) -> None:
+    require_memories(core, c, a, b)
+    if a.dtype in SMALL_FLOATS:
+        raise illegal(f"an mmad of {dtype_name(a.dtype)} {LACKS_IT}")
     require_type("mmad", a.dtype, A2.types.cube_inputs)
     require_same_type("mmad", a, b)
     require_type("the accumulator", c.dtype, (accumulator_type(a.dtype),))
@@ -180,10 +197,11 @@ def _start_with_bias(core: Issuer, c: Tensor, a: Tensor, bias: Tensor, params: M
     return _start(params.cmatrix_init_val, bias.space is Space.BT)
 
 
-def _multiply(core: Issuer, mmad: Mmad, params: MmadParams, *operands: Tensor) -> None:
+def multiply(core: Issuer, mmad: Mmad, params: MmadParams, *operands: Tensor) -> None:
     for name in _OF_OLDER_CHIPS:
         if getattr(params, name):
-            core.warn("ignored_parameter", f"{A2.name} does not read MmadParams.{name}", "leave it at 0")
+            message = f"{core.context.architecture.name} does not read MmadParams.{name}"
+            core.warn("ignored_parameter", message, "leave it at 0")
     if mmad.m and mmad.n and mmad.k:
         track_unit_flag(core, emit_between_flags(core, mmad, *operands))
     else:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascend_sim.arch.a2.lacking import LACKS_IT
 from ascend_sim.arch.a2.table import enumeration
 from ascend_sim.instructions.rules import illegal
 from ascend_sim.layout.dtypes import DType, bfloat16, float16, float32, int8, int32, int64, uint8, uint32
@@ -26,6 +27,21 @@ class QuantMode_t(Enum):
     VQF322B8_PRE = 6
     REQ8 = 7
     VREQ8 = 8
+    # These are for Ascend 950.
+    QF322FP8_PRE = 9
+    VQF322FP8_PRE = 10
+    QF322HIF8_PRE = 11
+    VQF322HIF8_PRE = 12
+    QF322HIF8_PRE_HYBRID = 13
+    VQF322HIF8_PRE_HYBRID = 14
+    QS322BF16_PRE = 15
+    VQS322BF16_PRE = 16
+    QF322F16_PRE = 17
+    VQF322F16_PRE = 18
+    QF322BF16_PRE = 19
+    VQF322BF16_PRE = 20
+    QF322F32_PRE = 21
+    VQF322F32_PRE = 22
 
 
 class Scaling(Enum):
@@ -57,9 +73,9 @@ CONVERSIONS = {
 
 
 def conversion_of(mode: QuantMode_t) -> Conversion:
-    """C++ can also name the modes of other chips."""
     if mode not in CONVERSIONS:
-        raise illegal(f"quantPre is none of Atlas A2's modes: {', '.join(x.name for x in CONVERSIONS)}")
+        problem = f"quantPre is none of Atlas A2's modes: {', '.join(x.name for x in CONVERSIONS)}"
+        raise illegal(problem, f"{mode.name} {LACKS_IT}" if isinstance(mode, QuantMode_t) else "")
     return CONVERSIONS[mode]
 
 
@@ -80,14 +96,18 @@ def has_normal_scale(word: int) -> bool:
     return exponent != 0xFF and (exponent != 0 or fraction == 0)
 
 
-def quantise(values: np.ndarray, words: np.ndarray, target: DType) -> np.ndarray:
+def scaled_by(values: np.ndarray, words: np.ndarray) -> np.ndarray:
+    return values.astype(float32) * (words & _SCALE_BITS).astype(uint32).view(float32)
+
+
+def quantise(values: np.ndarray, words: np.ndarray, target: DType, may_shift: bool = True) -> np.ndarray:
     """Apply one word, or one for each column, to accumulator values."""
     words = words.view(int64)
     shifts = (words >> _SHIFTS_AT & 1).astype(bool)
-    if values.dtype == int32 and shifts.any():
+    if may_shift and values.dtype == int32 and shifts.any():
         shifted = values >> ((words >> _SHIFT_AT & 0xF) + 1)
         values = np.where(shifts, shifted.clip(-(2**15), 2**15 - 1), values)
-    scaled = values.astype(float32) * (words & _SCALE_BITS).astype(uint32).view(float32)
+    scaled = scaled_by(values, words)
     if target == float16:
         return scaled.astype(float16)
     nine_bits = words >> _OFFSET_AT & 0x1FF

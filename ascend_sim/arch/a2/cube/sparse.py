@@ -26,7 +26,7 @@ class SparseMmad(Mmad):
 
     @property
     def _b_depth(self) -> int:
-        return ceil_div(self._a_depth, 2)
+        return ceil_div(self.a_depth, 2)
 
     @property
     def _groups(self) -> int:
@@ -43,31 +43,31 @@ class SparseMmad(Mmad):
             raise illegal("a sparse mmad has no GEMV mode, so m cannot be 1", "give m=16")
 
     def footprint(self) -> Sequence[Operand]:
-        indices = span(self._b_depth * self._strips * INDEX_FRACTAL)
+        indices = span(self._b_depth * self.strips * INDEX_FRACTAL)
         return (*super().footprint(), reads(Space.L0B_INDEX, indices))
 
-    def _product(self, operands: Sequence[np.ndarray]) -> np.ndarray:
+    def product(self, operands: Sequence[np.ndarray]) -> np.ndarray:
         _, a, weights, *_ = operands
         packed = self._index_bytes(operands[-1])
         places_in_byte = np.arange(self._b_rows)[:, None] % INDICES_IN_A_BYTE
         indices = packed >> 2 * places_in_byte & 3
-        by_column = indices.swapaxes(1, 2).reshape(self._strips * 16, -1)
+        by_column = indices.swapaxes(1, 2).reshape(self.strips * 16, -1)
         if (by_column[: self.n] > _MOST_INDEX).any():
             raise illegal(f"a sparse index is 3, and the cube defines 0 to {_MOST_INDEX}")
         # A group's first index counts from its first element, and its second from its second.
-        full = np.zeros((self._strips, self._groups, 4, 16))
+        full = np.zeros((self.strips, self._groups, 4, 16))
         for second in (0, 1):
             place = indices[:, second::2, None] + second
             full += weights[:, second::2, None] * (place == np.arange(4)[:, None])
-        return np.matmul(a, full.reshape(self._strips, -1, 16)[:, : self.k])
+        return np.matmul(a, full.reshape(self.strips, -1, 16)[:, : self.k])
 
-    def _product_marks(self, marks: Sequence[Bytes]) -> np.ndarray:
+    def product_marks(self, marks: Sequence[Bytes]) -> np.ndarray:
         columns = self._index_bytes(marks[-1]).max(axis=1)[:, None]
-        return np.maximum(super()._product_marks(marks), as_elements(columns, uint32))
+        return np.maximum(super().product_marks(marks), as_elements(columns, uint32))
 
     def _index_bytes(self, data: Bytes) -> np.ndarray:
         """For each weight the byte that holds its index, as (strip, depth, column)."""
         column = INDEX_FRACTAL // 16
-        fractals = ((self._strips, INDEX_FRACTAL), (self._b_depth, self._strips * INDEX_FRACTAL))
-        packed = strided(data, uint8, *fractals, (column, 1), (16, column)).reshape(self._strips, -1, 16)
+        fractals = ((self.strips, INDEX_FRACTAL), (self._b_depth, self.strips * INDEX_FRACTAL))
+        packed = strided(data, uint8, *fractals, (column, 1), (16, column)).reshape(self.strips, -1, 16)
         return packed.repeat(INDICES_IN_A_BYTE, axis=1)[:, : self._b_rows]

@@ -1,8 +1,8 @@
 """The calls that set up LoadData 3D, and its lowering."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -113,12 +113,27 @@ def issue_load_3d(
     config: IsResetLoad3dConfig,
     strips: Strips = NO_STRIPS,
 ) -> None:
+    if dst.space is Space.L0B or params.en_transpose:
+        require_type("a 3-D load that transposes, as every one into L0B does,", src.dtype, WIDE_TYPES)
+    require_type("a 3-D load", src.dtype, (int4, *BYTE_TYPES, *WIDE_TYPES))
+    unfold(core, dst, src, params, config, partial(Load3D, strips=strips))
+
+
+def unfold(
+    core: Issuer,
+    dst: Tensor,
+    src: Tensor,
+    params: LoadData3DParamsV2,
+    config: IsResetLoad3dConfig,
+    make_load: Callable[..., Load3D],
+) -> None:
+    """Set the registers that `config` names, and issue the load that the fields and the registers make."""
     _require_3d_operands(dst, src, params)
     if config.is_set_f_matrix:
         set_fmatrix(core, params.l1_h, params.l1_w, params.pad_list)
     if config.is_set_padding:
         _set_padding(core, params.pad_value, src.dtype)
-    load = Load3D(
+    load = make_load(
         dst.space,
         bits_of(src.dtype),
         params.channel_size,
@@ -130,7 +145,6 @@ def issue_load_3d(
         core.register(FEATURE_MAPS[params.f_matrix_ctrl]),
         core.register(PADDING),
         core.register(REPEAT),
-        strips=strips,
     )
     if not (load.size and load.channels and load.down.taps and load.across.taps):
         return
@@ -173,9 +187,6 @@ def unpacked(params: LoadData3DParamsV2Pro) -> LoadData3DParamsV2:
 def _require_3d_operands(dst: Tensor, src: Tensor, params: LoadData3DParamsV2) -> None:
     require_space("the source of a 3-D load", src, Space.L1)
     require_space("the destination of a 3-D load", dst, Space.L0A, Space.L0B)
-    if dst.space is Space.L0B or params.en_transpose:
-        require_type("a 3-D load that transposes, as every one into L0B does,", src.dtype, WIDE_TYPES)
-    require_type("a 3-D load", src.dtype, (int4, *BYTE_TYPES, *WIDE_TYPES))
     require_field("filterW", params.filter_w, 255, remedy="filterSizeW adds 256")
     require_field("filterH", params.filter_h, 255, remedy="filterSizeH adds 256")
     if params.en_small_k:

@@ -144,13 +144,19 @@ class LoadTransposed(FractalLoad):
     pipe = Pipe.MTE1
 
     @property
-    def _square(self) -> int:
+    def square(self) -> int:
         return _FRACTALS_IN_A_SQUARE[self.bits] * FRACTAL
+
+    @property
+    def taken(self) -> tuple[int, tuple[int, int], tuple[int, int]]:
+        """The source's first byte, and the count and the stride of its squares and of their fractals."""
+        square = self.square
+        return self.start_index * square, (self.repeats, self.src_stride * square), (square // FRACTAL, FRACTAL)
 
     @property
     def most_spilled(self) -> int:
         """It cannot write less than a square, even where a band ends inside one."""
-        return self._square - FRACTAL
+        return self.square - FRACTAL
 
     @property
     def _dst_fractals(self) -> tuple[int, int]:
@@ -169,19 +175,16 @@ class LoadTransposed(FractalLoad):
             )
 
     def footprint(self) -> Sequence[Operand]:
-        square = self._square
         written = span(FRACTAL, *sorted([self._dst_fractals, self.dst_repeats], key=lambda dim: dim[1]))
-        read = span(square, (self.repeats, self.src_stride * square), start=self.start_index * square)
-        return writes(self.into, written), reads(Space.L1, read)
+        start, repeats, fractals = self.taken
+        return writes(self.into, written), reads(Space.L1, span(FRACTAL, fractals, repeats, start=start))
 
     def timing(self, placement: None) -> Timing:
-        return fractal_timing(self.repeats * self._square, self.into)
+        return fractal_timing(self.repeats * self.square, self.into)
 
     def execute(self, dst: Bytes, src: Bytes, are_marks: bool = False) -> None:
-        square, repeats = self._square, self.repeats
-        source = strided(
-            src, uint8, (repeats, self.src_stride * square), (square, 1), start=self.start_index * square
-        )
+        repeats, (start, *dims) = self.repeats, self.taken
+        source = strided(src, uint8, *dims, (FRACTAL, 1), start=start)
         if self.bits == 32:
             # The two fractals of a square lie side by side, where narrower types stack theirs.
             rows = source.reshape(repeats, 2, LINES, BLOCK_BYTES).swapaxes(1, 2).reshape(repeats, LINES, -1)

@@ -107,6 +107,10 @@ class Load3D(Instruction):
         return 8 * BLOCK_BYTES // self.bits
 
     @property
+    def rows_at_a_time(self) -> int:
+        return LINES
+
+    @property
     def windows(self) -> tuple[int, int]:
         """The filter's positions down and across the image."""
         image = self.image
@@ -118,7 +122,7 @@ class Load3D(Instruction):
     @property
     def shape(self) -> tuple[int, int]:
         """The rows and columns that it writes: those of every repeat, in whole fractals."""
-        rows, columns = round_up(self.m.extent, LINES), round_up(self.k.extent, self.c0)
+        rows, columns = round_up(self.m.extent, self.rows_at_a_time), round_up(self.k.extent, self.c0)
         times = self.repeat.repeat_time
         return (rows, columns * times) if self.repeat.repeat_mode else (rows * times, columns)
 
@@ -127,6 +131,15 @@ class Load3D(Instruction):
         """The bytes that it writes."""
         rows, columns = self.shape
         return rows * columns * self.bits // 8
+
+    def places(self) -> np.ndarray:
+        """Where each 32 B of the matrix, once it is transposed, goes in L0A (as zZ) or L0B (as nZ)."""
+        lines, length = reversed(self.shape) if self.transposes else self.shape
+        blocks = ceil_div(length, self.c0)
+        line, block = np.ogrid[:lines, :blocks]
+        if self.into is Space.L0B:
+            return block * round_up(lines, LINES) + line
+        return (line // LINES * blocks + block) * LINES + line % LINES
 
     def check(self, placement: None) -> None:
         require_field("channelSize", self.channels, 65535)
@@ -215,7 +228,7 @@ class _Plan:
         self.pieces = np.where(self.is_padding, 0, offsets // piece)
         self.pixel_steps = channels * load.bits // 8 // piece
         self.starts_a_read = channel == 0
-        self.places = _places(load)
+        self.places = load.places()
         self.src_end, self.dst_end = int(self.pieces.max()) + 1, int(self.places.max()) + 1
 
 
@@ -226,24 +239,14 @@ def _rows_and_columns(load: Load3D, piece_elements: int) -> list[tuple[np.ndarra
     """The matrix's rows, and each piece's first column, with whether each lies within its extension."""
     stride, times, along_k = load.repeat
     axes = []
-    for (start, extent), fractal, step, repeats in (
-        (load.m, LINES, 1, 1 if along_k else times),
-        (load.k, load.c0, piece_elements, times if along_k else 1),
+    for (start, extent), fractal, whole, step, repeats in (
+        (load.m, LINES, load.rows_at_a_time, 1, 1 if along_k else times),
+        (load.k, load.c0, load.c0, piece_elements, times if along_k else 1),
     ):
-        within = np.arange(0, round_up(extent, fractal), step)
+        within = np.arange(0, round_up(extent, whole), step)
         firsts = start + np.arange(repeats) * stride * fractal
         axes.append((np.add.outer(firsts, within).ravel(), np.tile(within < extent, repeats)))
     return axes
-
-
-def _places(load: Load3D) -> np.ndarray:
-    """Where each 32 B of the matrix, once it is transposed, goes in L0A (as zZ) or L0B (as nZ)."""
-    lines, length = reversed(load.shape) if load.transposes else load.shape
-    blocks = ceil_div(length, load.c0)
-    line, block = np.ogrid[:lines, :blocks]
-    if load.into is Space.L0B:
-        return block * round_up(lines, LINES) + line
-    return (line // LINES * blocks + block) * LINES + line % LINES
 
 
 def _spans(numbers: np.ndarray, unit: int, fractal_stride: int) -> list[Span]:

@@ -173,19 +173,25 @@ class TableCopy(_Bursts):
     widens: bool  # fp16 to fp32
     spare: int  # bytes of the last unit that a tile call leaves out, as its tensors end before them
 
+    narrow_type = float16
+
+    @property
+    def unit(self) -> int:
+        return TABLE_UNITS[self.target]
+
     @cached_property
     def taken(self) -> Rows:
-        length = self.bursts.block_len * TABLE_UNITS[self.target]
+        length = self.bursts.block_len * self.unit
         return Rows(self.bursts.block_count, length - self.spare, length + self.bursts.src_gap * BLOCK_BYTES)
 
     @cached_property
     def placed(self) -> Rows:
         length = self.taken.length * (2 if self.widens else 1)
-        return Rows(self.taken.count, length, length + self.bursts.dst_gap * TABLE_UNITS[self.target])
+        return Rows(self.taken.count, length, length + self.bursts.dst_gap * self.unit)
 
     def execute(self, dst: Bytes, src: Bytes) -> None:
         if self.widens:
-            view_of(dst, self.placed).view(float32)[...] = view_of(src, self.taken).view(float16)
+            view_of(dst, self.placed).view(float32)[...] = view_of(src, self.taken).view(self.narrow_type)
         else:
             super().execute(dst, src)
 

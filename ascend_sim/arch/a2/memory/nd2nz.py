@@ -52,28 +52,28 @@ class Nd2Nz(Instruction):
         return phase_of(addresses, 1)
 
     def footprint(self) -> Sequence[Operand]:
-        matrices, rows, strips = self._placed()
+        matrices, rows, strips = self.placed()
         is_tile = self.params.dst_nz_n_stride == 1 or self.params.n_value == 1
         inside_out = sorted((rows, strips, matrices), key=lambda dim: dim[1])
         target = span(BLOCK_BYTES, *inside_out, fractal_stride=strips[1] if is_tile else 0)
-        matrices, rows, (length, _) = self._taken()
+        matrices, rows, (length, _) = self.taken()
         return writes(Space.L1, target), reads(Space.GM, span(length, rows, matrices))
 
     def timing(self, placement: int) -> Timing:
-        (matrices, matrix_pitch), (rows, row_pitch), (length, _) = self._taken()
+        (matrices, matrix_pitch), (rows, row_pitch), (length, _) = self.taken()
         # The rows of all matrices are priced as one series, at the pitch that most of them have.
         series = Rows(matrices * rows, length, row_pitch if rows > 1 else matrix_pitch)
         return load_timing(placement, series, Space.L1, converts=True)
 
     def execute(self, dst: Bytes, src: Bytes) -> None:
-        target, source = strided(dst, _BLOCK, *self._placed()), strided(src, uint8, *self._taken())
+        target, source = strided(dst, _BLOCK, *self.placed()), strided(src, uint8, *self.taken())
         length = source.shape[-1]
         # Gathering whole rows first spares the host's cache, and zero-fills each row's last block.
         blocks = (np.zeros if length % BLOCK_BYTES else np.empty)(target.shape, _BLOCK)
         blocks.view(uint8)[..., :length] = source
         target[...] = blocks
 
-    def _taken(self) -> tuple[tuple[int, int], ...]:
+    def taken(self) -> tuple[tuple[int, int], ...]:
         """(count, stride in bytes) of the source's matrices, rows and bytes."""
         params, width = self.params, self.width
         return (
@@ -82,7 +82,7 @@ class Nd2Nz(Instruction):
             (params.d_value * width, 1),
         )
 
-    def _placed(self) -> tuple[tuple[int, int], ...]:
+    def placed(self) -> tuple[tuple[int, int], ...]:
         """(count, stride in bytes) of the destination's matrices, rows and strips."""
         params = self.params
         return (

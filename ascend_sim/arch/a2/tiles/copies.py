@@ -97,10 +97,10 @@ def _warn_of_unset_value(core: Issuer, padding: DataCopyPadExtParams) -> None:
 def _copy_tile(core: Issuer, dst: Tensor, src: Tensor, count: int | None) -> None:
     if dst.space in TABLE_UNITS:
         _copy_tile_to_table(core, dst, src, count)
-    elif count is None and dst.layout.format in _FRACTAL_FORMATS and not _is_fractal(dst, src):
+    elif count is None and dst.layout.format in _FRACTAL_FORMATS and not is_fractal(dst, src):
         require_path(core, "ND2NZ", dst, src, (Space.GM, Space.L1))
         if src.size:
-            copy_to_fractals(core, dst, src, _nd2nz_params(dst, src))
+            copy_to_fractals(core, dst, src, nd2nz_params(dst, src))
     else:
         copy_blocks(core, dst, src, _block_bursts(dst, src, count))
 
@@ -113,7 +113,7 @@ def _copy_tile_to_table(core: Issuer, dst: Tensor, src: Tensor, count: int | Non
     copy_to_table(core, dst, src, DataCopyParams(1, ceil_div(size, unit)), spare=-size % unit)
 
 
-def _is_fractal(dst: Tensor, src: Tensor) -> bool:
+def is_fractal(dst: Tensor, src: Tensor) -> bool:
     """Whether the source of a copy into a fractal tile is one already."""
     source, target = src.layout.format, dst.layout.format
     if source.by_columns != target.by_columns or len(src.shape) != 2 or source in (Format.ZZ, Format.L0C):
@@ -121,7 +121,7 @@ def _is_fractal(dst: Tensor, src: Tensor) -> bool:
     return source in _FRACTAL_FORMATS
 
 
-def _nd2nz_params(dst: Tensor, src: Tensor) -> Nd2NzParams:
+def nd2nz_params(dst: Tensor, src: Tensor) -> Nd2NzParams:
     rows, width = rows_of(src), src.dtype.itemsize
     pitch = rows.pitch // width if rows.count > 1 else 0
     return Nd2NzParams(1, rows.count, rows.length // width, 0, pitch, strip_bytes(dst) // BLOCK_BYTES, 1, 0)
@@ -129,7 +129,7 @@ def _nd2nz_params(dst: Tensor, src: Tensor) -> Nd2NzParams:
 
 def _block_bursts(dst: Tensor, src: Tensor, count: int | None) -> DataCopyParams:
     if count is None and dst.layout.format in _FRACTAL_FORMATS:
-        if not _is_fractal(dst, src):
+        if not is_fractal(dst, src):
             raise illegal(f"ND2NZ runs from GM to L1, not from {src.space} to {dst.space}")
         lines, length = src.shape[::-1] if src.layout.format.by_columns else src.shape
         strips = ceil_div(bytes_of(length, src.dtype), BLOCK_BYTES)

@@ -4,17 +4,17 @@ from functools import lru_cache
 from typing import Any
 
 from ascend_sim.arch.a2.cube import fixpipe_calls, mmad_calls
-from ascend_sim.arch.a2.cube.fixpipe import SOURCE_ROW_BYTES, Matrices
+from ascend_sim.arch.a2.cube.fixpipe import SOURCE_ROW_BYTES, Fixpipe, Matrices
 from ascend_sim.arch.a2.cube.fixpipe_calls import empty_l0c, require_fixpipe_operands
 from ascend_sim.arch.a2.cube.fixpipe_params import CFG_ROW_MAJOR, DataCopyCO12DstParams, FixpipeConfig
 from ascend_sim.arch.a2.cube.mmad_calls import MmadParams
-from ascend_sim.arch.a2.cube.quantisation import CONVERSIONS, QuantMode_t, Scaling, word_of
+from ascend_sim.arch.a2.cube.quantisation import QuantMode_t, Scaling, word_of
 from ascend_sim.arch.a2.table import call
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rows import rows_of, strip_bytes
 from ascend_sim.instructions.rules import illegal, require_field, require_space, require_type
-from ascend_sim.layout.dtypes import DType, dtype_name, float32, int8, int32, uint64
+from ascend_sim.layout.dtypes import DType, dtype_name, float32, int8, int32, uint8, uint64
 from ascend_sim.layout.layout import Format, c0_of, ceil_div
 from ascend_sim.layout.tensor import Tensor
 
@@ -34,25 +34,39 @@ def mmad(
     unit_flag: int = 0,
 ) -> None:
     """C = A·B if `init`, else C += A·B; with `bias`, C = bias + A·B. Sizes default to the tensors'."""
+    *biases, params = mmad_arguments(a, b, ascend_c, init, m, n, k, bias, unit_flag)
+    if not ascend_c and params.m == 1 and a.layout.is_nested and params.k > c0_of(a.dtype):
+        message = "with m = 1 the cube reads A as a plain vector, and this A is laid out in fractals"
+        core.warn("fractal_stride", message, "give m=16 for a tile of one row, as catlass does")
+    mmad_calls.mmad(core, c, a, b, *biases, params)
+
+
+def mmad_arguments(
+    a: Tensor,
+    b: Tensor,
+    ascend_c: tuple[Any, ...],
+    init: bool | None,
+    m: int | None,
+    n: int | None,
+    k: int | None,
+    bias: Tensor | None,
+    unit_flag: int,
+) -> tuple[Any, ...]:
+    """What Ascend C's Mmad takes after C, A and B."""
     if ascend_c:
         if unit_flag or any(option is not None for option in (init, m, n, k, bias)):
             raise illegal("mmad takes MmadParams or keywords, not both")
-        mmad_calls.mmad(core, c, a, b, *ascend_c)
-        return
+        return ascend_c
     if init is None:
         raise TypeError("mmad() needs init=True or init=False, or else MmadParams")
     m = a.shape[0] if m is None else m
     n = b.shape[1] if n is None else n
     k = a.shape[1] if k is None else k
-    if m == 1 and a.layout.is_nested and k > c0_of(a.dtype):
-        message = "with m = 1 the cube reads A as a plain vector, and this A is laid out in fractals"
-        core.warn("fractal_stride", message, "give m=16 for a tile of one row, as catlass does")
     params = MmadParams(m, n, k, unit_flag=unit_flag, cmatrix_init_val=init and bias is None)
     if bias is None:
-        mmad_calls.mmad(core, c, a, b, params)
-    else:
-        require_space("the bias", bias, Space.BT)
-        mmad_calls.mmad(core, c, a, b, bias, params)
+        return (params,)
+    require_space("the bias", bias, Space.BT)
+    return bias, params
 
 
 @call(streams=True, takes_tiles=True)
@@ -79,6 +93,26 @@ def fixpipe(
         return
     require_fixpipe_operands(core, dst, src)
     _require_layouts(dst, src)
+    mode, word, words = quantisation_for(core, dst, src, scale, offset, Fixpipe)
+    as_rows = dst.layout.format is Format.ROW
+    fields = DataCopyCO12DstParams(
+        n_size=dst.shape[1],
+        m_size=dst.shape[0],
+        dst_stride=rows_of(dst).pitch // dst.dtype.itemsize if as_rows else strip_blocks(core, dst),
+        src_stride=strip_bytes(src) // SOURCE_ROW_BYTES,
+        unit_flag=unit_flag,
+        quant_pre=mode,
+        relu_pre=int(relu),
+        channel_split=dst.dtype == float32 and dst.layout.format is Format.ZN,
+        nz2nd_en=as_rows,
+    )
+    empty_l0c(core, dst, src, fields, Matrices() if as_rows else None, word, words)
+
+
+def quantisation_for(
+    core: Issuer, dst: Tensor, src: Tensor, scale: float | Tensor | None, offset: int, kind: type[Fixpipe]
+) -> tuple[QuantMode_t, int, Tensor | None]:
+    """The mode among those of this kind of instruction, its one word, and its words."""
     require_field("the quantisation offset", offset, 255, least=-256)
     scaling, word, words = Scaling.NONE, 0, None
     if isinstance(scale, Tensor):
@@ -87,24 +121,12 @@ def fixpipe(
         scaling, words = Scaling.COLUMNS, scale
     elif scale is not None:
         scaling, word = Scaling.SCALAR, word_of(scale, offset, dst.dtype == int8)
-    if offset and (scaling is not Scaling.SCALAR or dst.dtype.itemsize > 1):
+    if offset and (scaling is not Scaling.SCALAR or dst.dtype not in (int8, uint8)):
         core.warn("ignored_parameter", "the offset counts only with one scale and an 8-bit output")
-    as_rows = dst.layout.format is Format.ROW
-    fields = DataCopyCO12DstParams(
-        n_size=dst.shape[1],
-        m_size=dst.shape[0],
-        dst_stride=rows_of(dst).pitch // dst.dtype.itemsize if as_rows else _strip_blocks(core, dst),
-        src_stride=strip_bytes(src) // SOURCE_ROW_BYTES,
-        unit_flag=unit_flag,
-        quant_pre=_mode_for(src.dtype, dst.dtype, scaling),
-        relu_pre=int(relu),
-        channel_split=dst.dtype == float32 and dst.layout.format is Format.ZN,
-        nz2nd_en=as_rows,
-    )
-    empty_l0c(core, dst, src, fields, Matrices() if as_rows else None, word, words)
+    return _mode_for(src.dtype, dst.dtype, scaling, kind), word, words
 
 
-def _strip_blocks(core: Issuer, dst: Tensor) -> int:
+def strip_blocks(core: Issuer, dst: Tensor) -> int:
     """The dstStride for a fractal tile, with a warning where the chip's fractals are not the tile's."""
     blocks = strip_bytes(dst) // BLOCK_BYTES
     if dst.dtype == int32 and dst.layout.format is Format.ZN:
@@ -128,10 +150,10 @@ def _require_layouts(dst: Tensor, src: Tensor) -> None:
 
 
 @lru_cache(maxsize=64)
-def _mode_for(source: DType, target: DType, scaling: Scaling) -> QuantMode_t:
+def _mode_for(source: DType, target: DType, scaling: Scaling, kind: type[Fixpipe]) -> QuantMode_t:
     modes = {
         each: mode
-        for mode, conversion in CONVERSIONS.items()
+        for mode, conversion in kind.conversions.items()
         if conversion.scaling is scaling
         for each in conversion.targets.get(source, ())
     }

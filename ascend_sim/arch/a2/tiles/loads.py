@@ -115,8 +115,8 @@ class TransposeTile(Instruction):
 
     def timing(self, placement: None) -> Timing:
         down, across = self.squares
-        size = down * across * _side_of_square(self.bits) ** 2 * self.bits // 8
-        work = Cost(Part.L1_TO_L0, load_data_cycles, (size, self.count, self.into, self.bits == 32))
+        size = down * across * side_of_square(self.bits) ** 2 * self.bits // 8
+        work = Cost(Part.L1_TO_L0, load_data_cycles, (size, self.count, self.into, self.name == "LOAD_3D"))
         return mte1_timing(work, self.count)
 
     def execute(self, dst: Bytes, src: Bytes, are_marks: bool = False) -> None:
@@ -132,7 +132,7 @@ class TransposeTile(Instruction):
         self.execute(marks[0], marks[1], are_marks=True)
 
 
-def _side_of_square(bits: int) -> int:
+def side_of_square(bits: int) -> int:
     return max(LINES, 8 * BLOCK_BYTES // bits)
 
 
@@ -175,7 +175,7 @@ def _load_tile(core: Issuer, dst: Tensor, src: Tensor) -> None:
         if bits == 32:
             side = FmatrixMode.FMATRIX_RIGHT if dst.space is Space.L0B else FmatrixMode.FMATRIX_LEFT
             set_fmatrix(core, 1, source.strip // BLOCK_BYTES, mode=side)
-        down, across = (ceil_div(size, _side_of_square(bits)) for size in src.shape)
+        down, across = (ceil_div(size, side_of_square(bits)) for size in src.shape)
         core.emit(TransposeTile(dst.space, bits, to, source, (down, across)), dst, src)
     elif bits == 32 and found is Format.ZN and is_packed and _is_an_image(core, source):
         set_fmatrix(core, 1, source.strip // BLOCK_BYTES)

@@ -2,6 +2,7 @@
 // names these in code that it does not run here, so they compile, and a call is refused.
 #pragma once
 
+#include "ascend_sim/fixpipe_bursts.h"
 #include "ascend_sim/tensors.h"
 
 // Their tensors hold bytes here.
