@@ -66,16 +66,15 @@ def estimate(job: Job, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             b = cols * k / k1 / 16 * into_l1(16 * k1, LINE, converts=False)
         return (rows * along_k if a is None else a) + (cols * along_k if b is None else b)
 
-    formulas = generation_of(soc).formulas
+    formulas, chip = generation_of(soc).formulas, generation_of(soc).architecture
     down, across, depth = np.ceil(rows / 16), np.ceil(cols / 16), k * width / 32
     cube = steps * formulas.mmad_cycles(soc, down * across * depth / steps, kernel.dtype == float32)
-    to_l0 = formulas.load_data_cycles(soc, 512 * down * depth, steps * down, Space.L0A, False)
-    to_l0 = to_l0 + formulas.load_data_cycles(
-        soc, 512 * across * depth, steps * np.ceil(k0 / 16), Space.L0B, False
-    )
+    of_a, of_b = (1, 1) if chip.loads_rectangles else (down, np.ceil(k0 / 16))
+    to_l0 = formulas.load_data_cycles(soc, 512 * down * depth, steps * of_a, Space.L0A, False)
+    to_l0 = to_l0 + formulas.load_data_cycles(soc, 512 * across * depth, steps * of_b, Space.L0B, False)
     scalar = soc.scalar
     declared = (kernel.policy or kernel.default_policy).code
-    loads = scalar_code.bands(kernel.dtype, kernel.layout_a, kernel.layout_b, rows, k0)
+    loads = scalar_code.bands(chip, kernel.dtype, kernel.layout_a, kernel.layout_b, rows, k0)
     code = steps * scalar_code.step_slots(declared, loads) + k_tiles * declared.k_tile.slots
     flags = steps * FLAGS_IN_STEP + k_tiles * FLAGS_IN_K_TILE
     issue = (

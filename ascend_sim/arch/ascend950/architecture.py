@@ -3,11 +3,24 @@
 from dataclasses import replace
 
 from ascend_sim.arch.a2.architecture import A2
+from ascend_sim.arch.ascend950.cube.scales import FP8, SCALE_BUFFERS, SCALE_FRACTAL
+from ascend_sim.hardware.units import Space
+from ascend_sim.layout.dtypes import FLOATS, hifloat8, int8
+
+_DROPPED_PATHS = ((Space.L1, Space.GM), (Space.GM, Space.L0A), (Space.GM, Space.L0B))
 
 ASCEND_950 = replace(
     A2,
     name="Ascend 950",
     number=3510,
+    alignment={**A2.alignment, **dict.fromkeys(SCALE_BUFFERS.values(), SCALE_FRACTAL)},
+    paths={
+        **{ends: path for ends, path in A2.paths.items() if ends not in _DROPPED_PATHS},
+        (Space.L0C, Space.UB): A2.paths[Space.L0C, Space.L1],
+    },
+    types=A2.types._replace(cube_inputs=(*FLOATS, int8, *FP8, hifloat8)),
+    l0a_format="zN",
+    loads_rectangles=True,
     stores_wait_for_bypass=False,
     paces_every_block=True,
 )

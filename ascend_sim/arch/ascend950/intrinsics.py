@@ -1,8 +1,10 @@
 """All of this generation's intrinsics: its own, and those of Atlas A2 that it has kept."""
 
+import ascend_sim.arch.ascend950.cube.intrinsics  # noqa: F401
 from ascend_sim.arch.a2.intrinsics import INTRINSICS as A2_INTRINSICS
+from ascend_sim.arch.ascend950.lacking import DROPPED_CUBE_INTRINSICS
 from ascend_sim.arch.ascend950.table import INTRINSICS
 
-INTRINSICS.take_from(A2_INTRINSICS)
+INTRINSICS.take_from(A2_INTRINSICS, but_not=DROPPED_CUBE_INTRINSICS)
 
 __all__ = ["INTRINSICS"]

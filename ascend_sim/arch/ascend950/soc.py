@@ -1,12 +1,23 @@
 """What only this generation's SoC files have."""
 
 from ascend_sim.arch.a2.soc import A2Soc
-from ascend_sim.hardware.schema import Extra
+from ascend_sim.arch.ascend950.cube.scales import ADDRESS_RATIO, SCALE_BUFFERS
+from ascend_sim.hardware.schema import Extra, Positive, Section
 from ascend_sim.hardware.soc import Accuracy
+from ascend_sim.hardware.units import Space
 
 
 class AccuracyWithSimt(Accuracy):
     simt_error: Extra
+
+
+class CubePaths(Section):
+    scale_bytes_per_cycle: Positive
+    transposing_bytes_per_cycle: Positive
+    bias_load_cycles: Positive
+    fixpipe_bytes_per_cycle: Positive
+    fixpipe_start_cycles: Positive
+    strided_fixpipe_passes: Positive
 
 
 class Ascend950Soc(A2Soc):
@@ -14,3 +25,10 @@ class Ascend950Soc(A2Soc):
 
     generation = "ascend950"
     accuracy: AccuracyWithSimt
+    cube_paths: CubePaths
+
+    def capacity(self, space: Space) -> int:
+        for operands, scales in SCALE_BUFFERS.items():
+            if space is scales:
+                return super().capacity(operands) // ADDRESS_RATIO
+        return super().capacity(space)

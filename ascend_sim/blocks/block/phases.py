@@ -10,8 +10,8 @@ from ascend_sim.blocks.tile.copy import copy_gm_to_l1
 from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.instructions.buffer import Buffer
 from ascend_sim.lang import Core
-from ascend_sim.layout.dtypes import accumulator_type
-from ascend_sim.layout.layout import Layout, l0c_layout, nZ, zN, zZ
+from ascend_sim.layout.dtypes import DType, accumulator_type
+from ascend_sim.layout.layout import Format, Layout, l0c_layout, matrix_layout, nZ, zN
 from ascend_sim.layout.tensor import Tensor
 
 Ring = tuple[Slot, ...]
@@ -52,7 +52,7 @@ class Buffers:
             config,
             tuple(in_l1(a) for _ in range(policy.l1a_stages)),
             tuple(in_l1(b) for _ in range(policy.l1b_stages)),
-            tuple(in_l0(core.l0a, zZ(m, k0, dtype)) for _ in range(policy.l0a_stages)),
+            tuple(in_l0(core.l0a, _layout_in_l0a(core, m, k0, dtype)) for _ in range(policy.l0a_stages)),
             tuple(in_l0(core.l0b, nZ(k0, n, dtype)) for _ in range(policy.l0b_stages)),
             tuple(in_l0c() for _ in range(policy.l0c_stages)),
         )
@@ -62,6 +62,10 @@ class Buffers:
         policy = self.config.policy
         l0c = self.l0c if policy.keeps_idle_l0c_event or not policy.unit_flag else ()
         return tuple(slot.free for slot in self.l1a + self.l1b + self.l0a + self.l0b + l0c)
+
+
+def _layout_in_l0a(core: Core, m: int, k: int, dtype: DType) -> Layout:
+    return matrix_layout(Format(core.context.architecture.l0a_format), m, k, dtype)
 
 
 def run_stretch(core: Core, buffers: Buffers, stretch: Stretch, a: Tensor | None, b: Tensor | None) -> None:
@@ -113,7 +117,7 @@ def step(
     config, (m, n, depth) = buffers.config, extent
     k = min(config.l0_tile.k, depth - first)
     is_first, is_last = first == 0, first + k == depth
-    a = l0a.tensor.with_layout(zZ(m, k, config.dtype))
+    a = l0a.tensor.with_layout(_layout_in_l0a(core, m, k, config.dtype))
     b = l0b.tensor.with_layout(nZ(k, n, config.dtype))
 
     core.wait_flag(*l0a.free)
@@ -130,12 +134,13 @@ def step(
     if is_last:
         core.set_flag(*l1b.free)
 
-    code, loads = config.policy.code, scalar_code.bands(config.dtype, config.layout_a, config.layout_b, m, k)
+    code, chip = config.policy.code, core.context.architecture
+    loads = scalar_code.bands(chip, config.dtype, config.layout_a, config.layout_b, m, k)
     core.scalar_code(scalar_code.step_slots(code, loads), code.step.words)
     core.signal(*l0b.ready)
     unit_flag = (3 if ends_task else 2) if config.policy.unit_flag else 0
     core.mmad(l0c.tensor, a, b, init=init, unit_flag=unit_flag)
-    if (m // 16) * (n // 16) < core.context.architecture.ordered_mmad_fractals:
+    if (m // 16) * (n // 16) < chip.ordered_mmad_fractals:
         core.pipe_barrier(Pipe.M)
     core.set_flag(*l0b.free)
     core.set_flag(*l0a.free)

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.layout import Format, c0_of
 
@@ -73,8 +74,10 @@ RESCALE = Code(160, 160)  # with the kernel's loop over stacks
 RESCALE_STORE = Code(40, 40)
 
 
-def bands(dtype: DType, layout_a: Format, layout_b: Format, m: Size, k: Size) -> Size:
+def bands(chip: Architecture, dtype: DType, layout_a: Format, layout_b: Format, m: Size, k: Size) -> Size:
     """The loads from L1 to L0 in a step of m rows, k deep. One that transposes takes a band of squares."""
+    if chip.loads_rectangles:
+        return 0 * m + 2
     square = max(16, c0_of(dtype))
     of_a = -(-m // (square if layout_a.by_columns else 16))
     return of_a + (1 if layout_b.by_columns else -(-k // square))

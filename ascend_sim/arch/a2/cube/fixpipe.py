@@ -194,7 +194,9 @@ class Fixpipe(Instruction):
         elements = matrices * self.m * self.n
         fractals = flagged_fractals(self.source_span(), placement.flagged_source)
         if self.into is Space.L1:
-            return Timing(COPY_ISSUE, Cost(Part.STORES, to_l1_cycles, (elements,)), FIXPIPE_LATENCY, None, fractals)
+            return Timing(
+                COPY_ISSUE, Cost(Part.STORES, to_l1_cycles, (elements,)), FIXPIPE_LATENCY, None, fractals
+            )
         count, length, pitch = self.runs
         work, transfer = plan_store(placement.phase, Rows(matrices * count, length, pitch), elements)
         return Timing(COPY_ISSUE, work, FIXPIPE_LATENCY, transfer, fractals)

@@ -6,7 +6,7 @@ from typing import Any
 from ascend_sim.arch.a2.calls import AscendCCalls
 from ascend_sim.arch.a2.table import TABLE
 from ascend_sim.instructions.api_tilings import STRUCTS, tiling_type
-from ascend_sim.instructions.calls import Enumeration, HostFunction, Struct
+from ascend_sim.instructions.calls import CallTable, Enumeration, HostFunction, Struct
 
 # The calls of each module of this folder.
 FAMILIES = {
@@ -63,11 +63,11 @@ for _family, _names in FAMILIES.items():
         setattr(HighLevelCalls, _name, _NotLoaded(f"{__package__}.{_family}", _name))
 
 
-def public_name(name: str) -> Any:
+def public_name(name: str, table: CallTable = TABLE) -> Any:
     """A struct, enum, tiling or host function, for `ascend_sim.lang`."""
     if name in STRUCTS:
         return tiling_type(name)
-    for entry in () if name.startswith("_") else TABLE:
+    for entry in () if name.startswith("_") else table:
         if isinstance(entry, Struct | Enumeration | HostFunction) and entry[0].__name__ == name:
             return entry[0]
     raise AttributeError(f"module 'ascend_sim.lang' has no attribute {name!r}")

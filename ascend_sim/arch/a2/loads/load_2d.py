@@ -151,7 +151,11 @@ class LoadTransposed(FractalLoad):
     def taken(self) -> tuple[int, tuple[int, int], tuple[int, int]]:
         """The source's first byte, and the count and the stride of its squares and of their fractals."""
         square = self.square
-        return self.start_index * square, (self.repeats, self.src_stride * square), (square // FRACTAL, FRACTAL)
+        return (
+            self.start_index * square,
+            (self.repeats, self.src_stride * square),
+            (square // FRACTAL, FRACTAL),
+        )
 
     @property
     def most_spilled(self) -> int:

@@ -39,10 +39,14 @@ def data_copy(
     is_into_l1 = (src.space, dst.space) == (Space.GM, Space.L1) and core.kind is CoreKind.AIC
     if isinstance(params, DataCopyCO12DstParams) and not more:
         copy_from_l0c(core, dst, src, params)
-    elif isinstance(params, Dn2NzParams) or enable_small_c0 or (is_into_l1 and isinstance(params, Nd2NzParams)):
+    elif (
+        isinstance(params, Dn2NzParams) or enable_small_c0 or (is_into_l1 and isinstance(params, Nd2NzParams))
+    ):
         copy_to_fractals(core, dst, src, params, enable_small_c0)
     elif (src.space, dst.space) == (Space.L1, Space.BT):
-        copy_bias(core, dst, src, params if isinstance(params, DataCopyParams) else _blocks(core, src, params))
+        copy_bias(
+            core, dst, src, params if isinstance(params, DataCopyParams) else _blocks(core, src, params)
+        )
     else:
         block_copies.data_copy(core, dst, src, params, *more)
 
@@ -59,7 +63,9 @@ def copy_to_fractals(
 ) -> None:
     by_columns, fields, width = isinstance(params, Dn2NzParams), Nd2NzParams(*params), src.dtype.itemsize
     name = "DN2NZ" if by_columns else "ND2NZ"
-    block_copies.require_path(core, f"{name}{' with a small C0' * has_small_c0}", dst, src, (Space.GM, Space.L1))
+    block_copies.require_path(
+        core, f"{name}{' with a small C0' * has_small_c0}", dst, src, (Space.GM, Space.L1)
+    )
     require_same_type("data_copy", dst, src)
     if width > 4:
         raise illegal(f"{name} takes types of up to 32 bits, not {dtype_name(src.dtype)}")
@@ -69,7 +75,11 @@ def copy_to_fractals(
     if not (fields.nd_num and fields.n_value and fields.d_value):
         return
     is_plain = not (by_columns or has_small_c0)
-    core.emit(Nd2Nz(fields, width) if is_plain else GatherFractals(fields, width, by_columns, has_small_c0), dst, src)
+    core.emit(
+        Nd2Nz(fields, width) if is_plain else GatherFractals(fields, width, by_columns, has_small_c0),
+        dst,
+        src,
+    )
 
 
 def copy_bias(core: Issuer, dst: Tensor, src: Tensor, bursts: DataCopyParams, spare: int = 0) -> None:

@@ -1,7 +1,6 @@
 """The fixpipe: it has more conversions than Atlas A2's, writes columns too, and reaches UB."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -20,13 +19,23 @@ from ascend_sim.arch.a2.memory.transfers import COPY_ISSUE
 from ascend_sim.arch.a2.vector.saturation import saturated
 from ascend_sim.arch.ascend950.numerics import rounding
 from ascend_sim.arch.ascend950.soc import Ascend950Soc
-from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.base import Instruction, Timing
+from ascend_sim.hardware.units import BLOCK_BYTES, Space
+from ascend_sim.instructions.base import Timing
 from ascend_sim.instructions.costs import Cost, Part
 from ascend_sim.instructions.footprint import Bytes, Operand, strided
-from ascend_sim.instructions.requests import Rows, plan_store
+from ascend_sim.instructions.requests import Rows
 from ascend_sim.instructions.rules import illegal, require_field
-from ascend_sim.layout.dtypes import SMALL_FLOATS, bfloat16, float16, float32, fp8_e4m3, hifloat8, int8, int32, uint8
+from ascend_sim.layout.dtypes import (
+    SMALL_FLOATS,
+    bfloat16,
+    float16,
+    float32,
+    fp8_e4m3,
+    hifloat8,
+    int8,
+    int32,
+    uint8,
+)
 
 _SCALED = {
     "QF322FP8_PRE": (float32, fp8_e4m3),

@@ -45,7 +45,9 @@ class Route(NamedTuple):
     ),
     streams=True,
 )
-def fixpipe(core: Issuer, dst: Tensor, src: Tensor, *rest: Any, config: FixpipeConfig = CFG_ROW_MAJOR) -> None:
+def fixpipe(
+    core: Issuer, dst: Tensor, src: Tensor, *rest: Any, config: FixpipeConfig = CFG_ROW_MAJOR
+) -> None:
     """`fixpipe(dst, src, params)` or `fixpipe(dst, src, words, params)`: move L0C to GM, L1 or UB.
 
     It first waits for earlier fixpipes. UB needs a `config` with `is_to_ub`. Ascend C passes the fields of
@@ -150,7 +152,9 @@ def _scaling_of(mode: QuantMode_t) -> Scaling:
 def _from_older(params: FixpipeParamsV220, config: FixpipeConfig) -> FixpipeParamsArch3510:
     if config.format is CO2Layout.COLUMN_MAJOR:
         raise illegal("a fixpipe that writes columns takes FixpipeParamsArch3510")
-    shared = {name: value for name, value in params._asdict().items() if name in FixpipeParamsArch3510._fields}
+    shared = {
+        name: value for name, value in params._asdict().items() if name in FixpipeParamsArch3510._fields
+    }
     matrices = Nz2NdParams(params.nd_num, params.src_nd_stride, params.dst_nd_stride)
     return FixpipeParamsArch3510(**shared, params=matrices)
 

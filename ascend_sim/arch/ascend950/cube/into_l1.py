@@ -6,14 +6,13 @@ import numpy as np
 
 from ascend_sim.arch.a2.memory import bursts, nd2nz
 from ascend_sim.arch.a2.memory.params import Nd2NzParams
-from ascend_sim.arch.a2.memory.transfers import COPY_ISSUE, load_timing
+from ascend_sim.arch.a2.memory.transfers import COPY_ISSUE
 from ascend_sim.arch.ascend950.soc import Ascend950Soc
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.base import Timing
 from ascend_sim.instructions.costs import Cost, Part, constant
-from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, strided, writes
-from ascend_sim.instructions.requests import Rows
+from ascend_sim.instructions.footprint import Bytes, Operand, span, strided, writes
 from ascend_sim.instructions.rules import require_field
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.layout import round_up
@@ -29,7 +28,9 @@ def check_matrices(params: Nd2NzParams, width: int, by_columns: bool, has_small_
     require_field("nValue (rows)", params.n_value, _MOST)
     require_field("dValue (row length)", params.d_value, _SMALL_C0 if has_small_c0 else 2**21 - 1)
     require_field("the source's matrix stride", params.src_nd_matrix_stride, 2**40 - 1)
-    require_field("srcDValue (the pitch)", params.src_d_value, 2**40 - 1, has_pitch, "copy the rows one by one")
+    require_field(
+        "srcDValue (the pitch)", params.src_d_value, 2**40 - 1, has_pitch, "copy the rows one by one"
+    )
     if not has_small_c0:
         require_field("dstNzC0Stride", params.dst_nz_c0_stride, _MOST, params.d_value * width > BLOCK_BYTES)
         require_field("dstNzNStride", params.dst_nz_n_stride, _MOST, params.n_value > 1)
@@ -37,7 +38,9 @@ def check_matrices(params: Nd2NzParams, width: int, by_columns: bool, has_small_
         apart = params.dst_nz_matrix_stride * width
         require_field("dstNzMatrixStride in blocks", apart // BLOCK_BYTES, 65535)
         if apart % BLOCK_BYTES:
-            problem = f"dstNzMatrixStride puts the matrices {apart} bytes apart, which is not a multiple of 32"
+            problem = (
+                f"dstNzMatrixStride puts the matrices {apart} bytes apart, which is not a multiple of 32"
+            )
             raise KernelError("alignment", problem, "round the stride up")
 
 
@@ -56,7 +59,9 @@ class GatherFractals(nd2nz.Nd2Nz):
 
     def taken(self) -> tuple[tuple[int, int], ...]:
         matrices, (rows, pitch), _ = by_rows = super().taken()
-        return (matrices, (self.params.d_value, pitch), (rows * self.width, 1)) if self.by_columns else by_rows
+        return (
+            (matrices, (self.params.d_value, pitch), (rows * self.width, 1)) if self.by_columns else by_rows
+        )
 
     def placed(self) -> tuple[tuple[int, int], ...]:
         if not self.has_small_c0:

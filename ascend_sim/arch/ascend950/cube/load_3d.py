@@ -64,7 +64,11 @@ def set_load_data_repeat_with_stride(core: Issuer, params: LoadDataRepeatParamWi
     "void LoadDataWithStride(Local<T> dst, Local<T> src, const LoadData3DParamsV2<PrimT<U>>& params)"
 )
 def load_data_with_stride(
-    core: Issuer, dst: Tensor, src: Tensor, params: LoadData3DParamsV2, config: IsResetLoad3dConfig = SETS_BOTH
+    core: Issuer,
+    dst: Tensor,
+    src: Tensor,
+    params: LoadData3DParamsV2,
+    config: IsResetLoad3dConfig = SETS_BOTH,
 ) -> None:
     """As `load_data` of a convolution's matrix, with the stride that has been set."""
     require_same_type("a 3-D load", dst, src)

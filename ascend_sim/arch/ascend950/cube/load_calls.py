@@ -5,7 +5,13 @@ from typing import Any
 from ascend_sim.arch.a2.cube.fixpipe_calls import after
 from ascend_sim.arch.a2.hardware_flags import emit_between_flags
 from ascend_sim.arch.a2.loads import fractal_calls as a2
-from ascend_sim.arch.a2.loads.convolution_calls import BYTE_TYPES, SETS_BOTH, SETS_NEITHER, WIDE_TYPES, unpacked
+from ascend_sim.arch.a2.loads.convolution_calls import (
+    BYTE_TYPES,
+    SETS_BOTH,
+    SETS_NEITHER,
+    WIDE_TYPES,
+    unpacked,
+)
 from ascend_sim.arch.a2.loads.fractals import FRACTAL
 from ascend_sim.arch.a2.loads.params import (
     InitConstValueParams,
@@ -15,7 +21,12 @@ from ascend_sim.arch.a2.loads.params import (
     LoadData3DParamsV2,
     LoadData3DParamsV2Pro,
 )
-from ascend_sim.arch.ascend950.cube.load_2d import LoadRectangle, LoadRectangleFromGm, LoadScales, LoadTransposed
+from ascend_sim.arch.ascend950.cube.load_2d import (
+    LoadRectangle,
+    LoadRectangleFromGm,
+    LoadScales,
+    LoadTransposed,
+)
 from ascend_sim.arch.ascend950.cube.load_3d import load_packed
 from ascend_sim.arch.ascend950.cube.params import (
     LoadData2DMxParams,
@@ -27,7 +38,13 @@ from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.table import call
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.issuer import Issuer
-from ascend_sim.instructions.rules import illegal, require_field, require_same_type, require_space, require_type
+from ascend_sim.instructions.rules import (
+    illegal,
+    require_field,
+    require_same_type,
+    require_space,
+    require_type,
+)
 from ascend_sim.layout.dtypes import bits_of, fp8_e8m0, hifloat8, int4, int16, uint16
 from ascend_sim.layout.tensor import Tensor
 
@@ -44,7 +61,9 @@ _RECTANGLE = "const LoadData2DParamsV2& params"
     f"Local<fp8_e8m0_t> scales, {_RECTANGLE}, const LoadData2DMxParams& scale_params)",
     streams=True,
 )
-def load_data(core: Issuer, dst: Tensor, src: Tensor, *rest: Any, config: IsResetLoad3dConfig = SETS_BOTH) -> None:
+def load_data(
+    core: Issuer, dst: Tensor, src: Tensor, *rest: Any, config: IsResetLoad3dConfig = SETS_BOTH
+) -> None:
     """Load a rectangle of fractals from L1 into L0A or L0B, or from GM into L1, with LoadData2DParamsV2.
 
     `load_data(dst, src, scales, params, scale_params)` brings the scales of `mmad_mx` too. Atlas A2's
@@ -102,7 +121,9 @@ def _load_fractals(core: Issuer, dst: Tensor, src: Tensor, params: LoadData2DPar
     start, repeats, stride, _, gap, transposes, descends = params
     require_field("repeatTimes (the repeat count of load_data)", repeats, 255)
     if transposes and src.space is Space.L1 and bits_of(src.dtype) != 16:
-        raise illegal("with LoadData2DParams, ifTranspose is for 16-bit types only", "give LoadData2DParamsV2")
+        raise illegal(
+            "with LoadData2DParams, ifTranspose is for 16-bit types only", "give LoadData2DParamsV2"
+        )
     is_from_gm, is_looped = src.space is Space.GM, transposes and dst.space is Space.L0B
     surprises = {
         "ignores addrMode": descends,
@@ -135,7 +156,9 @@ def load_data_with_transpose(
     a2.require_l1_to_l0("load_data_with_transpose", dst, src)
     if dst.space is Space.L0A or src.dtype == int4:
         what = "into L0A" if dst.space is Space.L0A else "of int4"
-        raise only_on_a2(f"load_data_with_transpose {what}", "give load_data LoadData2DParamsV2 with ifTranspose")
+        raise only_on_a2(
+            f"load_data_with_transpose {what}", "give load_data LoadData2DParamsV2 with ifTranspose"
+        )
     require_type("load_data_with_transpose", src.dtype, (*BYTE_TYPES, *WIDE_TYPES))
     if params.addr_mode:
         message = "the chip ignores addrMode here: load_data_with_transpose always steps forwards"

@@ -47,7 +47,10 @@ class Mmad(a2.Mmad):
     @cached_property
     def prepared_operands(self) -> Mapping[int, Hashable]:
         both = (self.k, self.hf32)
-        return {A_PLACE: (*both, self.dtype, self.m, self.is_gemv), B_PLACE: (*both, self.b_type, self.strips)}
+        return {
+            A_PLACE: (*both, self.dtype, self.m, self.is_gemv),
+            B_PLACE: (*both, self.b_type, self.strips),
+        }
 
     @property
     def a_steps(self) -> tuple[int, int]:
@@ -97,7 +100,10 @@ class ScaledMmad(Mmad):
             a, b = (operand._replace(alignment=2 * FRACTAL) for operand in (a, b))
         row = self.k // SCALED_DEPTH * SCALE_FRACTAL
         of_a = span(self.k // ELEMENTS_IN_A_GROUP if self.is_gemv else self.bands * row)
-        scales = reads(SCALE_BUFFERS[Space.L0A], of_a), reads(SCALE_BUFFERS[Space.L0B], span(self.strips * row))
+        scales = (
+            reads(SCALE_BUFFERS[Space.L0A], of_a),
+            reads(SCALE_BUFFERS[Space.L0B], span(self.strips * row)),
+        )
         return (c, a, b, *bias, *scales)
 
     def product(self, operands: Sequence[np.ndarray]) -> np.ndarray:

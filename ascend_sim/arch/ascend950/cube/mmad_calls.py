@@ -15,7 +15,7 @@ from ascend_sim.arch.ascend950.cube.mmad import Mmad, ScaledMmad
 from ascend_sim.arch.ascend950.cube.scales import FP4, FP8, scales_of
 from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.numerics.control import CONTROL
-from ascend_sim.arch.ascend950.table import TABLE, call
+from ascend_sim.arch.ascend950.table import TABLE, call, cpp
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_same_type, require_type
 from ascend_sim.layout.dtypes import accumulator_type, dtype_name, float32, fp8_e4m3, hifloat8, int4
@@ -24,12 +24,16 @@ from ascend_sim.layout.tensor import Tensor
 _TENSORS = "Local<T> dst, Local<U> fm, Local<S> filter"
 _FORMS = (("", _TENSORS), (", typename V", f"{_TENSORS}, Local<V> bias"))
 
+cpp(
+    "template <typename T> constexpr bool IS_MX_FP8 = "
+    "std::is_same_v<T, mx_fp8_e4m3_t> || std::is_same_v<T, mx_fp8_e5m2_t>;"
+)
 TABLE.drop(r"void Mmad\(")
 
 
 @call(
     *(
-        f"template <typename T, typename U, typename S{more}, bool has_scales = ascend_sim::HAS_SCALES<U>> "
+        f"template <typename T, typename U, typename S{more}, bool has_scales = IS_MX_FP8<PrimT<U>>> "
         f"void Mmad({tensors}, const MmadParams& params)"
         for more, tensors in _FORMS
     )
@@ -71,7 +75,8 @@ def mmad(
 
 @call(
     *(
-        f"template <typename T, typename U, typename S{more}> void MmadMx({tensors}, const MmadParams& params)"
+        f"template <typename T, typename U, typename S{more}> "
+        f"void MmadMx({tensors}, const MmadParams& params)"
         for more, tensors in _FORMS
     )
 )

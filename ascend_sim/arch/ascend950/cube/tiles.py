@@ -15,15 +15,13 @@ from ascend_sim.arch.a2.tiles.cube import mmad_arguments, quantisation_for, stri
 from ascend_sim.arch.a2.tiles.loads import TransposeTile, grid_of, side_of_square
 from ascend_sim.arch.ascend950.cube import copies, fixpipe_calls, load_calls, mmad_calls
 from ascend_sim.arch.ascend950.cube.fixpipe import Fixpipe
-from ascend_sim.arch.ascend950.cube.params import Dn2NzParams, LoadData2DMxParams, LoadData2DParamsV2
-from ascend_sim.arch.ascend950.cube.mmad import SCALED_DEPTH
-from ascend_sim.arch.ascend950.cube.scales import scales_of
+from ascend_sim.arch.ascend950.cube.params import Dn2NzParams, LoadData2DParamsV2
 from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.table import call
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rows import rows_of, strip_bytes
-from ascend_sim.instructions.rules import illegal, require_field, require_type
+from ascend_sim.instructions.rules import illegal, require_type
 from ascend_sim.layout.dtypes import FOUR_BITS, bits_of, bytes_of, float32
 from ascend_sim.layout.layout import Format, c0_of, ceil_div
 from ascend_sim.layout.tensor import Tensor
@@ -109,7 +107,9 @@ def _load_tile(core: Issuer, dst: Tensor, src: Tensor) -> None:
         core.emit(TurnTile(dst.space, bits, to, source, (down, across)), dst, src)
         return
     steps = (source.across, source.down) if found.by_columns else (source.down, source.across)
-    params = LoadData2DParamsV2(0, 0, *steps, source.strip // FRACTAL, to.strip // FRACTAL, found is not wanted)
+    params = LoadData2DParamsV2(
+        0, 0, *steps, source.strip // FRACTAL, to.strip // FRACTAL, found is not wanted
+    )
     load_calls.load_rectangle(core, dst, src, params)
 
 

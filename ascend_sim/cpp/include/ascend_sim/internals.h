@@ -80,7 +80,6 @@ constexpr TEventID INVALID_TEVENTID = -1;
 constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t flag) { return 1 | (mode & 3) << 4 | (flag & 15) << 8; }
 
 // The fixpipe's settings, which only a cube core has.
-ASCEND_SIM_INLINE void SetNdParaImpl(uint64_t word) { if ASCEND_IS_AIC set_nd_para(word); }
 
 template <typename T, bool setRelu = false>
 ASCEND_SIM_INLINE void SetFixPipeConfigImpl(const LocalTensor<T>& words, bool isUnitFlag = false)

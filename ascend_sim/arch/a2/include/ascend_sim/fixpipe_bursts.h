@@ -63,6 +63,8 @@ ASCEND_SIM_INLINE void FixpipeOfBursts(const AscendC::FixpipeParams<AscendC::Pri
 
 namespace AscendC {
 
+ASCEND_SIM_INLINE void SetNdParaImpl(uint64_t word) { if ASCEND_IS_AIC set_nd_para(word); }
+
 // The last type is deduced, so that a braced list still means FixpipeParamsV220.
 template <typename T, typename U, template <typename> class Tensor, typename Accumulator>
 ASCEND_SIM_INLINE void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParams<Accumulator>& params)

@@ -19,6 +19,9 @@ ASCEND_SIM_SMALL_TYPE(hifloat8_t, "hifloat8", 8)
 ASCEND_SIM_SMALL_TYPE(float4_e2m1x2_t, "fp4_e2m1", 4)
 ASCEND_SIM_SMALL_TYPE(float4_e1m2x2_t, "fp4_e1m2", 4)
 ASCEND_SIM_SMALL_TYPE(int4x2_t, "int4", 4)
+// These hold fp8 too, and tell Mmad that it has scales.
+ASCEND_SIM_SMALL_TYPE(mx_fp8_e4m3_t, "fp8_e4m3", 8)
+ASCEND_SIM_SMALL_TYPE(mx_fp8_e5m2_t, "fp8_e5m2", 8)
 #undef ASCEND_SIM_SMALL_TYPE
 
 using fp8_e4m3fn_t = float8_e4m3_t;
@@ -30,6 +33,8 @@ using fp4x2_e1m2_t = float4_e1m2x2_t;
 namespace AscendC {
 
 using ::fp8_e8m0_t;
+using ::mx_fp8_e4m3_t;
+using ::mx_fp8_e5m2_t;
 
 template <typename T>
 struct Complex {
