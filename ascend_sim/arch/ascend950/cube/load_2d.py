@@ -69,6 +69,11 @@ class LoadRectangle(Instruction):
             return params.m_step * LINES // c0, params.k_step * c0 // LINES
         return params.k_step, params.m_step
 
+    @property
+    def most_spilled(self) -> int:
+        """It turns whole squares, even where a strip of the destination ends inside one."""
+        return max(0, 16 // self.bits - 1) * FRACTAL * self.params.if_transpose
+
     def check(self, placement: Any) -> None:
         params = self.params
         require_field("mStartPosition", params.m_start_position, self.most_start)

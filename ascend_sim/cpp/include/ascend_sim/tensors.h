@@ -202,6 +202,15 @@ public:
         return bufferSize_;
     }
 
+    template <typename U>
+    ASCEND_SIM_INLINE GlobalTensor<U> ReinterpretCast() const
+    {
+        GlobalTensor<U> view;
+        view.address_ = reinterpret_cast<PrimT<U>*>(address_), view.cacheMode_ = cacheMode_, view.hasSize_ = hasSize_;
+        view.bufferSize_ = bufferSize_ * SizeOfBits<PrimType>::value / SizeOfBits<PrimT<U>>::value;
+        return view;
+    }
+
     // The chip keeps the hint in the address, so it holds for reads and writes alike.
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode mode) { cacheMode_ = mode; }
