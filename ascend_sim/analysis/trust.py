@@ -80,19 +80,21 @@ def interval_of(job: Job, outcome: Outcome) -> Interval:
     assumed = _largest_first(
         {name: float(own @ per_cycle) for name, own in assumed_cycles(job.soc, list(amounts)).items()}
     )
-    accuracy, kinds = job.soc.accuracy, kinds_of_work(outcome.launches)
+    accuracy, kinds = job.soc.accuracy, kinds_of_work(job.soc, outcome.launches)
     width = half_width(accuracy, kinds, min(1, sum(assumed.values())))
     widening = accuracy.unmeasured_factor if _gaps(job, outcome) else 1
     return Interval(outcome.time_us, width * widening, assumed, kinds)
 
 
-def kinds_of_work(launches: Iterable[Launch], left_out: Sequence[Part] = ()) -> dict[str, float]:
+def kinds_of_work(soc: Soc, launches: Iterable[Launch], left_out: Sequence[Part] = ()) -> dict[str, float]:
     """Each kind's share of the critical paths."""
     cycles: dict[str, float] = defaultdict(float)
+    sorted_by_generation = generation_of(soc).evidence.kind_of
     for launch in launches:
         for charge, spent in launch.critical_path.items():
             if charge.cost.part not in left_out:
-                cycles[marked_kind(charge.cost) or _kind_of(charge.cost.part, launch)] += spent
+                own = marked_kind(charge.cost) or sorted_by_generation(charge.cost)
+                cycles[own or _kind_of(charge.cost.part, launch)] += spent
     return _largest_first({kind: spent / sum(cycles.values()) for kind, spent in cycles.items() if spent})
 
 
@@ -130,7 +132,7 @@ def trust_note(job: Job, outcome: Outcome) -> str:
     estimates = generation_of(job.soc).evidence.estimates
     notes = [
         f"{share:.0%} is {_described(kind, job.soc)} (±{job.soc.accuracy.widths[kind]:.0%})"
-        for kind, share in kinds_of_work(outcome.launches).items()
+        for kind, share in kinds_of_work(job.soc, outcome.launches).items()
         if share >= _LEAST_RESEMBLED or kind in estimates
     ]
     if gaps := _gaps(job, outcome):
@@ -142,15 +144,16 @@ def _described(kind: str, soc: Soc) -> str:
     evidence = generation_of(soc).evidence
     if kind in evidence.estimates:
         return f"{evidence.estimates[kind]}, whose time is an estimate"
+    work = evidence.names.get(kind) or _WORK[kind]
     if kind in evidence.kernels:
-        return f"{_WORK[kind]}, as in the measured {evidence.kernels[kind]}"
-    return f"{_WORK[kind]}, whose error is assumed"
+        return f"{work}, as in the measured {evidence.kernels[kind]}"
+    return f"{work}, whose error is assumed"
 
 
 def _gaps(job: Job, outcome: Outcome) -> list[str]:
     gaps = []
     costs = {charge.cost for launch in outcome.launches for charge in launch.critical_path}
-    starts_slowly = kinds_of_work(outcome.launches).get("start_up", 0) >= _LEAST_RESEMBLED
+    starts_slowly = kinds_of_work(job.soc, outcome.launches).get("start_up", 0) >= _LEAST_RESEMBLED
     prices = {cost: cost.cycles(job.soc) for cost in costs if starts_slowly or cost.part not in START_UP}
     for name, use in generation_of(job.soc).evidence.unmeasured.items():
         other = job.soc.with_values({name: 2 * attrgetter(name)(job.soc)})

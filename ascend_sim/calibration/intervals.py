@@ -14,6 +14,7 @@ _HELD = (
 _LARGEST_SERIES = 20  # rows; a sweep of one problem counts as no more
 _LEAST_SERIES = 4  # to measure any width by
 _LEAST_SUPPORT = 0.5  # series' worth of a kind of work, to measure its width by
+_LEAST_IN_A_ROW = 0.5  # and its share of some row, or it would take the blame for the rest of those rows
 _LEAST_WIDTH = 0.05  # two runs on one chip differ by about 2%, and two boards by more
 _PAIRS_IN_ORDER = 0.95
 _LEAST_TILINGS = 20
@@ -31,7 +32,7 @@ def widths_from(rows: pd.DataFrame, accuracy: Accuracy) -> dict[str, float]:
     kinds = list(accuracy.widths)
     shares = rows[kinds].to_numpy()
     beyond_assumed = np.sqrt((rows.off**2 - (rows.assumed * accuracy.assumed_error) ** 2).clip(0))
-    is_measured = weights @ shares >= _LEAST_SUPPORT
+    is_measured = (weights @ shares >= _LEAST_SUPPORT) & (shares.max(axis=0) >= _LEAST_IN_A_ROW)
     names = [f"{kind}_error" for kind in kinds]
     bounds = [
         (_LEAST_WIDTH, None) if is_free else (getattr(accuracy, name),) * 2

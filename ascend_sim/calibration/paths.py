@@ -95,7 +95,7 @@ class _RowRunner:
         if row.turns:
             critical = [_one_turn(totals, row.turns) for totals in critical]
             time_us = job.soc.microseconds(sum(sum(totals.values()) for totals in critical))
-        kinds = kinds_of_work(outcome.launches, START_UP if row.turns else ())
+        kinds = kinds_of_work(job.soc, outcome.launches, START_UP if row.turns else ())
         return {"": Path(time_us, summary.instructions, _amounts(critical), kinds)} | {
             name: Path(
                 summary.pipes[name],

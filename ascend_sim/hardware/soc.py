@@ -58,7 +58,7 @@ class Dma(Section):
     l1_bytes_per_cycle: Positive
     ub_bytes_per_cycle: Positive
     pair_bytes_per_cycle: Positive
-    request_cycles: Positive
+    request_cycles: Extra
     realign_cycles: Positive
     nd2nz_bytes_per_cycle: Positive
     nd2nz_hit_cycles: Extra

@@ -7,7 +7,8 @@ from ascend_sim.hardware.soc import Accuracy
 from ascend_sim.hardware.units import Space
 
 
-class AccuracyWithSimt(Accuracy):
+class Accuracy950(Accuracy):
+    unaligned_error: Extra
     simt_error: Extra
 
 
@@ -24,7 +25,7 @@ class Ascend950Soc(A2Soc):
     """An Ascend 950PR or 950DT."""
 
     generation = "ascend950"
-    accuracy: AccuracyWithSimt
+    accuracy: Accuracy950
     cube_paths: CubePaths
 
     def capacity(self, space: Space) -> int:
