@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ascend_sim.arch.catalog import SocLike, load_soc
 from ascend_sim.analysis.result import Result
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
@@ -18,23 +19,24 @@ def compile(
     *,
     include: PathLike | Iterable[PathLike] = (),
     define: Mapping[str, Any] | Iterable[str] = (),
+    soc: SocLike = None,
 ) -> "CompiledKernel":
     """Build a `__global__` function for launching from Python. The file needs no `main`, and may have one.
 
     `kernel` is its C++ name, with any template arguments; leave it out if there is only one.
-    A compile error raises UsageError.
+    It runs on `soc`, or on any other chip of that one's generation. A compile error raises UsageError.
     """
-    return CompiledKernel(
-        build(Sources(Paths.parse(files), Paths.parse(include), Words.parse(define), kernel))
-    )
+    chip = load_soc(soc)
+    sources = Sources(Paths.parse(files), Paths.parse(include), Words.parse(define), kernel, generation=chip.generation)
+    return CompiledKernel(build(sources), soc)
 
 
 class CompiledKernel:
     """A built C++ kernel. `name` and `parameters` are as its source has them."""
 
-    def __init__(self, built: Built) -> None:
+    def __init__(self, built: Built, soc: SocLike = None) -> None:
         assert built.entry
-        self._built = built
+        self._built, self._soc = built, soc
         self.name, self.parameters = built.entry
 
     def __repr__(self) -> str:
@@ -58,6 +60,6 @@ class CompiledKernel:
         launch = SingleLaunch(
             built=self._built, kernel_name=self.name, arguments=arguments, reference=reference
         )
-        return run(launch, inputs=input_arrays(arguments), **options)
+        return run(launch, inputs=input_arrays(arguments), **{"soc": self._soc} | options)
 
     __call__ = run

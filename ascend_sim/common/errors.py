@@ -31,6 +31,7 @@ class KernelError(RuntimeError):
         self.remedy = remedy
         self.buffer = buffer
         self.byte_range = byte_range
+        self.at: Location | None = None  # the line at fault, if it lies inside the call's own
         self.placed_at: Location | None = None  # the line that allocated the tensor at fault
 
     def __str__(self) -> str:
@@ -43,7 +44,7 @@ class KernelError(RuntimeError):
         return Diagnostic(
             self.kind,
             message,
-            (location, *placed),
+            (self.at or location, *placed),
             self.remedy,
             buffer=self.buffer,
             byte_range=self.byte_range,

@@ -29,12 +29,10 @@ def test_the_trace_cache_changes_nothing(command):
 
 
 def records_sent(rounds):
-    counts, read = [], link.read_records
-    with patch.object(
-        link, "read_records", lambda *given: counts.append(len(found := read(*given))) or found
-    ):
+    with patch.object(link, "read_records", wraps=link.read_records) as read:
         assert sim.run(LOOPS, "stream", rounds).ok
-    return sum(counts)
+    *_, records = read.call_args.args
+    return len(records)
 
 
 def test_new_addresses_and_floats_make_no_new_records():

@@ -3,9 +3,10 @@
 from ascend_sim.arch.a2.high_level.calls import HighLevelCalls
 from ascend_sim.arch.ascend950.cube.calls import CubeCalls
 from ascend_sim.arch.ascend950.memory.calls import CopyCalls
+from ascend_sim.arch.ascend950.registers.calls import RegisterCalls
 from ascend_sim.arch.ascend950.system.calls import SystemCalls
 from ascend_sim.arch.ascend950.vector.calls import VectorCalls
 
 
-class Calls(CubeCalls, CopyCalls, SystemCalls, VectorCalls, HighLevelCalls):
+class Calls(CubeCalls, CopyCalls, SystemCalls, RegisterCalls, VectorCalls, HighLevelCalls):
     """What C++ programs call."""

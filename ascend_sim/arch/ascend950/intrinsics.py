@@ -6,5 +6,7 @@ from ascend_sim.arch.ascend950.lacking import DROPPED_CUBE_INTRINSICS
 from ascend_sim.arch.ascend950.table import INTRINSICS
 
 INTRINSICS.take_from(A2_INTRINSICS, but_not=DROPPED_CUBE_INTRINSICS)
+for _name in ("vector_bool", "vector_align", "vector_address"):  # vector_function.h has the real ones
+    del INTRINSICS.types[_name]
 
 __all__ = ["INTRINSICS"]

@@ -1,8 +1,10 @@
 """What only this generation's SoC files have."""
 
+from typing import Annotated
+
 from ascend_sim.arch.a2.soc import A2Soc
 from ascend_sim.arch.ascend950.cube.scales import ADDRESS_RATIO, SCALE_BUFFERS
-from ascend_sim.hardware.schema import Extra, Positive, Section
+from ascend_sim.hardware.schema import Count, Extra, Limits, Positive, Section
 from ascend_sim.hardware.soc import Accuracy
 from ascend_sim.hardware.units import Space
 
@@ -21,11 +23,37 @@ class CubePaths(Section):
     strided_fixpipe_passes: Positive
 
 
+class Latency(Section):
+    load: Count
+    store: Count
+    add: Count
+    multiply: Count
+    logic: Count
+    compare: Count
+    cast: Count
+    exp: Count
+    divide: Count
+    sum: Count
+    extreme: Count
+    shuffle: Count
+    barrier: Count
+    bypass: Count
+
+
+class VectorFunction(Section):
+    start_cycles: Extra
+    window: Count
+    results_in_flight: Annotated[float, Limits(gt=2)]
+    dispatch_per_cycle: Count
+    latency: Latency
+
+
 class Ascend950Soc(A2Soc):
     """An Ascend 950PR or 950DT."""
 
     generation = "ascend950"
     accuracy: Accuracy950
+    vector_function: VectorFunction
     cube_paths: CubePaths
 
     def capacity(self, space: Space) -> int:

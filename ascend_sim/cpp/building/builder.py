@@ -49,7 +49,7 @@ __all__ = ["Built", "Sources", "build", "own_digest", "preprocessed", "read_buil
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
 WARNING_FLAGS: tuple[str, ...] = ("-Wno-everything",)  # only errors are shown
-_RUNNERS_HEADERS = ("accesses.h", "host.h", "launch.h", "numbers.h", "wire.h")
+_RUNNERS_HEADERS = ("accesses.h", "host.h", "launch.h", "numbers.h", "traces.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer", "-fsigned-char")
 _PROGRAM_FLAGS = (
     *_COMMON_FLAGS,

@@ -33,6 +33,7 @@ _SIDES = re.compile(
 _DEVICE_WORD = re.compile(r"\b__(?:aicore|host)__\b")
 _DEVICE_FUNCTION = re.compile(r"\b__aicore__\b|(?<=inline)\s*\[aicore\]|\[aicore\](?=\s*[\w~])")
 _NEEDED_BY_HOST = re.compile(r"\b(?:__global__|__host__|constexpr|auto)\b")
+_TRACED = re.compile(r"__traced__\b")
 _GLOBAL = re.compile(r"__global__\b")
 _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
 _TASK_TYPE = re.compile(
@@ -77,12 +78,13 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
     code = _code_of(text)
     edits = [
         _Edit(*found.span(), "")
-        for pattern in (_SIDES, _DEVICE_WORD, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD)
+        for pattern in (_SIDES, _DEVICE_WORD, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD, _TRACED)
         for found in pattern.finditer(code)
     ]
     edits += map(_Edit._make, [*retyped_packs(code), *restored_codes(code), *unfolded_casts(text, code)])
     edits += map(_Edit._make, chosen_structs(text, code))
     edits += [_Edit(*found.span(), "__attribute__((noinline, used))") for found in _GLOBAL.finditer(code)]
+    edits += _traces(code)
     kernels, bodies = [], list(_kernel_bodies(code))
     for head, body in bodies:
         # The only kernel of a file may state its cores anywhere in it.
@@ -102,6 +104,13 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
     if not keeps_main:
         edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
     return Rewritten(_with_library(_edited(text, edits), library), kernels)
+
+
+def _traces(code: str) -> Iterator[_Edit]:
+    """include/ascend_sim/traces.h says what these are for."""
+    for found in _TRACED.finditer(code):
+        if body := _body_after(code, found.end()):
+            yield _Edit(body.start + 1, body.start + 1, "const ::ascend_sim::Trace ascendSimWholeTrace;")
 
 
 def _is_c_function(name: str, text: str) -> bool:

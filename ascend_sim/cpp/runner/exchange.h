@@ -200,16 +200,21 @@ void PutCallers(bool unwinds)
     wire::Close();
 }
 
-// Ends the record that is being written. It is sent once, and after that its number stands for it.
-uint32_t NumberCall(bool unwinds)
+// The record that has been written is sent once, and after that its number stands for it.
+uint32_t NumberRecord()
 {
-    PutCallers(unwinds);
-    wire::Close();
     const std::string_view fields = state.call.Fields();
     if (const uint32_t* known = state.numbers.Find(fields)) return *known;
     state.newRecords += fields;
     ++state.header.newCalls;
     return state.numbers.Add(fields, state.numbers.Size());
+}
+
+uint32_t NumberCall(bool unwinds)
+{
+    PutCallers(unwinds);
+    wire::Close();
+    return NumberRecord();
 }
 
 // A loop that makes no new call for long is taken to be endless, so one that walks through GM must count as new.

@@ -14,7 +14,7 @@
 namespace ascend_sim {
 
 // A field is a tag and a word. For a text, and for the name that opens an object, the word counts the bytes that follow.
-enum class Tag : char { UNSIGNED = 'u', NEGATIVE = 'n', TRUTH = 'b', RELOCATED = 'r', TEXT = 't', OPEN = '(', CLOSE = ')' };
+enum class Tag : char { UNSIGNED = 'u', NEGATIVE = 'n', TRUTH = 'b', RELOCATED = 'r', TEXT = 't', BYTES = 'y', OPEN = '(', CLOSE = ')' };
 constexpr size_t FIELD_BYTES = 1 + sizeof(uint64_t);
 
 // Every call is written and hashed, so this and its hash are inline, as std::string and std::hash are not.

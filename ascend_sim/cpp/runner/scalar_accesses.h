@@ -12,6 +12,7 @@
 #include "exchange.h"
 #include "global_variables.h"
 #include "own_memory.h"
+#include "traces.h"
 #include "unset.h"
 
 namespace ascend_sim {
@@ -46,6 +47,10 @@ __attribute__((noinline)) uint64_t LogAccess(const AccessKind& kind, uint64_t ad
 {
     // An argument of a call that is being written may lie in GM.
     Record unfinished = std::exchange(state.call, {});
+    if (openTrace.depth > 0 && kind.buffer.isOnCore && openTrace.TakesAccess(kind.size, kind.isStore, address, value)) {
+        state.call = std::move(unfinished);
+        return value;
+    }
     char* lent = lentPages.Find(kind, address);
     const uint32_t source = SourceOf(kind, ascend_sim_scalar_code & OVERLAPS);
     const ScalarCode code = TakeScalarCode();

@@ -27,7 +27,7 @@ class Link:
     def receive(self) -> Batch:
         batch = self.process.receive()
         if batch.records:
-            self.records += read_records(batch.records, self._generation)
+            read_records(batch.records, self._generation, self.records)
         return batch
 
     def last_call(self, batch: Batch) -> Call:

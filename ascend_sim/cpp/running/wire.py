@@ -13,7 +13,7 @@ from ascend_sim.instructions.generation import Generation
 from ascend_sim.layout.dtypes import DType, dtype_named
 
 _FIELD = struct.Struct("=BQ")
-_UNSIGNED, _NEGATIVE, _TRUTH, _RELOCATED, _TEXT, _OPEN, _CLOSE = b"unbrt()"
+_UNSIGNED, _NEGATIVE, _TRUTH, _RELOCATED, _TEXT, _BYTES, _OPEN, _CLOSE = b"unbrty()"
 
 
 class Call(NamedTuple):
@@ -75,8 +75,9 @@ class _Keyword(NamedTuple):
     value: Any
 
 
-def read_records(data: bytes, generation: Generation) -> list[Record]:
-    makers, records = _makers(generation), []
+def read_records(data: bytes, generation: Generation, records: list[Record]) -> None:
+    """Add them to the list. One may only hold bytes, for later ones to refer to."""
+    makers = _makers(generation)
     outer: list[tuple[str, list[Any]]] = []  # the open objects, with the fields that come before each
     fields: list[Any] = []
     at = relocations = 0
@@ -94,18 +95,20 @@ def read_records(data: bytes, generation: Generation) -> list[Record]:
                 fields.append(text)
         elif tag == _CLOSE:
             name, before = outer.pop()
-            made, fields = makers[name](*fields), before
+            made, fields = records[fields[0]].call if name == "Earlier" else makers[name](*fields), before
             if outer:
                 fields.append(made)
             else:
                 records.append(Record(made, relocations))
                 relocations = 0
+        elif tag == _BYTES:
+            fields.append(data[at : at + word])
+            at += word
         elif tag == _RELOCATED:
             fields.append(Relocation(word))
             relocations = word + 1
         else:
             fields.append(bool(word) if tag == _TRUTH else word - 2**64)
-    return records
 
 
 def _filled(value: Any, words: Sequence[int]) -> Any:
@@ -138,6 +141,7 @@ def _makers(generation: Generation) -> dict[str, Callable[..., Any]]:
         **{entry.name: entry.python for entry in table if isinstance(entry, Struct)},
         **{entry.name: _member_of(entry) for entry in table if isinstance(entry, Enumeration)},
         "Array": lambda *items: items,
+        "Bytes": bytes,
         "Call": _call,
         "Event": list(HardEvent).__getitem__,
         "Global": Global,

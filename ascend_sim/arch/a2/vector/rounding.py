@@ -9,10 +9,10 @@ import numpy as np
 from ascend_sim.arch.a2.table import enumeration
 from ascend_sim.layout.dtypes import FLOATS, DType, float32, int64
 
-_CPP_ORDER = ("NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD")
+CPP_ORDER = ("NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD")
 
 
-@enumeration(values={f"CAST_{name}": number for number, name in enumerate(_CPP_ORDER)})
+@enumeration(values={f"CAST_{name}": number for number, name in enumerate(CPP_ORDER)})
 class RoundMode(StrEnum):
     """How `cast` rounds a value that the destination's type does not hold."""
 

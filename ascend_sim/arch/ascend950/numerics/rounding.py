@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from ascend_sim.arch.a2.vector.rounding import RoundMode, convert, low_bits
+from ascend_sim.arch.a2.vector.rounding import CPP_ORDER, RoundMode, convert, low_bits
 from ascend_sim.arch.a2.vector.saturation import saturated
 from ascend_sim.arch.ascend950.table import TABLE
 from ascend_sim.layout.dtypes import (
@@ -38,6 +38,8 @@ class MoreRoundModes(StrEnum):
 
 
 AnyRoundMode = RoundMode | MoreRoundModes
+# By their numbers in C++.
+ROUND_MODES: tuple[AnyRoundMode, ...] = (*(RoundMode[f"CAST_{name}"] for name in CPP_ORDER), *MoreRoundModes)
 _SAME_AS = {
     MoreRoundModes.CAST_EVEN: RoundMode.CAST_RINT,
     MoreRoundModes.CAST_ZERO: RoundMode.CAST_TRUNC,

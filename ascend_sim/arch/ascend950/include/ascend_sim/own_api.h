@@ -1,4 +1,5 @@
 // The parts of kernel_operator.h that only the Ascend 950 has, and that are not generated.
 #pragma once
 
+#include "ascend_sim/reg.h"
 #include "ascend_sim/tensors.h"

@@ -1,0 +1,180 @@
+"""The faults that lie inside one vector function: a missing LocalMemBar, Post or priming, and a bad address."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ascend_sim.arch.ascend950.registers.accesses import Access, Barrier, Lane, Store
+from ascend_sim.arch.ascend950.registers.liveness import Touches, first_addresses
+from ascend_sim.arch.ascend950.registers.loads import UnalignedLoad
+from ascend_sim.arch.ascend950.registers.operation import Words
+from ascend_sim.arch.ascend950.registers.program import Program, StepError
+from ascend_sim.arch.ascend950.registers.stores import Post, SqueezedStore, UnalignedStore
+from ascend_sim.common.diagnostics import Severity
+from ascend_sim.common.errors import KernelError
+from ascend_sim.hardware.units import BLOCK_BYTES, Space
+from ascend_sim.instructions.rules import illegal, misaligned
+
+SOMEWHERE = 2**31 + 2  # what an UnalignReg holds after a store at AR's offset: 1 more than an odd address
+
+
+class Hazard(NamedTuple):
+    """A fault that does not stop the core. `sites` are the function's own."""
+
+    kind: str
+    message: str
+    remedy: str
+    sites: tuple[int, ...]
+    byte_range: tuple[int, int] | None = None
+    severity: Severity = "error"
+
+
+def check_addresses(program: Program, touches: Touches, words: Words, capacity: int) -> None:
+    operation, steps = touches.operation, touches.batch.steps
+    bases = first_addresses(touches, words)
+    if len(wrong := np.flatnonzero(bases % operation.alignment)):
+        fault = misaligned(Space.UB, int(bases[wrong[0]]), operation.alignment)
+        fault.remedy += "; or use the unaligned form of the call" * (operation.alignment == BLOCK_BYTES)
+        raise StepError(program.sites[steps[wrong[0]]], fault)
+    if touches.addresses is not None and (outside := touches.used & (touches.addresses >= capacity)).any():
+        raise StepError(
+            program.sites[steps[outside.any(axis=1).argmax()]], past_ub(touches.addresses[outside], capacity)
+        )
+
+
+def past_ub(addresses: np.ndarray, capacity: int) -> KernelError:
+    first = int(addresses.min())
+    problem = f"a vector function uses UB byte {first}, and UB has {capacity}"
+    return KernelError(
+        "out_of_bounds", problem, "check the pointer, the offset and any index", "UB", (first, first + 1)
+    )
+
+
+def unaligned_hazards(program: Program, words: Words) -> Iterator[Hazard]:
+    """An UnalignReg carries a part of a block from one call to the next."""
+    held: Counter[int] = Counter()  # what the UnalignRegs hold that is not in UB yet
+    sites: dict[int, int] = {}
+    kinds = (UnalignedLoad, UnalignedStore, SqueezedStore, Post)
+    for step, operation in enumerate(
+        program.operations if any(isinstance(x, kinds) for x in program.by_site) else ()
+    ):
+        if not isinstance(operation, kinds):
+            continue
+        (address, size, before), site = words[step].tolist(), program.sites[step]
+        if isinstance(operation, UnalignedLoad):
+            if address % BLOCK_BYTES and (before - 1) // BLOCK_BYTES != address // BLOCK_BYTES:
+                message = (
+                    f"an unaligned load from UB byte {address} finds its UnalignReg not primed for that block"
+                )
+                yield Hazard(
+                    "unexpected_result", message, "call LoadUnAlignPre with this address first", (site,)
+                )
+            continue
+        is_squeezed = isinstance(operation, SqueezedStore)
+        if isinstance(operation, Post) or before == (SOMEWHERE if is_squeezed else address + 1):
+            held[before] -= 1
+        if not isinstance(operation, Post):
+            after = SOMEWHERE if is_squeezed else address + size + 1
+            held[after] += 1
+            sites[after] = site
+    for after in (each for each, count in held.items() if count > 0 and (each - 1) % BLOCK_BYTES):
+        end = after - 1
+        lost = None if after == SOMEWHERE else (end - end % BLOCK_BYTES, end)
+        where = f", before UB byte {end}," if lost else ""
+        message = f"the last bytes of an unaligned store{where} stay in its UnalignReg and never reach UB"
+        remedy = "call StoreUnAlignPost before the function ends, and before the UnalignReg goes to another address"
+        yield Hazard("unexpected_result", message, remedy, (sites[after],), lost)
+
+
+class Dependences:
+    """Steps that share bytes of UB. The chip orders those only by a LocalMemBar, or by a register that they share."""
+
+    def __init__(self, program: Program, touches: Sequence[Touches], words: Words, capacity: int) -> None:
+        self.hazards: list[Hazard] = []
+        self.break_levels = False  # so the steps must run one by one
+        self._program, self._words = program, words
+        self._barriers: dict[tuple[Lane, Lane], int] = {}
+        self._last_barrier = -1
+        if shared := _shared_bytes(touches, capacity):
+            self._walk(shared, capacity)
+
+    def _walk(self, shared: dict[int, np.ndarray], capacity: int) -> None:
+        program = self._program
+        writers, readers = np.full(capacity, -1, np.int32), np.full(capacity, -1, np.int32)
+        read_levels = np.zeros(capacity, np.int32)
+        for step, operation in enumerate(program.operations):
+            if isinstance(operation, Barrier):
+                self._barriers |= {
+                    (one, other): step for one in operation.earlier for other in operation.later
+                }
+                self._last_barrier = step
+            if step not in shared:
+                continue
+            places, level = shared[step], program.levels[step]
+            before = writers[places]
+            if isinstance(operation, Store):
+                self.break_levels |= bool(read_levels[places].max() >= level)
+                before = np.maximum(before, readers[places])
+                writers[places] = step
+            else:
+                readers[places] = step
+                read_levels[places] = np.maximum(read_levels[places], level)
+            for earlier in set(before.tolist()) - {-1}:
+                self.break_levels |= program.levels[earlier] >= level
+                self._judge(earlier, step, places[before == earlier])
+
+    def _judge(self, earlier: int, later: int, places: np.ndarray) -> None:
+        program = self._program
+        first, second = (program.operations[step] for step in (earlier, later))
+        assert isinstance(first, Access) and isinstance(second, Access)
+        is_read = not isinstance(second, Store)
+        if second.lane is Lane.SCALAR_LOAD:
+            problem = (
+                "a scalar read of UB bytes that the same vector function has written cannot be simulated"
+            )
+            raise StepError(program.sites[later], illegal(problem, "end the function before the read"))
+        # Any barrier may be a link of a longer chain that keeps a later store behind.
+        barrier = self._barriers.get((first.lane, second.lane), -1) if is_read else self._last_barrier
+        if barrier > earlier or self._share_a_register(earlier, later, is_read):
+            return
+        span = int(places.min()), int(places.max()) + 1
+        done = "reads" if is_read else "overwrites"
+        before = "store" if isinstance(first, Store) else "load"
+        message = (
+            f"a vector function {done} UB bytes {span[0]}..{span[1]} with no LocalMemBar after its own {before} "
+            "of them; the chip may swap the two"
+        )
+        remedy = f"put LocalMemBar<MemType::{first.lane.name}, MemType::{second.lane.name}>() between them"
+        sites = program.sites[earlier], program.sites[later]
+        self.hazards.append(Hazard("race", message, remedy, sites, span, "error" if is_read else "warning"))
+
+    def _share_a_register(self, earlier: int, later: int, is_read: bool) -> bool:
+        program = self._program
+        if is_read:  # its third word is what its destination held before
+            is_plain = not isinstance(program.operations[later], UnalignedLoad)
+            return is_plain and int(self._words[later, 2]) in program.sources[earlier][:1]
+        if isinstance(program.operations[earlier], Store):
+            is_same_call = program.sites[earlier] == program.sites[later]
+            return is_same_call or program.sources[earlier][:1] == program.sources[later][:1]
+        return program.operations[earlier].results == 0 or program.depends_on(later, earlier)
+
+
+def _shared_bytes(touches: Sequence[Touches], capacity: int) -> dict[int, np.ndarray]:
+    """By step, the bytes that it has in common with another, if either writes them."""
+    known = [(each, each.addresses) for each in touches if each.addresses is not None and each.used.any()]
+    none = np.empty(0, np.int64)
+    written, read = (
+        np.concatenate([none, *(at[x.used] for x, at in known if isinstance(x.operation, Store) is is_store)])
+        for is_store in (True, False)
+    )
+    writes = np.bincount(written, minlength=capacity)
+    is_shared = writes > 1
+    is_shared[read] |= writes[read] > 0
+    shared = {}
+    for each, addresses in known if is_shared.any() else ():
+        hits = each.used & is_shared.take(addresses, mode="clip")
+        for row in np.flatnonzero(hits.any(axis=1)).tolist():
+            shared[int(each.batch.steps[row])] = addresses[row][hits[row]]
+    return shared
