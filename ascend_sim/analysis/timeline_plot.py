@@ -80,7 +80,7 @@ class _Spans:
         is_work, is_stall = np.isin(actions, WORK), np.isin(actions, STALLS)
         self.work, self.stalls = (starts[is_work], ends[is_work]), (starts[is_stall], ends[is_stall])
         self.critical = (starts[lane.critical], ends[lane.critical])
-        waited = (ends - starts)[np.isin(actions, (Action.WAIT, Action.CROSS_WAIT))].sum()
+        waited = (ends - starts)[np.isin(actions, (Action.WAIT, Action.CROSS_WAIT, Action.LOCK))].sum()
         self.is_visible = is_work.any() or Action.CROSS_SET in actions or waited > 0
 
     def colours(self, pipe: Pipe, edges: np.ndarray) -> np.ndarray:

@@ -29,6 +29,8 @@ _FLAG_COLOURS = {
     Action.CROSS_SET: "black",
     Action.WAIT: "yellow",
     Action.CROSS_WAIT: "yellow",
+    Action.UNLOCK: "black",
+    Action.LOCK: "yellow",
 }
 # Insight looks for `profilingType` before the file's first bracket.
 _HEAD = '{"displayTimeUnit":"ns","profilingType":"op","schemaVersion":2,"traceEvents":[\n'

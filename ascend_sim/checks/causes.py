@@ -100,7 +100,7 @@ class RaceCauses:
     def __init__(self, events: RecentEvents) -> None:
         self._events = events
         self._on_core: dict[tuple[Site, Site], _Race] = {}
-        self._in_gm: dict[tuple[Site, Site, bool], _Race] = {}
+        self._shared: dict[tuple[Site, Site, bool], _Race] = {}
         # A pipe that runs ahead pushes a loop's first turns out of the history, so they are kept here.
         self._earliest: dict[int, dict[Site, list[Access]]] = defaultdict(lambda: defaultdict(list))
         self._shown: set[CoreId] = set()  # the cores of the examples
@@ -130,10 +130,10 @@ class RaceCauses:
         if not self.shows(core):
             self._earliest.pop(core.number, None)
 
-    def add_in_gm(self, earlier: Access, later: Access, shared: Bytes) -> None:
-        """Note a race in GM."""
+    def add_shared(self, earlier: Access, later: Access, shared: Bytes) -> None:
+        """Note a race in GM, or in a memory that another core writes."""
         self._count(
-            self._in_gm, (earlier.op.site, later.op.site, earlier.core is later.core), earlier, later, shared
+            self._shared, (earlier.op.site, later.op.site, earlier.core is later.core), earlier, later, shared
         )
 
     def reports(
@@ -144,7 +144,7 @@ class RaceCauses:
         A race in bytes that two tiles share is that overlap's doing. Then the overlap is made an error,
         or added to `overlaps`, and the race is left out.
         """
-        for (_, _, is_one_core), race in self._in_gm.items():
+        for (_, _, is_one_core), race in self._shared.items():
             yield race.report(evidence), is_one_core
         lifetimes = evidence.lifetimes
         plain = []

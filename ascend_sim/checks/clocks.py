@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from ascend_sim.common.fifo import Fifo
+from ascend_sim.engine.mutexes import Mutexes
 from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.op import Op
@@ -19,6 +20,7 @@ PROGRAM = int(Pipe.ALL)
 L0C_READS = PROGRAM + 1
 LANES = L0C_READS + 1
 _FIX = int(Pipe.FIX)
+_UNHEARD = [0] * PROGRAM
 
 
 class ChipCounts:
@@ -27,7 +29,8 @@ class ChipCounts:
     def __init__(self, first: int, counts: list[int]) -> None:
         self.first = first  # the lane of `counts[0]`
         self.counts = counts
-        self.heard_at: int = 0  # the place in its core's program, for a VectorClock's
+        # For a VectorClock's: by pipe, the count of its core's latest wait whose news it holds.
+        self.heard_at: list[int] = _UNHEARD
 
     def of_lane(self, lane: int) -> int:
         place = lane - self.first
@@ -76,6 +79,25 @@ def _combined(clocks: Sequence[ChipCounts], takes_most: bool) -> ChipCounts:
     return combined
 
 
+def _has_heard_all(ours: ChipCounts, theirs: ChipCounts) -> bool:
+    pipe: int
+    for pipe in range(len(ours.heard_at)):  # noqa: SIM110
+        if theirs.heard_at[pipe] > ours.heard_at[pipe]:
+            return False
+    return True
+
+
+def _joined(ours: ChipCounts, theirs: ChipCounts) -> ChipCounts:
+    """Mostly one covers the other. Only waits that hold different pipes can each bring their own news."""
+    if _has_heard_all(theirs, ours):
+        return theirs
+    if _has_heard_all(ours, theirs):
+        return ours
+    both = known_to_any([ours, theirs])
+    both.heard_at = list(map(max, ours.heard_at, theirs.heard_at))
+    return both
+
+
 class VectorClock:
     """Its own core's lanes apart from the whole chip's, which change only at cross-core waits.
 
@@ -87,10 +109,7 @@ class VectorClock:
         self.chip = chip
 
     def join(self, other: "VectorClock") -> "VectorClock":
-        chip = self.chip
-        # Each is a later state of the same scalar unit, so one covers the other.
-        if chip is not other.chip and chip.heard_at <= other.chip.heard_at:
-            chip = other.chip
+        chip = self.chip if self.chip is other.chip else _joined(self.chip, other.chip)
         own = self.own.copy()
         lane: int
         for lane in range(len(own)):
@@ -125,6 +144,7 @@ class CoreClocks:
         self.at_issue: list[Fifo] = [Fifo() for _ in Pipe]  # the scalar unit's clock, for each queued op
         self.events: defaultdict[int, Fifo] = defaultdict(Fifo)
         self.counters: defaultdict[int, deque[ChipCounts]] = defaultdict(deque)
+        self.mutexes: Mutexes[VectorClock] = Mutexes()
         self._inherited: list[VectorClock] = [start] * len(Pipe)
         self._handed: dict[Pipe, dict[int, VectorClock]] = {Pipe.M: {}, Pipe.FIX: {}}
 
@@ -144,17 +164,22 @@ class CoreClocks:
     def learn(self, pipe: int, clock: VectorClock) -> None:
         self.of_pipe[pipe] = self.of_pipe[pipe].join(clock)
 
+    def follow_own_work(self, pipe: int) -> None:
+        """For a pipe whose last instruction is complete before this one starts."""
+        self.of_pipe[pipe] = self.of_pipe[pipe].advanced(pipe, self.counts[pipe] - 1)
+
     def drained(self, pipe: int) -> VectorClock:
         """What is known once the pipe's work so far is complete."""
         clock = self.of_pipe[pipe].advanced(pipe, self.counts[pipe])
         return clock.advanced(L0C_READS, self.counts[pipe]) if pipe == _FIX else clock
 
-    def learn_from_others(self, whole: ChipCounts) -> None:
-        known = self.of_pipe[Pipe.S]
+    def learn_from_others(self, pipe: int, whole: ChipCounts) -> None:
+        known = self.of_pipe[pipe]
         chip = known_to_any([known.chip, whole])
-        chip.heard_at = self.counts[PROGRAM]
+        chip.heard_at = known.chip.heard_at.copy()
+        chip.heard_at[pipe] = self.counts[pipe]
         own = [whole.of_lane(self.core.number * LANES + lane) for lane in range(LANES)]
-        self.of_pipe[Pipe.S] = VectorClock(list(map(max, known.own, own)), chip)
+        self.of_pipe[pipe] = VectorClock(list(map(max, known.own, own)), chip)
 
     def follow_unit_flag(self, op: Op) -> None:
         template = op.template

@@ -46,13 +46,13 @@ class Slot:
             self.rivals = memory.rivals_of(self)
             self._is_crowded = self.rivals is None
         if self.rivals is None:
-            return memory.search(self, known)
+            return memory.search(self.start, self.end, self.is_write, known)
         found: list[Slot] = []
         rival: Slot
         for rival in self.rivals:
             if rival.count > known[rival.lane]:
                 if found:
-                    return memory.search(self, known)  # which puts the likeliest cause first
+                    return memory.search(self.start, self.end, self.is_write, known)  # the likeliest cause first
                 found.append(rival)
         return found
 
@@ -129,24 +129,24 @@ class CoreHistory:
         self._reads.clear()
         self._writes.clear()
 
-    def search(self, slot: Slot, known: list[int]) -> list[Slot]:
+    def search(self, start: int, end: int, is_write: bool, known: list[int]) -> list[Slot]:
         """As `Slot.unordered`, without a list of rivals. Writes come first."""
         found: list[Slot] = []
         history: _LaneHistory
-        for lane, history in self._opposed_to(slot):
-            found += history.after(known[lane], slot.start, slot.end)
+        for lane, history in self._opposed_to(is_write):
+            found += history.after(known[lane], start, end)
         return found
 
     def rivals_of(self, slot: Slot) -> list[Slot] | None:
         """All that it can conflict with, unless they are many."""
         start, end = slot.region.start, slot.region.end
         nearby: list[Slot] = []
-        for _, history in self._opposed_to(slot):
+        for _, history in self._opposed_to(slot.is_write):
             nearby += history.index.near(start, end)
         if len(nearby) > _MOST_NEIGHBOURS:
             return None
         return [other for other in nearby if other.region.start < end and start < other.region.end]
 
-    def _opposed_to(self, slot: Slot) -> list[tuple[int, _LaneHistory]]:
+    def _opposed_to(self, is_write: bool) -> list[tuple[int, _LaneHistory]]:
         writes = list(self._writes.items())
-        return [*writes, *self._reads.items()] if slot.is_write else writes
+        return [*writes, *self._reads.items()] if is_write else writes

@@ -8,7 +8,7 @@ from ascend_sim.common.diagnostics import Diagnostic, name_cores
 from ascend_sim.engine.observer import CoreId, Signal
 from ascend_sim.engine.tally import FlagTally
 from ascend_sim.instructions.op import Op
-from ascend_sim.instructions.sync import CrossCoreSet, PolledSet, Reply, Role
+from ascend_sim.instructions.sync import CrossCoreSet, PolledSet, Reply, Role, flag_name
 
 _AT_EXIT = "; what is left would corrupt or hang the next launch"
 
@@ -16,7 +16,7 @@ _AT_EXIT = "; what is left would corrupt or hang the next launch"
 class _Counter:
     def __init__(self, limit: int) -> None:
         self.raised: deque[Signal] = deque()
-        self.waits: deque[int] = deque(maxlen=limit)  # where the latest came in the receiver's program
+        self.waits: deque[tuple[int, int]] = deque(maxlen=limit)  # the lanes and counts of the latest
         self.overflow: Signal | None = None  # the first set that may overflow it
         self.overflow_count = 0
 
@@ -47,17 +47,17 @@ class CrossCoreCheck:
         for receiver in receivers:
             counter = self._counters[receiver, last.op.flag]
             counter.raised.append(last)
-            seen = known.of_lane(receiver.number * LANES + PROGRAM)
-            if len(counter.raised) + sum(wait > seen for wait in counter.waits) > self._limit:
+            unseen = sum(count > known.of_lane(lane) for lane, count in counter.waits)
+            if len(counter.raised) + unseen > self._limit:
                 counter.overflow = counter.overflow or last
                 counter.overflow_count += 1
 
     def took_count(self, core: CoreId, op: Op, count: int) -> None:
-        """A wait has ended, as the `count`th instruction of the core's scalar unit."""
-        self.tally.note_wait(core, op.flag, op.site)
+        """A wait has ended, as the `count`th instruction of its pipe."""
+        self.tally.note_wait(core, op)
         counter = self._counters[core, op.flag]
         counter.raised.popleft()
-        counter.waits.append(count)
+        counter.waits.append((core.number * LANES + (op.template.lane or PROGRAM), count))
 
     def reports(self, completed: bool) -> Iterator[Diagnostic]:
         """Counts that are left over are a fault only if every core ran to its end."""
@@ -76,7 +76,7 @@ class CrossCoreCheck:
     def _overflow(self, signal: Signal, receiver: CoreId, count: int, completed: bool) -> Diagnostic:
         flag, limit = signal.op.flag, self._limit
         problem = (
-            f"nothing keeps cross-core flag {flag} of {receiver.name} from counting past {limit}: "
+            f"nothing keeps {flag_name(flag)} of {receiver.name} from counting past {limit}: "
             f"{signal.core.name} may run that far ahead"
         )
         remedy = f"make the setter wait for a flag in the other direction every {limit} sets"

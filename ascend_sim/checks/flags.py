@@ -77,6 +77,9 @@ class FlagCheck:
             full, mmad = self._full.get(core, (0, op))
             self._full[core] = (full ^ op.template.unit_fractals, op if op.pipe is Pipe.M else mmad)
 
+    def left_locked(self, core: CoreId, lock: Op) -> None:
+        self._left(core, lock, f"{lock.detail} is still locked", f"unlock it on {lock.pipe} before the end")
+
     def forget_core(self, core: CoreId) -> None:
         """It has finished. Only what it has left set still matters."""
         if not any(

@@ -1,6 +1,7 @@
 """Warns of a fractal tile that is read with another stride than it was written with."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from ascend_sim.common.diagnostics import Diagnostic, Findings
 from ascend_sim.engine.observer import CoreId
@@ -20,11 +21,11 @@ class LayoutCheck:
         self._tiles: dict[tuple[int, Space], dict[int, tuple[Region, Op]]] = defaultdict(dict)
         self._warnings = 0
 
-    def issued(self, core: CoreId, op: Op) -> None:
-        for read in op.reads:
+    def issued(self, core: CoreId, op: Op, reads: Sequence[Region], writes: Sequence[Region]) -> None:
+        for read in reads:
             if read.fractal_stride:
                 self._check_stride(core, op, read)
-        for write in op.writes:
+        for write in writes:
             if write.allocation.space in _HOLD_FRACTALS:
                 tiles = self._tiles[core.number, write.allocation.space]
                 tiles.pop(write.start, None)

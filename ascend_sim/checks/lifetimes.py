@@ -5,7 +5,7 @@ fault shows only when a tensor comes back for bytes that another has written sin
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
 from ascend_sim.checks.overlaps import Overlap, Write, are_nested
 from ascend_sim.checks.straddles import Straddles
@@ -44,7 +44,11 @@ class _Lifetime:
     def may_stand_for(self, other: "_Lifetime") -> bool:
         """Whether it is another name for the other's data. A bare address may be anyone's."""
         is_bare = NO_SITE in (self.allocation.site, other.allocation.site)
-        return other in self.views or (is_bare and not self.allocation.name)
+        return other in self.views or (is_bare and not self.allocation.name) or self._is_peers_name_for(other)
+
+    def _is_peers_name_for(self, other: "_Lifetime") -> bool:
+        ours, theirs = self.allocation, other.allocation
+        return (ours.owner is not None or theirs.owner is not None) and are_nested(ours, theirs)
 
     def writer_of(self, blocks: Blocks) -> Write:
         return next(Write(op, at) for at, op in reversed(self.writers.items()) if blocks_of(at) & blocks)
@@ -71,13 +75,15 @@ class Lifetimes:
         # For two lines that write one region in turn, whether anything ever read it between them.
         self._read_between: dict[tuple[Site, Site], bool] = {}
 
-    def issued(self, core: CoreId, op: Op) -> None:
+    def issued(self, core: CoreId, op: Op, reads: Sequence[Region], writes: Sequence[Region]) -> None:
         """Follow the op's reads, and then its writes."""
         tiles = self._tiles[core.number]
-        for region in op.reads:
+        for region in reads:
             if tile := tiles.get(region.allocation) or self._new_tile(core, region.allocation):
                 self._read(core, op, region, tile)
-        for region in op.writes:
+        for region in writes:
+            if region.allocation.owner is not None:
+                self._refill_from_peer(core, region)
             if tile := tiles.get(region.allocation) or self._new_tile(core, region.allocation):
                 self._write(op, region, tile)
 
@@ -120,6 +126,13 @@ class Lifetimes:
         )
         self._tiles[core.number][allocation] = tile
         return tile
+
+    def _refill_from_peer(self, core: CoreId, written: Region) -> None:
+        """Another core has its own allocation for the tensor that it fills."""
+        for allocation, tile in self._tiles[core.number].items():
+            is_named = allocation.space is written.allocation.space and are_nested(allocation, written.allocation)
+            if is_named and tile.lost:
+                tile.refill(blocks_of(written))
 
     def _read(self, core: CoreId, op: Op, region: Region, tile: _Lifetime) -> None:
         blocks = blocks_of(region)

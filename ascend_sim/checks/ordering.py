@@ -28,6 +28,7 @@ from ascend_sim.instructions.op import Op
 
 _SET, _WAIT, _WORK, _TRANSFER = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER
 _STATE, _ACCESS, _BARRIER = Action.STATE, Action.ACCESS, Action.BARRIER
+_LOCK, _CROSS_WAIT = Action.LOCK, Action.CROSS_WAIT
 # Whether two writes race may depend on their values, which are worked out up to 512 finished cores later.
 _FINISHED_KEPT = 1024
 
@@ -52,6 +53,8 @@ class OrderingChecks(Observer):
         self.findings = findings
         self._sent: dict[Signal, ChipCounts] = {}
         self._traffic = NO_TRAFFIC
+        self._ordered_lanes: int = sum([1 << pipe for pipe in architecture.ordered_pipes])
+        self._left_locked: list[tuple[CoreId, Op]] = []
 
     def launch_started(self, cores: Sequence[CoreId], clock: Clock) -> None:
         self._cores = OnDemand[int, CoreClocks](self._new_clocks)
@@ -80,6 +83,10 @@ class OrderingChecks(Observer):
             self._queues.changed(core, op, template.instruction)
         elif template.action is _STATE:
             self._flags.changed_state(core, op)
+        elif template.action is _LOCK:
+            clocks.mutexes.issued(op)
+        elif template.action is _CROSS_WAIT and template.lane:
+            self._tiles.hold_back(core, op)
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         self._traffic = traffic
@@ -106,8 +113,12 @@ class OrderingChecks(Observer):
                 clocks.follow_unit_flag(op)
             if template.flips_unit_flag:
                 self._flags.changed_state(core, op)
+            if self._ordered_lanes >> pipe & 1:
+                clocks.follow_own_work(pipe)
             run = Run(core, op, issued, count, clocks.of_pipe[pipe])
             self._races.access(run)
+            if op.operands.in_peers:
+                self._tiles.sent(run)
             if template.is_transfer and not template.is_store:
                 self.fetches.copied(core, op)
             elif template.is_transfer and template.atomic:
@@ -122,9 +133,15 @@ class OrderingChecks(Observer):
                 clocks.learn(Pipe.S, clocks.drained(each))
         elif action is Action.CROSS_SET:
             self._events.signalled(core, op, issued, count)
-        elif action is Action.CROSS_WAIT:
+        elif action is _CROSS_WAIT:
             self._cross_core.took_count(core, op, count)
-            clocks.learn_from_others(clocks.counters[template.flag].popleft())
+            clocks.learn_from_others(pipe, clocks.counters[template.flag].popleft())
+            self._tiles.waited(core, op, clocks.of_pipe[pipe].chip)
+        elif action is _LOCK:
+            for release in clocks.mutexes.awaited_by(op) or ():
+                clocks.learn(pipe, release)
+        elif action is Action.UNLOCK:
+            clocks.mutexes.unlock(op, clocks.drained(pipe))
 
     def signalled(self, signal: Signal) -> None:
         self._sent[signal] = self._cores[signal.core.number].drained(signal.op.pipe).seen_from(signal.core)
@@ -142,7 +159,8 @@ class OrderingChecks(Observer):
 
     def core_finished(self, core: CoreId, time: int, traffic: CacheTraffic) -> None:
         self._unfinished.remove(core.number)
-        self._cores.pop(core.number, None)
+        if core.number in self._cores:
+            self._left_locked += [(core, lock) for lock in self._cores.pop(core.number).mutexes.held()]
         self._finished.append(core)
         if len(self._finished) > _FINISHED_KEPT:
             self._forget(self._finished.popleft())
@@ -170,6 +188,8 @@ class OrderingChecks(Observer):
             self.findings.add(found)
         if completed:
             self._flags.check_exit()
+            for core, lock in self._left_locked:
+                self._flags.left_locked(core, lock)
         self._races.forget_gm()
 
     def _known_to_all(self) -> ChipCounts:

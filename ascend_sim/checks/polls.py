@@ -270,7 +270,7 @@ class Polls:
             unread.remove(entry)
             for post in entry[2]:
                 post.seen_at.setdefault(clocks.core, clocks.counts[PROGRAM])
-                clocks.learn_from_others(post.known.seen_from(post.writer))
+                clocks.learn_from_others(Pipe.S, post.known.seen_from(post.writer))
 
 
 def _undo(news: list[_Post], settled: list[_Post], data: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -13,6 +13,7 @@ from ascend_sim.checks.core_history import CoreHistory, Slot
 from ascend_sim.checks.early_sets import RecentEvents
 from ascend_sim.checks.equal_writes import CompareWrites, EqualWrites
 from ascend_sim.checks.history import NEVER, Access, Run, SharedHistory
+from ascend_sim.checks.peer_races import PeerHistory
 from ascend_sim.checks.polls import Fetches, Polls
 from ascend_sim.common.diagnostics import Findings
 from ascend_sim.engine.observer import CacheTraffic, CoreId
@@ -36,11 +37,14 @@ class _Places:
     def __init__(self, operands: Operands, memories: "defaultdict[Space, CoreHistory]") -> None:
         self.on_core: list[Slot] = []
         self.in_gm: list[_Touch] = []
+        self.in_peers: list[_Touch] = []
         self.is_example: bool = True  # until `causes` has enough from its line
         for touch in _touches(operands.reads(), operands.writes(), operands.template.lane):
             space = touch[0].allocation.space
             if space is _GM:
                 self.in_gm.append(touch)
+            elif touch[0].allocation.owner is not None:
+                self.in_peers.append(touch)
             else:
                 self.on_core.append(memories[space].slot(*touch))
 
@@ -49,6 +53,7 @@ class _Core:
     def __init__(self) -> None:
         self.memories: defaultdict[Space, CoreHistory] = defaultdict(CoreHistory)
         self.places: dict[Operands, _Places] = {}
+        self.peers: PeerHistory | None = None  # until one of them touches its memories
 
 
 class _Cache:
@@ -115,6 +120,11 @@ class RaceCheck:
                     self._judge_on_core(earlier, slot, run)
         for slot in places.on_core:
             slot.record(run)
+        if core.peers is not None:
+            for first, second in core.peers.unordered(run, places.on_core):
+                self._judge_across_cores(first, second)
+        for at, is_write, lane in places.in_peers:
+            self._access_peer(Access(run, at, is_write, lane))
         if places.in_gm:
             if op.template.is_transfer and not op.template.atomic:
                 # GM's history grows with the tiles, and of a plain copy it needs only the template.
@@ -179,6 +189,19 @@ class RaceCheck:
             self.equal_writes.unless_equal(
                 first, second, partial(self.causes.add_on_core, first, second, shared)
             )
+
+    def _access_peer(self, access: Access) -> None:
+        number = access.core.number_of_owner(access.region.allocation)
+        owner: _Core = self._cores[number]
+        if owner.peers is None:
+            owner.peers = PeerHistory(number, owner.memories)
+        for earlier in owner.peers.add(access):
+            self._judge_across_cores(earlier, access)
+
+    def _judge_across_cores(self, earlier: Access, later: Access) -> None:
+        if shared := later.region.shared_with(earlier.region):
+            report = partial(self.causes.add_shared, earlier, later, shared)
+            self.equal_writes.unless_equal(earlier, later, report)
 
     def _access_gm(self, accesses: list[Access]) -> None:
         history: SharedHistory
@@ -262,7 +285,7 @@ class RaceCheck:
                 self._findings.add(wording.unflushed(earlier, access, shared), earlier.core is access.core)
             else:
                 self._fetches.raced(earlier, access)
-                report = partial(self.causes.add_in_gm, earlier, access, shared)
+                report = partial(self.causes.add_shared, earlier, access, shared)
                 self.equal_writes.unless_equal(earlier, access, report)
             return True
         if not (earlier.is_write and access.is_write and PROGRAM in (earlier.lane, access.lane)):

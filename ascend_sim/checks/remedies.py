@@ -27,7 +27,7 @@ class Evidence:
     def remedy(self, first: Access, second: Access, shared: Bytes, early: list[EarlySet]) -> str:
         """`first` is the earlier in program order, or the write."""
         order = self._order(first, second, early)
-        if first.region.allocation.space is Space.GM:
+        if first.region.allocation.space is Space.GM or first.core is not second.core:
             return self._wrong_store(first, second) or order
         for access in (first, second):
             own = access.region.allocation
@@ -96,11 +96,17 @@ class Evidence:
         source, target = first.op.pipe, second.op.pipe
         pipes = source if source is target else f"{source} if the first comes first, else on {target},"
         remedy = f"no cross-core flag orders these: set one on {pipes} and wait for it on the other core"
+        for done, late in ((first, second), (second, first)):
+            if wait := self.flags.wait_elsewhere(done.core, late.core, late.op.pipe):
+                return (
+                    f"the wait at {wait.site.location.short} holds only {wait.pipe} on {late.core.name}: if it "
+                    f"is meant for these bytes, make it wait on {late.op.pipe}; otherwise {remedy}"
+                )
         for setter, waiter in ((first.core, second.core), (second.core, first.core)):
             for flag, lines in self.flags.lines_between(setter, waiter).items():
                 if len(lines) > 1:
                     return (
-                        f"{remedy}; {setter.name} sets flag {flag} at {' and '.join(lines)}, "
+                        f"{remedy}; {setter.name} sets flag {flag if flag >= 0 else ~flag} at {' and '.join(lines)}, "
                         "so check that no other phase shares its id"
                     )
         return remedy
@@ -109,4 +115,6 @@ class Evidence:
 def placements(first: Access, second: Access) -> list[Site]:
     """The lines that placed the two tensors, if they are different ones."""
     one, other = first.region.allocation, second.region.allocation
+    if one.owner is not None or other.owner is not None:  # each core places the tensor for itself
+        return []
     return [] if one is other or NO_SITE in (one.site, other.site) else [one.site, other.site]

@@ -39,16 +39,18 @@ class UninitialisedCheck(Follower):
         if op.operands in clean and (not op.template.in_gm or self._is_clean_in_gm(core, op)):
             return
         instruction = op.template.instruction
+        for allocation in op.operands.in_peers:
+            self._memories[core.number][allocation] = self._memories[core.number_of_owner(allocation)][allocation]
         reads = op.reads + op.stray_reads(values) if instruction.has_stray_reads else op.reads
         suspect = [read for read in reads if not self._is_defined(core, read)]
-        if suspect or instruction.unasked_filling:
+        if suspect or instruction.unasked_filling or instruction.has_stray_writes:
             self._spread(core, op, suspect, values)
             return
         for write in op.writes:
             self._define(core, write)
         if len(clean) > _MOST_OPS_REMEMBERED:
             clean.clear()
-        if not instruction.has_stray_reads:
+        if not (instruction.has_stray_reads or op.operands.in_peers):
             clean.add(op.operands)
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
@@ -114,7 +116,10 @@ class UninitialisedCheck(Follower):
 
     def _defined_in(self, core: CoreId, allocation: Allocation) -> set[Region]:
         space = allocation.space
-        defined = self._defined_in_gm[allocation] if space is _GM else self._defined[core.number][space]
+        if space is _GM:
+            defined = self._defined_in_gm[allocation]
+        else:
+            defined = self._defined[core.number_of_owner(allocation)][space]
         if len(defined) > _MOST_REMEMBERED:
             defined.clear()
         return defined
@@ -122,22 +127,27 @@ class UninitialisedCheck(Follower):
     def _spread(self, core: CoreId, op: Op, suspect: list[Region], values: Memory) -> None:
         memory, writes = self._memories[core.number], op.writes
         self._clean[core.number].clear()
+        for allocation in op.operands.in_peers:
+            self._clean[core.number_of_owner(allocation)].clear()
         # Fresh bytes carry this read's number only while it spreads them; a later read gets its own.
         borrowed = []
         for read in suspect:
             seen = read.view(memory[read.allocation])
             fresh = seen == FRESH
             if fresh.any():
-                seen[fresh] = self._marks.number(core, op, read, fresh)
+                seen[fresh] = number = self._marks.number(core, op, read, fresh)
                 if not any(write.shared_with(read) for write in writes):
-                    borrowed.append((seen, fresh))
+                    borrowed.append((seen, fresh, number))
         op.spread(memory, values)
-        for seen, fresh in borrowed:
-            seen[fresh] = FRESH
+        for seen, fresh, number in borrowed:
+            seen[fresh & (seen == number)] = FRESH  # a stray write may have defined some
         if filling := op.instruction.unasked_filling:
             filled = filling.at(op.tensors[0].allocation, op.tensors[0].address)
             seen = filled.view(memory[filled.allocation])
             np.maximum(seen, self._marks.number_of_filling(core, op, filling.run), out=seen)
+        for tensor in op.tensors if op.instruction.has_stray_writes else ():
+            self._wholly_defined.discard(tensor.allocation)
+            self._defined_in(core, tensor.allocation).clear()
         for write in writes:
             self._wholly_defined.discard(write.allocation)
             defined = self._defined_in(core, write.allocation)

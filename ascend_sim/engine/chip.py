@@ -35,7 +35,7 @@ def physical_blocks(soc: Soc, kinds: Collection[CoreKind]) -> int:
 def lay_out_blocks(soc: Soc, kinds: Collection[CoreKind], block_num: int, vectors: int) -> list[list[CoreId]]:
     """The cores of each block: a cube core with `vectors` vector cores in a mixed launch, else one core."""
     counts = {CoreKind.AIC: 1, CoreKind.AIV: vectors}
-    members = [(kind, sub) for kind in kinds for sub in range(counts[kind])]
+    members = [(kind, sub) for kind in sorted(kinds) for sub in range(counts[kind])]
     slots = physical_blocks(soc, kinds)
     in_slot = {CoreKind.AIC: 1, CoreKind.AIV: soc.vector_cores // slots}
     return [
@@ -46,6 +46,7 @@ def lay_out_blocks(soc: Soc, kinds: Collection[CoreKind], block_num: int, vector
                 block=block,
                 number=block * len(members) + place,
                 physical=block % slots * in_slot[kind] + sub,
+                place=place,
             )
             for place, (kind, sub) in enumerate(members)
         ]

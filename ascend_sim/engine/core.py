@@ -54,7 +54,7 @@ class CoreModel:
         """One that has not ended counts until the launch does."""
         units: dict[Pipe, Unit] = {Pipe.S: self.scalar, **self.pipes}
         busy = {pipe: unit.busy / TICKS_PER_CYCLE for pipe, unit in units.items()}
-        waited = self.scalar.waited_for_others / TICKS_PER_CYCLE
+        waited = max(unit.waited_for_others for unit in units.values()) / TICKS_PER_CYCLE
         return CoreUse(self.id, self._start, (self.end or launch_end).cycles, busy, waited)
 
     def latest(self) -> Stamp:

@@ -12,7 +12,7 @@ from ascend_sim.hardware.units import HardEvent, Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.op import Op
 from ascend_sim.instructions.scalar import Spin
-from ascend_sim.instructions.sync import SetFlag, WaitFlag
+from ascend_sim.instructions.sync import SetFlag, WaitFlag, flag_name
 
 
 class _Clue(NamedTuple):
@@ -58,6 +58,10 @@ def _blocked_units(core: CoreModel) -> Iterator[tuple[Pipe, Op]]:
             yield pipe, unit.blocked_at
 
 
+def _cross_core_waits(core: CoreModel) -> list[Op]:
+    return [op for pipe, op in _blocked_units(core) if op.pipe is pipe and op.action is Action.CROSS_WAIT]
+
+
 def _awaited(pipe: Pipe, op: Op) -> str:
     if op.pipe is not pipe:
         return f"room in the queue of {op.pipe}"
@@ -83,13 +87,17 @@ def _clues_on(core: CoreModel) -> Iterator[_Clue]:
             yield _Clue(
                 remedy="give unit_flag=3 to a tile's last mmad and to its fixpipe, over the same fractals"
             )
+        if op.pipe is pipe and op.action is Action.LOCK:
+            holder = core.state.mutexes.holder(op.flag)
+            fact = f"{holder.pipe} comes first to {op.detail}, at {holder.site.location.short}"
+            yield _Clue(fact, locations=[holder.site.location])
         if op.pipe is not pipe or not isinstance(op.instruction, WaitFlag):
             continue
         source = op.instruction.event.source
         queued = core.pipes[source].queued() if source in core.pipes else []
         if any(later and later.action is Action.SET and later.flag == op.flag for later in queued):
             sources[pipe] = source
-        elif Pipe.S not in blocked or blocked[Pipe.S].action is not Action.CROSS_WAIT:
+        elif Pipe.S not in blocked or not _cross_core_waits(core):
             yield _unset_event(core, op.instruction)
     if sources and set(sources.values()) <= sources.keys():
         yield _Clue(
@@ -148,7 +156,7 @@ def _absences(chip: Chip) -> Iterator[_Clue]:
 def _starved_flags(chip: Chip, stuck: list[CoreModel]) -> Iterator[_Clue]:
     """The tally of each cross-core flag that a core is waiting for."""
     tally = chip.ffts.tally
-    waits = [op for core in stuck if (op := core.scalar.blocked_at) and op.action is Action.CROSS_WAIT]
+    waits = [op for core in stuck for op in _cross_core_waits(core)]
     half_set = {barrier.flag for barrier in chip.ffts.barriers.values() if any(barrier.sets.values())}
     for flag, name in {op.flag: op.detail for op in waits}.items():
         remedy = ""
@@ -172,5 +180,5 @@ def _skipped_waits(chip: Chip) -> Iterator[_Clue]:
     for flag in tally.skipped():
         # One that is still running may only be behind.
         has_left = any(chip.has_left(core) and tally.untaken(core, flag) > 0 for core in chip.cores)
-        fact = f"cross-core flag {flag}: {tally.of_receivers(flag)}"
+        fact = f"{flag_name(flag)}: {tally.of_receivers(flag)}"
         yield _Clue(fact, "every receiver must wait for each set" * has_left, tally.wait_lines(flag))

@@ -13,7 +13,7 @@ from ascend_sim.hardware.architecture import FlagMode
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.costs import CostModel, Part, constant
 from ascend_sim.instructions.op import Op
-from ascend_sim.instructions.sync import CrossCoreSet, Letter, PolledSet, Reply, Role
+from ascend_sim.instructions.sync import CrossCoreSet, Letter, PairedSet, PolledSet, Reply, Role
 
 _EACH_CORE = constant(Part.OTHER_CORES, "sync.chip_barrier_core_cycles")
 
@@ -75,6 +75,8 @@ class Ffts:
                 return
             group = instruction.group
         barrier = self._barrier(signal.core, instruction.flag_mode, signal.op.flag, group)
+        if isinstance(instruction, PairedSet) and len(barrier.receivers) > 1:
+            barrier.receivers = [barrier.receivers[instruction.vector]]
         barrier.sets[signal.core].append(signal)
         if all(barrier.sets.values()):
             self._raise([sets.popleft() for sets in barrier.sets.values()], barrier.receivers)

@@ -18,12 +18,17 @@ if TYPE_CHECKING:
 class CoreId:
     """One core's share of a launch. `index` is its block index, and `number` is unique in the launch."""
 
-    def __init__(self, kind: CoreKind, index: int, block: int, number: int, physical: int) -> None:
+    def __init__(self, kind: CoreKind, index: int, block: int, number: int, physical: int, place: int) -> None:
         self.kind = kind
         self.index = index
         self.block = block
         self.number = number
         self.physical = physical  # which core of its kind; blocks beyond the chip's cores run in later rounds
+        self.place = place  # in its block, where the cube core comes first
+
+    def number_of_owner(self, allocation: Allocation) -> int:
+        """The core whose memory an operand of this one lies in."""
+        return self.number if allocation.owner is None else self.number - self.place + allocation.owner
 
     @property
     def name(self) -> str:

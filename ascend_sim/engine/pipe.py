@@ -8,7 +8,8 @@ from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.op import Op
 
 _WORK, _TRANSFER, _SET, _WAIT = Action.WORK, Action.TRANSFER, Action.SET, Action.WAIT
-_BARRIER, _CROSS_SET = Action.BARRIER, Action.CROSS_SET
+_BARRIER, _CROSS_SET, _CROSS_WAIT = Action.BARRIER, Action.CROSS_SET, Action.CROSS_WAIT
+_LOCK, _UNLOCK = Action.LOCK, Action.UNLOCK
 
 
 class PipeModel(Unit):
@@ -43,6 +44,10 @@ class PipeModel(Unit):
         op = self.blocked_at
         if op is None:
             return self.has_queued()
+        if op.template.action is _CROSS_WAIT:
+            return self.core.uncore.ffts.counter(self.core.id, op.template.flag).size > 0
+        if op.template.action is _LOCK:
+            return self.core.locked(op, self._start) >= 0
         return self.is_asleep or (op.template.action is _WAIT and self.core.events.is_set(op.template.flag))
 
     def make_room(self, places: int, now: Row) -> Row:
@@ -101,6 +106,22 @@ class PipeModel(Unit):
             return self._work(op)
         elif template.action is _BARRIER:
             end = self.free = stamps.after(stamps.later(start, self.done), template.work)
+        elif template.action is _CROSS_WAIT:
+            counter = core.uncore.ffts.counter(core.id, template.flag)
+            if self.blocked_at is None:
+                core.uncore.ffts.tally.note_wait(core.id, op)
+            if counter.size == 0:
+                return False
+            end = self.free = stamps.later(start, counter.pop().row)
+            self.waited_for_others += stamps.times[end] - stamps.times[start]
+        elif template.action is _LOCK:
+            end = core.locked(op, start)
+            if end < 0:
+                return False
+            self.free = end
+        elif template.action is _UNLOCK:
+            self.free, end = start, stamps.after(stamps.later(start, self.done), template.latency)
+            core.mutexes.unlock(op, stamps.pin(end))
         else:
             self.free, end = start, stamps.later(start, self.done)
         if core.is_observed:

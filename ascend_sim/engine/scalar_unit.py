@@ -19,7 +19,8 @@ from ascend_sim.instructions.scalar import ReadClock, Spin
 
 _WORDS_IN_FILL = 512  # the instruction cache is filled 2 KiB at a time
 _SET, _WAIT, _CROSS_WAIT, _DRAIN = Action.SET, Action.WAIT, Action.CROSS_WAIT, Action.DRAIN
-_ACCESS, _STATE = Action.ACCESS, Action.STATE
+_ACCESS, _STATE, _CROSS_SET = Action.ACCESS, Action.STATE, Action.CROSS_SET
+_LOCK, _UNLOCK = Action.LOCK, Action.UNLOCK
 
 
 def code_fetch_cycles(soc: Soc, cores_before: int) -> float:
@@ -43,7 +44,6 @@ class ScalarUnit(Unit):
     ) -> None:
         super().__init__(core, Pipe.S)
         self.now = start
-        self.waited_for_others: int = 0
         self.load_store = LoadStoreUnit(core.uncore, core.id, self._wake_now)
         self._pipes: list[PipeModel] = list(pipes.values())
         self._by_lane: list[PipeModel | None] = [pipes.get(pipe) for pipe in Pipe]
@@ -97,6 +97,8 @@ class ScalarUnit(Unit):
         if self.core.is_observed:
             uncore.hooks.issued(self.core.id, op)
         self.busy += template.issue.ticks
+        if template.action is _LOCK:
+            self.core.mutexes.issued(op)
         if template.lane:
             return
         self.now = self.stamps.after(self.now, template.issue)
@@ -108,7 +110,7 @@ class ScalarUnit(Unit):
             self._access = self.load_store.access(op, self.stamps.pin(self.now))
         elif template.action is _CROSS_WAIT:
             self._counter = uncore.ffts.counter(self.core.id, template.flag)
-            uncore.ffts.tally.note_wait(self.core.id, template.flag, template.site)
+            uncore.ffts.tally.note_wait(self.core.id, op)
         elif type(template.instruction) is Spin:
             self._access = self.load_store.spin(op, self.stamps.pin(self.now))
 
@@ -175,6 +177,14 @@ class ScalarUnit(Unit):
         elif template.action is _SET:
             end = stamps.after(start, template.latency)
             core.events.set(template.flag, end)
+        elif template.action is _LOCK:
+            end = core.locked(op, start)
+            if end < 0:
+                return False
+            self.now = end
+        elif template.action is _UNLOCK:
+            end = stamps.after(start, template.latency)
+            core.mutexes.unlock(op, stamps.pin(end))
         elif template.action is _DRAIN:
             if not self._drain():
                 return False
@@ -186,6 +196,8 @@ class ScalarUnit(Unit):
             self.busy += template.work.ticks
         if core.is_observed:
             core.report(op, stamps.times[start], stamps.times[start], end)
+        if template.action is _CROSS_SET:
+            core.uncore.ffts.send(core.id, op, stamps.pin(end))
         return True
 
     def _follow(self, times: Iterator[int]) -> bool:

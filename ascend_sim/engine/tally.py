@@ -8,6 +8,8 @@ from operator import attrgetter
 from ascend_sim.common.diagnostics import name_cores
 from ascend_sim.common.sites import Location, Site
 from ascend_sim.engine.observer import CoreId
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.op import Op
 
 _BY_NAME = attrgetter("kind", "index")
 
@@ -19,6 +21,7 @@ class _Flag:
     sets: dict[CoreId, Counter[Site]] = field(default_factory=lambda: defaultdict(Counter))
     waits: dict[CoreId, Counter[Site]] = field(default_factory=lambda: defaultdict(Counter))
     received: Counter[CoreId] = field(default_factory=Counter)
+    held: dict[CoreId, dict[Pipe, Op]] = field(default_factory=lambda: defaultdict(dict))  # a wait on each
 
 
 class FlagTally:
@@ -31,9 +34,11 @@ class FlagTally:
         """A core has set the flag."""
         self._flags[flag].sets[core][site] += 1
 
-    def note_wait(self, core: CoreId, flag: int, site: Site) -> None:
+    def note_wait(self, core: CoreId, wait: Op) -> None:
         """A core has come to a wait, whether or not it gets past."""
-        self._flags[flag].waits[core][site] += 1
+        own = self._flags[wait.flag]
+        own.waits[core][wait.site] += 1
+        own.held[core][wait.pipe] = wait
 
     def note_raised(self, receivers: Sequence[CoreId], flag: int) -> None:
         """Each receiver's counter has gone up by one."""
@@ -73,6 +78,13 @@ class FlagTally:
             for flag, own in self._flags.items()
             if own.waits[waiter]
         }
+
+    def wait_elsewhere(self, setter: CoreId, waiter: CoreId, pipe: Pipe) -> Op | None:
+        """A wait for one of the setter's flags, if no wait for that flag holds this pipe."""
+        for own in self._flags.values():
+            if own.sets[setter] and own.held[waiter] and not own.held[waiter].keys() & {Pipe.S, pipe}:
+                return next(iter(own.held[waiter].values()))
+        return None
 
     def skipped(self) -> Iterator[int]:
         """The flags that some receiver waited for less often than another of its block, which got as many."""

@@ -4,8 +4,9 @@ from ascend_sim.engine.clock import Clock, rank_of
 from ascend_sim.engine.ffts import Ffts
 from ascend_sim.engine.flags import Events, UnitFlags
 from ascend_sim.engine.memory_system import MemorySystem
+from ascend_sim.engine.mutexes import Mutexes
 from ascend_sim.engine.observer import CoreId, Hooks
-from ascend_sim.engine.stamps import Row, StampTable
+from ascend_sim.engine.stamps import Row, Stamp, StampTable
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.costs import CostModel, Part, constant
@@ -55,6 +56,7 @@ class CoreState:
         self.is_observed: bool = bool(uncore.hooks.all)
         self.has_left: bool = False  # its program has returned, though its pipes may still be busy
         self.events = Events()
+        self.mutexes: Mutexes[Stamp] = Mutexes()
         lag = uncore.costs.charge(constant(Part.CUBE, "cube.unit_flag_cycles"))
         self.unit_flags = UnitFlags(uncore.stamps, lag)
         self.units: list[Unit] = []
@@ -67,6 +69,15 @@ class CoreState:
             unit = self.units[place]
             idle = 1 if not unit.is_asleep and unit.run() else idle + 1
             place = place + 1 if place + 1 < len(self.units) else 0
+
+    def locked(self, lock: Op, start: Row) -> Row:
+        """When a lock lets its pipe go on, or -1 if that is not known yet."""
+        releases = self.mutexes.awaited_by(lock)
+        if releases is None:
+            return -1
+        for release in releases:
+            start = self.uncore.stamps.later(start, release.row)
+        return start
 
     def report(self, op: Op, issued: int, start: int, end: Row) -> None:
         """Tell the observers that the op has run."""
@@ -89,6 +100,7 @@ class Unit:
         self.core = core
         self.stamps: StampTable = core.uncore.stamps
         self.busy: int = 0
+        self.waited_for_others: int = 0
         self.blocked_at: Op | None = None
         self.is_asleep: bool = False
         self._rank: int = rank_of(core.id.number, pipe)

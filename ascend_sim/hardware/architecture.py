@@ -1,7 +1,7 @@
 """What one generation of chips has, apart from the sizes and rates of its SoC files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class FlagMode(NamedTuple):
     is_chip_wide: bool = False  # its group is the launch, and not one block
     needs_all: bool = True  # every core of the setter's kind in the group must set it; else each set counts
     to_other_kind: bool = False  # the group's cores of the other kind receive it; else its setters do
+    is_pairwise: bool = False  # between the cube core and one vector core, with counters of its own
 
 
 class LegalTypes(NamedTuple):
@@ -66,6 +67,9 @@ class Architecture:
     paces_every_block: bool = False  # blocks beyond those that run at once wait for their turn to start too
     l0a_format: str = "zZ"  # how the cube's left operand lies, by the name of a layout's format
     loads_rectangles: bool = False  # one load from L1 moves a whole tile, and not one band of its fractals
+    ordered_pipes: tuple[Pipe, ...] = ()  # each instruction of these is complete before the next starts
+    # The memories of its block's other cores that each kind of core can write.
+    peer_spaces: Mapping[CoreKind, tuple[Space, ...]] = field(default_factory=dict)
 
     @property
     def memories(self) -> tuple[Space, ...]:

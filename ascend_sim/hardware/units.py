@@ -9,6 +9,14 @@ class CoreKind(StrEnum):
     AIV = "aiv"
 
 
+class Peer(IntEnum):
+    """A core of a mixed block, as the owner of a memory. Its number is the core's place in the block."""
+
+    CUBE = 0
+    VECTOR_0 = 1
+    VECTOR_1 = 2
+
+
 class Pipe(IntEnum):
     S = 0
     MTE2 = 1

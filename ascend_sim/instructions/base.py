@@ -29,6 +29,8 @@ class Action(IntEnum):
     DRAIN = auto()  # the scalar unit waits for every pipe
     ACCESS = auto()  # the scalar unit touches memory
     STATE = auto()  # changes the core's state as it is issued, and never reaches a pipe
+    LOCK = auto()
+    UNLOCK = auto()
 
 
 class Transfer(NamedTuple):
@@ -111,6 +113,8 @@ class Instruction:
         @property
         def has_stray_reads(self) -> bool: ...
         @property
+        def has_stray_writes(self) -> bool: ...
+        @property
         def unasked_filling(self) -> Span | None: ...
         @property
         def only_moves(self) -> bool: ...
@@ -122,11 +126,12 @@ class Instruction:
         action = Action.WORK
         count = 1  # how many of the chip's instructions it stands for, as a run with a constant step
         code_words = 4  # its call's length in the program, with the moves that fill its registers
-        flag = 0  # which event or cross-core counter
+        flag = 0  # which event, mutex or cross-core counter
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
         most_spilled = 0  # bytes at the end of its write that may be padding, for the next load to replace
         bypasses_cache = False  # a scalar access that goes straight to GM
         has_stray_reads = False
+        has_stray_writes = False  # its data decides which bytes it writes, so `spread` is always called
         unasked_filling = None  # bytes of its first operand that do not get the pad value that the call gives
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait
         # By the place of each input that goes through `prepare`, the fields that this looks at.

@@ -7,12 +7,13 @@ from ascend_sim.common.diagnostics import Findings
 from ascend_sim.common.sites import SiteTable
 from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.soc import Soc
-from ascend_sim.hardware.units import CoreKind
+from ascend_sim.hardware.units import CoreKind, Peer
 from ascend_sim.instructions.costs import Charge, CostModel
 from ascend_sim.instructions.op import Op
 from ascend_sim.instructions.registers import Registers
 from ascend_sim.instructions.trace_cache import TraceCache
 from ascend_sim.layout.memory import HostData
+from ascend_sim.layout.region import Allocation
 
 # With 0, every call is lowered afresh. That is slow, and must change no result.
 TRACE_CACHE = limits.Limit("ASCEND_SIM_TRACE_CACHE", 1, "")
@@ -42,5 +43,6 @@ class IssueContext:
         self.caches = {kind: TraceCache(bool(TRACE_CACHE.value)) for kind in CoreKind}
         self.routine_names: dict[Hashable, int] = {}
         self.cross_core_flags: dict[Hashable, int] = {}  # by the name that the kernel knows each by
+        self.in_peers: dict[tuple[Allocation, Peer], Allocation] = {}  # as `Issuer.in_peer` names them
         self.calls_left = limits.ISSUES.value
         self.most_buffered = limits.BUFFERED.value

@@ -51,9 +51,10 @@ class BaseCore(Issuer):
         self.sub_block_num = context.vectors_per_block if self.kind is CoreKind.AIV else 1
         self._tasks = tasks
         alignment = {**architecture.alignment, Space.L0C: architecture.accumulator_fractal_bytes}
+        of_peers = architecture.peer_spaces.get(self.kind, ()) if context.is_mixed else ()
         self._buffers = {
             space: Buffer(space, self.soc.capacity(space), alignment[space], footprints, self._allocating)
-            for space in architecture.spaces[self.kind]
+            for space in (*architecture.spaces[self.kind], *of_peers)
         }
 
     @property
@@ -133,7 +134,7 @@ class BaseCore(Issuer):
         self._buffers.clear()
 
     def buffer(self, space: Space) -> Buffer:
-        """One of its memories."""
+        """One of its memories, or one of a peer's that it can write, where both must allocate alike."""
         if space not in self._buffers:
             buffers, pipes = (
                 ", ".join(self._buffers),

@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Site
-from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.hardware.units import CoreKind, Peer, Pipe, Space
 from ascend_sim.instructions.base import Concern, Instruction
 from ascend_sim.instructions.context import IssueContext
 from ascend_sim.instructions.op import Op, Operands
@@ -94,6 +95,22 @@ class Issuer(Recorder):
         batch.ops.append(op)
         batch.instructions += template.count
         return op
+
+    def in_peer(self, tensor: Tensor, owner: Peer) -> Tensor:
+        """The same addresses in the memory of another core of this block, as an operand for `emit`."""
+        context, space = self.context, tensor.allocation.space
+        kind = CoreKind.AIC if owner is Peer.CUBE else CoreKind.AIV
+        if kind is self.kind or space not in context.architecture.peer_spaces.get(self.kind, ()):
+            raise WrongCoreError(f"{self.name} cannot reach the {space} of another core")
+        if not context.is_mixed:
+            problem = f"{space} belongs to the other kind of core, and this launch has none"
+            raise illegal(problem, "make it a mixed kernel")
+        if owner > context.vectors_per_block:
+            raise illegal(f"this launch has one vector core in a block, so there is no second {space}")
+        key = (tensor.allocation, owner)
+        if key not in context.in_peers:
+            context.in_peers[key] = replace(tensor.allocation, owner=owner)
+        return replace(tensor, allocation=context.in_peers[key])
 
     def register(self, register: Register[Value]) -> Value:
         """Its value once all that is issued has run."""
@@ -193,9 +210,9 @@ class Issuer(Recorder):
             )
 
     def require_reachable(self, *tensors: Tensor) -> None:
-        """Refuse tensors in the memories of the other kind of core."""
+        """Refuse tensors in the memories of the other kind of core, unless `in_peer` gave them."""
         spaces = self.context.architecture.spaces
-        for tensor in tensors:
+        for tensor in (each for each in tensors if each.allocation.owner is None):
             space = tensor.allocation.space
             if space not in spaces[self.kind] and any(space in others for others in spaces.values()):
                 raise WrongCoreError(f"{space} belongs to the other kind of core", "pass the data through GM")

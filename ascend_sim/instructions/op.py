@@ -12,7 +12,7 @@ from ascend_sim.instructions.footprint import Bytes
 from ascend_sim.instructions.template import Template
 from ascend_sim.layout.layout import Layout
 from ascend_sim.layout.memory import Memory
-from ascend_sim.layout.region import Region
+from ascend_sim.layout.region import Allocation, Region
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -27,6 +27,10 @@ class Operands:
         self.tensors = tensors
         self.addresses: tuple[int, ...] = tuple([tensor.address for tensor in tensors])
         self.bypasses_l2: bool = template.is_transfer and tensors[template.gm_operand].l2_bypass
+        self.in_peers: tuple[Allocation, ...] = ()  # those of its allocations that other cores own
+        for tensor in tensors:
+            if tensor.allocation.owner is not None:
+                self.in_peers += (tensor.allocation,)
         self._reads: tuple[Region, ...] | None = None  # a timing-only run never asks for these
         self._writes: tuple[Region, ...] = ()
         self._tile: Region | None = None

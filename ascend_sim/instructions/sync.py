@@ -1,4 +1,4 @@
-"""The instructions that the engine itself carries out: events, barriers and cross-core flags."""
+"""The instructions that the engine itself carries out: events, barriers, mutexes and cross-core flags."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -11,6 +11,16 @@ from ascend_sim.instructions.costs import Part, constant
 from ascend_sim.instructions.footprint import Operand, reads
 
 _EVENT_NUMBERS = {event: number for number, event in enumerate(HardEvent)}
+
+
+def paired_flag(cube_id: int) -> int:
+    """The counter of a pairwise mode that the cube core knows by this id. No other mode has it."""
+    return ~cube_id
+
+
+def flag_name(flag: int) -> str:
+    """A cross-core counter, for messages."""
+    return f"cross-core flag {flag}" if flag >= 0 else f"intra-block flag {~flag} (by the cube core's ids)"
 
 
 class _Flag(Instruction):
@@ -98,6 +108,42 @@ class AwaitPipe(Instruction):
         return Timing(latency=constant(Part.SCALAR, "sync.flag_cycles"))
 
 
+class _Mutex(Instruction):
+    on: Pipe
+    mutex_id: int
+
+    @property
+    def pipe(self) -> Pipe:
+        return self.on
+
+    @property
+    def flag(self) -> int:
+        return self.mutex_id
+
+    @property
+    def detail(self) -> str:
+        return f"mutex {self.mutex_id}"
+
+
+class Lock(_Mutex):
+    """If it `blocks`, it holds its pipe until every other pipe's earlier unlock has taken effect."""
+
+    blocks: bool
+
+    name = "GET_BUF"
+    action = Action.LOCK
+
+
+class Unlock(_Mutex):
+    """It takes effect once its pipe's earlier work is complete."""
+
+    name = "RLS_BUF"
+    action = Action.UNLOCK
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(latency=constant(Part.SCALAR, "sync.flag_cycles"))
+
+
 class CrossCoreSet(Instruction):
     flag_mode: FlagMode
     after: Pipe
@@ -120,11 +166,17 @@ class CrossCoreSet(Instruction):
 
     @property
     def detail(self) -> str:
-        return f"cross-core flag {self.flag_id}, mode {self.mode}"
+        return f"{flag_name(self.flag_id)}, mode {self.mode}"
 
     def timing(self, placement: Any) -> Timing:
         name = "sync.chip_barrier_cycles" if self.flag_mode.is_chip_wide else "sync.block_flag_cycles"
         return Timing(latency=constant(Part.OTHER_CORES, name))
+
+
+class PairedSet(CrossCoreSet):
+    """A set in a pairwise mode."""
+
+    vector: int  # which of the block's vector cores is the cube core's partner
 
 
 class Reply(CrossCoreSet):
@@ -150,7 +202,17 @@ class CrossCoreWait(Instruction):
 
     @property
     def detail(self) -> str:
-        return f"cross-core flag {self.flag_id}"
+        return flag_name(self.flag_id)
+
+
+class PipeWait(CrossCoreWait):
+    """A cross-core wait that holds one pipe, and not the scalar unit."""
+
+    held: Pipe
+
+    @property
+    def pipe(self) -> Pipe:  # type: ignore[override]
+        return self.held
 
 
 class DataBarrier(Instruction):

@@ -76,7 +76,7 @@ class Template:
         self.extents = tuple([_extent(operand, architecture) for operand in operands])
         self.in_gm = tuple([place for place, each in enumerate(operands) if each.space is Space.GM])
         self.written_in_gm = tuple([place for place in self.in_gm if operands[place].written])
-        self.has_writes: bool = any(operand.written for operand in operands)
+        self.has_writes: bool = instruction.has_stray_writes or any(operand.written for operand in operands)
         self.gm_operand: int = self.in_gm[0] if self.in_gm else -1
         spans = operands[self.gm_operand].written or operands[self.gm_operand].read if self.in_gm else ()
         self.gm_span: Span = spans[0] if spans else _NO_BYTES  # the caches follow the main part alone

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_sim.common.sites import NO_SITE, Site
-from ascend_sim.hardware.units import BLOCK_BYTES, Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Peer, Space
 
 # (count, stride in bytes) for each level of repetition, innermost first.
 Dims = tuple[tuple[int, int], ...]
@@ -30,6 +30,7 @@ class Allocation:
     padding: int = 0  # bytes after its end that exist, and hold nothing
     starts_zeroed: bool = False  # and not poisoned; its bytes count as uninitialised all the same
     constant: bytes | None = None  # the one element that scratch is filled with; empty if there were several
+    owner: Peer | None = None  # the core whose memory it is, if an instruction of another core names it
 
     @property
     def memory(self) -> "Allocation | Space":

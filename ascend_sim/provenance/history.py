@@ -26,6 +26,7 @@ class Share:
     """One core's part of one launch, which has memories of its own."""
 
     name: str
+    block: list["Share"]  # the cores of its block, by their places
     issues: int = 0
     in_flight: dict[Op, deque[_Issue]] = field(default_factory=lambda: defaultdict(deque))
     scalar_reads: list[int] = field(default_factory=list)  # the latest batch, as places in the history
@@ -56,7 +57,9 @@ class Effect(NamedTuple):
         return self.op.writes
 
     def place(self, allocation: Allocation) -> Place:
-        return allocation if allocation.space is Space.GM else (self.core, allocation.space)
+        if allocation.space is Space.GM:
+            return allocation
+        return (self.core if allocation.owner is None else self.core.block[allocation.owner], allocation.space)
 
     def read_at(self, operand: int) -> list[Region]:
         """What it reads through one of its operands."""
@@ -105,7 +108,10 @@ class _ProgramOrder(Observer):
         self.shares: dict[int, Share] = {}
 
     def launch_started(self, cores: Sequence[CoreId], now: object) -> None:
-        self.shares = {core.number: Share(core.name) for core in cores}
+        blocks: dict[int, list[Share]] = defaultdict(list)
+        self.shares = {core.number: Share(core.name, blocks[core.block]) for core in cores}
+        for share in self.shares.values():
+            share.block.append(share)
 
     def issued(self, core: CoreId, op: Op) -> None:
         if op.template.is_sync or not (op.reads or op.writes):

@@ -106,8 +106,7 @@ class Inspector:
         victim = replaced and self._effect(replaced.at)
         if not replaced or not victim:
             return None
-        is_own = replaced.region.allocation is read.region.allocation
-        if is_own and write.region.allocation is not read.region.allocation:
+        if _is_one_tensor(replaced.region, read.region) and not _is_one_tensor(write.region, read.region):
             how = "as another tensor"
         elif not self._is_fill(replaced.at) and self._was_lost(read, replaced, write):
             how = "before anything had read them"
@@ -169,13 +168,18 @@ class Inspector:
 
     def _other_tensor(self, read: Read, write: Touch, writer: Effect) -> Suspicion | None:
         written_as = writer.op.tensors[writer.operand_of(write.region)].dtype
-        if write.region.allocation is not read.region.allocation:
+        if not _is_one_tensor(write.region, read.region):
             how = f"another tensor, placed at {write.region.allocation.site.location.short}"
         elif read.dtype is not None and read.dtype != written_as and {read.dtype, written_as} <= set(FLOATS):
             how = f"another tensor, of {dtype_name(written_as)}, and it reads {dtype_name(read.dtype)}"
         else:
             return None
         return _about(Mark.OTHER_TENSOR, f"{_named(writer)} wrote {read} as {how}", writer)
+
+
+def _is_one_tensor(written: Region, read: Region) -> bool:
+    """A core that writes another's memory has an allocation of its own for the tensor."""
+    return written.allocation is read.allocation or written.allocation.owner is not None
 
 
 def _named(effect: Effect) -> str:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -55,13 +56,17 @@ class _Recorder(Observer):
         self._log = log
         self._clock_mhz = clock_mhz
 
+    def launch_started(self, cores: Sequence[CoreId], clock: object) -> None:
+        self._cores = cores
+
     def ran(self, core: CoreId, op: Op, issued: int, start: int, end: int) -> None:
         if op.template.is_sync:
             return
         log, source = self._log, op.gm_tile().allocation.name if op.template.transfer else ""
         for is_write, regions in ((False, op.reads), (True, op.writes)):
             for region in (r for r in regions if r.allocation.space not in (Space.GM, Space.SPR)):
-                touches = log.launches[-1][region.allocation.space][core]
+                owner = self._cores[core.number_of_owner(region.allocation)]
+                touches = log.launches[-1][region.allocation.space][owner]
                 touch = Touch(region, is_write, op.site, source)
                 touches.numbers.append(log.numbers.setdefault(touch, len(log.numbers)))
                 touches.starts.append(log.time_us + start / TICKS_PER_CYCLE / self._clock_mhz)

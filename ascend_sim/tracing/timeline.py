@@ -154,7 +154,7 @@ class _Recorder(Observer):
 
     def _record(self, lane_id: LaneId, op: Op, start: float, end: float) -> list[Slice]:
         timeline = self._timeline
-        is_set = op.action is Action.SET
+        is_set = op.action is Action.SET or op.action is Action.UNLOCK
         first = self._offset + (end - op.latency.cycles if is_set else start) / self._clock_mhz
         last = first if is_set else self._offset + end / self._clock_mhz
         if op.action is Action.CROSS_SET:
@@ -196,7 +196,7 @@ class _PathRecorder(_Recorder):
 
 
 WORK = (Action.WORK, Action.TRANSFER, Action.ACCESS)
-STALLS = (Action.WAIT, Action.CROSS_WAIT, Action.BARRIER, Action.DRAIN)
+STALLS = (Action.WAIT, Action.CROSS_WAIT, Action.LOCK, Action.BARRIER, Action.DRAIN)
 
 
 def _parse_cores(cores: Cores) -> set[str] | None:

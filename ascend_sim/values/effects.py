@@ -50,7 +50,7 @@ class _Effect:
 
     def __init__(self, op: Op, memory: Memory) -> None:
         template, instruction = op.template, op.template.instruction
-        self.is_deferrable: bool = is_deferrable(template)
+        self.is_deferrable: bool = is_deferrable(template) and not op.operands.in_peers
         self.is_prepared: bool = bool(instruction.prepared_operands)
         self._execute = instruction.execute
         self.views: list[Bytes] = Op(op.operands, ()).bytes_in(memory)
@@ -142,7 +142,7 @@ class Values(Observer):
         self._followers: list[Follower] = list(followers)
         self._order = count()
         self._cores: MutableMapping[int, _CoreData] = {}
-        # When each core next touches GM, with anything that is to be done then.
+        # When each core next touches GM or a peer's memory, with anything that is to be done then.
         self._shared: list[tuple[int, int, _CoreData, Callable[[], None] | None]] = []
         self._stored: set[Allocation] = set()
         self._comparisons = Comparisons()
@@ -170,6 +170,8 @@ class Values(Observer):
             data.add(_Due(end, next(self._order), issued, op))
         elif isinstance(op.instruction, Dump):
             data.dumps.append((issued, op))
+        if op.operands.in_peers:
+            heappush(self._shared, (end, next(self._order), data, None))
         if template.is_transfer:
             tensors = op.operands.tensors
             allocation = tensors[template.gm_operand].allocation
@@ -234,7 +236,7 @@ class Values(Observer):
         if data.due:
             self._catch_up(data, now)
         if data.dumps:
-            self._take_dumps(data, op, _END_OF_TIME)
+            self._take_dumps(data, op.writes, _END_OF_TIME)
         with self._around(data, op, traffic):
             if traffic.filled:
                 data.memory.fill_lines(op.tensors[0].allocation, traffic.filled)
@@ -273,7 +275,9 @@ class Values(Observer):
         for due in data.take_until(time):
             op, number = due.op, due.number
             if data.dumps:
-                self._take_dumps(data, op, due.issued)
+                self._take_dumps(data, op.writes, due.issued)
+            for allocation in op.operands.in_peers:
+                self._reach(data, allocation, due)
             try:
                 if self._interposer is None and number not in self._comparisons:
                     self._apply(data, op)
@@ -285,6 +289,15 @@ class Values(Observer):
                         self._apply(data, op)
             except KernelError as fault:
                 self._findings.add(fault.diagnostic(data.name, op.site.location))
+
+    def _reach(self, data: _CoreData, allocation: Allocation, due: _Due) -> None:
+        """Bring a peer's memory up to the time of an effect on it, and let this core see it."""
+        owner: _CoreData = self._cores[data.core.number_of_owner(allocation)]
+        self._catch_up(owner, due.time)
+        owner.deferred.make_moves_for(due.op)
+        if owner.dumps:
+            self._take_dumps(owner, [x for x in due.op.writes if x.allocation is allocation], due.time)
+        data.memory[allocation] = owner.memory[allocation]
 
     def _apply(self, data: _CoreData, op: Op) -> None:
         effect, deferred = data.effect_of(op), data.deferred
@@ -314,12 +327,12 @@ class Values(Observer):
             follower.retired(data.core, traffic)
         del self._cores[data.core.number]
 
-    def _take_dumps(self, data: _CoreData, op: Op, issued: int) -> None:
+    def _take_dumps(self, data: _CoreData, writes: Sequence[Region], issued: int) -> None:
         """A dump is taken just before an instruction that was issued after it overwrites its bytes."""
         for entry in list(data.dumps):
             asked, dump = entry
             wanted = dump.tensors[0].footprint()
-            if issued > asked and any(write.shared_with(wanted) for write in op.writes):
+            if issued > asked and any(write.shared_with(wanted) for write in writes):
                 self._keep(data, dump)
                 data.dumps.remove(entry)
 

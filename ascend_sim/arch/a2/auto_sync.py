@@ -16,6 +16,7 @@ import numpy as np
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.common.caches import remember
 from ascend_sim.common.sites import Site
+from ascend_sim.hardware.architecture import Architecture
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent, Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction
 from ascend_sim.instructions.costs import CostModel
@@ -91,8 +92,10 @@ _ByPipe = list[list[_Unordered]]
 class AutoSync:
     """Filters the programs of one launch, and counts what it adds to them."""
 
-    def __init__(self, costs: CostModel) -> None:
+    def __init__(self, costs: CostModel, architecture: Architecture = A2) -> None:
         self.added = AddedSync()
+        self._architecture = architecture
+        self._links = [x for x in _LINKS if x is not _VECTOR_LINK or Pipe.V not in architecture.ordered_pipes]
         self._costs = costs
         self._touched: dict[Operands, _Touched] = {}
         self._remedies: dict[tuple[_Link, Site], list[Op]] = {}
@@ -111,8 +114,8 @@ class AutoSync:
 
     def _synchronised(self, batches: Iterator[list[Op]]) -> Iterator[list[Op]]:
         links = {link: _Unordered(link) for link in _LINKS}
-        into = [[links[link] for link in _LINKS if link.later is pipe] for pipe in Pipe]
-        out_of = [[links[link] for link in _LINKS if link.earlier is pipe] for pipe in Pipe]
+        into = [[links[link] for link in self._links if link.later is pipe] for pipe in Pipe]
+        out_of = [[links[link] for link in self._links if link.earlier is pipe] for pipe in Pipe]
         for batch in batches:
             yield self._with_remedies(batch, links, into, out_of)
 
@@ -151,7 +154,7 @@ class AutoSync:
             return []
         unordered.is_awaited = True
         if site not in self._waits:
-            template = Template(AwaitPipe(Pipe.V), None, site, self._costs, A2)
+            template = Template(AwaitPipe(Pipe.V), None, site, self._costs, self._architecture)
             self._waits[site] = [Op(Operands(template, ()), ())]
         return self._waits[site]
 
@@ -190,6 +193,8 @@ class AutoSync:
             if allocation not in self._gm_bits:
                 self._gm_bits[allocation] = 1 << (self._core_blocks + len(self._gm_bits))
             return self._gm_bits[allocation]
+        if allocation.space not in self._starts:  # the compiler does not follow another core's memory
+            return 0
         address = self._starts[allocation.space] + tensor.address
         first, end = (address + span.start) // BLOCK_BYTES, ceil_div(address + span.end, BLOCK_BYTES)
         return (1 << end) - (1 << first)
@@ -201,7 +206,7 @@ class AutoSync:
         else:
             self.added.events += 1
         if (link, site) not in self._remedies:
-            templates = (Template(each, None, site, self._costs, A2) for each in _instructions_for(link))
+            templates = (Template(each, None, site, self._costs, self._architecture) for each in _instructions_for(link))
             self._remedies[link, site] = [Op(Operands(template, ()), ()) for template in templates]
         return self._remedies[link, site]
 

@@ -8,6 +8,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.layout.dtypes import FLOATS, hifloat8, int8
 
 _DROPPED_PATHS = ((Space.L1, Space.GM), (Space.GM, Space.L0A), (Space.GM, Space.L0B))
+from ascend_sim.hardware.architecture import FlagMode
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
 
 ASCEND_950 = replace(
     A2,
@@ -23,4 +25,7 @@ ASCEND_950 = replace(
     loads_rectangles=True,
     stores_wait_for_bypass=False,
     paces_every_block=True,
+    flag_modes=(*A2.flag_modes, FlagMode(4, needs_all=False, to_other_kind=True, is_pairwise=True)),
+    ordered_pipes=(Pipe.V,),
+    peer_spaces={CoreKind.AIC: (Space.UB,), CoreKind.AIV: (Space.L1,)},
 )

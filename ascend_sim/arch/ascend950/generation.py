@@ -1,5 +1,8 @@
 """The Ascend 950, as the shared code sees it."""
 
+from functools import partial
+
+from ascend_sim.arch.a2.auto_sync import AutoSync
 from ascend_sim.arch.a2.generation import GENERATION as A2
 from ascend_sim.arch.ascend950.architecture import ASCEND_950
 from ascend_sim.arch.ascend950.core import Core
@@ -18,7 +21,7 @@ GENERATION = Generation(
     schema=Ascend950Soc,
     constants=shipped_folder() / "ascend_950.toml",
     formulas=A2.formulas,
-    auto_sync=A2.auto_sync,
+    auto_sync=partial(AutoSync, architecture=ASCEND_950),
     cpp=CPP_TARGET,
     catlass_tile="tla::Shape<tla::Int<{}>, tla::Int<{}>, tla::Int<{}>>",
     evidence=EVIDENCE,

@@ -15,7 +15,7 @@ from ascend_sim.instructions.sync import CrossCoreSet, CrossCoreWait, PipeBarrie
 from ascend_sim.layout.tensor import Tensor
 
 # The ids that Ascend C's SyncAll keeps for itself.
-_SYNC_CUBES, _SYNC_FROM_VECTORS, _SYNC_TO_VECTORS, _SYNC_VECTORS = 11, 12, 13, 14
+SYNC_CUBES, SYNC_FROM_VECTORS, SYNC_TO_VECTORS, SYNC_VECTORS = 11, 12, 13, 14
 _BARRIERS = (HardEvent.V_V, HardEvent.FIX_FIX)  # Ascend C makes a barrier of these
 FLAG_BASE = Register("cross-core flag base", 0)
 
@@ -32,7 +32,10 @@ enumeration(
 def set_flag(core: Issuer, event: HardEvent, event_id: int = 0) -> None:
     """Raise the flag once the source pipe's earlier work is complete."""
     event = _checked_event(core, event, event_id)
-    core.emit(PipeBarrier(event.source) if event in _BARRIERS else SetFlag(event, event_id))
+    if event in _BARRIERS:
+        pipe_barrier(core, event.source)
+    else:
+        core.emit(SetFlag(event, event_id))
 
 
 @call("template <HardEvent event> void WaitFlag(int32_t event_id)")
@@ -61,7 +64,8 @@ def pipe_barrier(core: Issuer, pipe: Pipe) -> Pending | None:
         raise illegal(f"a barrier takes a Pipe, such as Pipe.V, not {pipe!r}")
     if pipe is Pipe.S:
         raise illegal("a barrier on the scalar pipe is illegal", "remove it: scalar code runs in order")
-    core.emit(PipeBarrier(pipe))
+    if pipe not in core.context.architecture.ordered_pipes:
+        core.emit(PipeBarrier(pipe))
     return core.pending() if pipe is Pipe.ALL else None
 
 
@@ -75,13 +79,13 @@ def cross_core_set_flag(core: Issuer, mode: int, pipe: Pipe, flag_id: int) -> No
     chosen = flag_mode(core, mode)
     if pipe in (Pipe.S, Pipe.ALL):
         raise illegal(f"a cross-core set cannot be tied to {pipe}", "name the pipe that wrote the data")
-    core.emit(CrossCoreSet(chosen, pipe, _cross_core_id(flag_id)))
+    core.emit(CrossCoreSet(chosen, pipe, cross_core_id(flag_id)))
 
 
 @call("template <uint8_t Mode = 0, pipe_t Pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t flag_id)")
 def cross_core_wait_flag(core: Issuer, flag_id: int) -> Pending:
     """Stop issuing until the counter is above zero, and take one off. Await it."""
-    core.emit(CrossCoreWait(_cross_core_id(flag_id)))
+    core.emit(CrossCoreWait(cross_core_id(flag_id)))
     return core.pending()
 
 
@@ -141,8 +145,8 @@ def sync_all(
         raise illegal("the soft barrier needs a workspace in GM and one in UB")
     if is_aiv_only:
         core.emit(PipeBarrier(Pipe.ALL))
-        cross_core_set_flag(core, 0, Pipe.MTE3, _SYNC_VECTORS)
-        return cross_core_wait_flag(core, _SYNC_VECTORS)
+        cross_core_set_flag(core, 0, Pipe.MTE3, SYNC_VECTORS)
+        return cross_core_wait_flag(core, SYNC_VECTORS)
     is_cube = core.kind is CoreKind.AIC
     if is_aiv_only is not None and not core.context.is_mixed:
         absent = "vector" if is_cube else "cube"
@@ -152,15 +156,15 @@ def sync_all(
     pipe = Pipe.FIX if is_cube else Pipe.MTE3
     core.emit(PipeBarrier(Pipe.ALL))
     if core.context.is_mixed and not is_cube:
-        cross_core_set_flag(core, 2, pipe, _SYNC_FROM_VECTORS)
-        return cross_core_wait_flag(core, _SYNC_TO_VECTORS)
+        cross_core_set_flag(core, 2, pipe, SYNC_FROM_VECTORS)
+        return cross_core_wait_flag(core, SYNC_TO_VECTORS)
     if core.context.is_mixed:
-        core.emit(CrossCoreWait(_SYNC_FROM_VECTORS))
-    barrier = _SYNC_CUBES if is_cube else _SYNC_VECTORS
+        core.emit(CrossCoreWait(SYNC_FROM_VECTORS))
+    barrier = SYNC_CUBES if is_cube else SYNC_VECTORS
     cross_core_set_flag(core, 0, pipe, barrier)
     core.emit(CrossCoreWait(barrier))
     if core.context.is_mixed:
-        cross_core_set_flag(core, 2, pipe, _SYNC_TO_VECTORS)
+        cross_core_set_flag(core, 2, pipe, SYNC_TO_VECTORS)
     return core.pending()
 
 
@@ -174,6 +178,6 @@ def _checked_event(core: Issuer, event: HardEvent, event_id: int) -> HardEvent:
     return event
 
 
-def _cross_core_id(flag_id: int) -> int:
+def cross_core_id(flag_id: int) -> int:
     require_field("the cross-core flag id", flag_id, A2.cross_core_ids - 1, remedy="use an id from 0 to 10")
     return flag_id
