@@ -352,6 +352,6 @@ def _pipe_keeps_order(earlier: Slot, later: Slot, later_op: Op) -> bool:
 def _commute(first: Access, second: Access) -> bool:
     """Atomic stores of one kind give the same result in any order, rounding apart."""
     if first.op.instruction.bypasses_cache and second.op.instruction.bypasses_cache:
-        return first.core is second.core
+        return first.core is second.core or bool(first.op.template.atomic and second.op.template.atomic)
     mode = first.op.template.atomic
     return bool(mode) and first.is_write and second.is_write and mode == second.op.template.atomic

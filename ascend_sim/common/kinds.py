@@ -3,9 +3,9 @@
 # fmt: off
 KINDS = frozenset({
     "race", "overlap", "out_of_bounds", "alignment", "uninitialised", "fractal_stride", "stale_scalar",
-    "false_sharing", "shared_global",
+    "stale_load", "false_sharing", "shared_global",
 
-    "deadlock", "double_set", "flag_overflow", "state_at_exit", "event_ids",
+    "deadlock", "double_set", "flag_overflow", "state_at_exit", "event_ids", "mutex_misuse",
 
     "illegal_instruction", "field_range", "ignored_parameter", "no_effect", "unexpected_result",
     "unset_register", "atomic_type", "matmul_tiling", "small_scratch",

@@ -111,6 +111,8 @@ class Instruction:
         @property
         def bypasses_cache(self) -> bool: ...
         @property
+        def uses_load_cache(self) -> bool: ...
+        @property
         def has_stray_reads(self) -> bool: ...
         @property
         def has_stray_writes(self) -> bool: ...
@@ -130,6 +132,7 @@ class Instruction:
         keeps_order = False  # the pipe orders its L0C accesses without a barrier
         most_spilled = 0  # bytes at the end of its write that may be padding, for the next load to replace
         bypasses_cache = False  # a scalar access that goes straight to GM
+        uses_load_cache = False  # a load that may get old bytes of GM from an earlier one's cache lines
         has_stray_reads = False
         has_stray_writes = False  # its data decides which bytes it writes, so `spread` is always called
         unasked_filling = None  # bytes of its first operand that do not get the pad value that the call gives

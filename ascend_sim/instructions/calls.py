@@ -296,6 +296,7 @@ def _touches(op: Op, dst: Any) -> bool:
         return True
     for tensor, operand in zip(op.tensors, op.template.operands, strict=True):
         is_dst = not isinstance(dst, Tensor) or tensor.allocation is dst.allocation
+        is_dst = is_dst or tensor.allocation.owner is not None
         if is_dst and (operand.read or operand.written):
             return True
     return False

@@ -26,6 +26,7 @@ ASCEND_950 = replace(
     stores_wait_for_bypass=False,
     paces_every_block=True,
     flag_modes=(*A2.flag_modes, FlagMode(4, needs_all=False, to_other_kind=True, is_pairwise=True)),
+    load_cache_bytes=32 * 1024,
     ordered_pipes=(Pipe.V,),
     peer_spaces={CoreKind.AIC: (Space.UB,), CoreKind.AIV: (Space.L1,)},
 )

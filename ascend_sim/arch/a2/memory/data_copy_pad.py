@@ -44,7 +44,7 @@ class PadValue(NamedTuple):
     is_typed: bool = True
 
     def as_bits_of(self, dtype: DType) -> int:
-        bits = self.bits if self.is_typed else _bits_of(np.uint64(self.bits).view(np.float64).item(), dtype)
+        bits = self.bits if self.is_typed else bits_as(np.uint64(self.bits).view(np.float64).item(), dtype)
         return bits % 256**dtype.itemsize
 
 
@@ -52,7 +52,7 @@ class PadValue(NamedTuple):
 PAD_VALUE = Register("pad value", PadValue(int.from_bytes(bytes([POISON] * 8))), Pipe.V)
 
 
-def _bits_of(value: Any, dtype: DType) -> int:
+def bits_as(value: Any, dtype: DType) -> int:
     try:
         return int.from_bytes(np.array(value, dtype).tobytes(), "little")
     except (OverflowError, TypeError, ValueError):
@@ -124,8 +124,12 @@ def set_pad_value(core: Issuer, value: Any, dtype: DType | None = None) -> None:
 
     The register holds the bits of `value` as a `dtype`; without one, as the type of each copy.
     """
+    hold_pad_value(core, PAD_VALUE, value, dtype)
+
+
+def hold_pad_value(core: Issuer, register: Register[PadValue], value: Any, dtype: DType | None) -> None:
     held = np.dtype(np.float64 if dtype is None else dtype)
-    core.set_register(PAD_VALUE, PadValue(_bits_of(value, held), dtype is not None))
+    core.set_register(register, PadValue(bits_as(value, held), dtype is not None))
     if held.kind not in "iu" and value == 0:
         core.do_not_record()  # as a key, 0.0 would stand for -0.0 too
 
@@ -139,7 +143,7 @@ def require_unaligned_path(core: Issuer, dst: Tensor, src: Tensor) -> None:
     require_same_type("data_copy_pad", dst, src)
 
 
-def _combine_into(core: Issuer, dst: Tensor) -> Combine | None:
+def combine_into(core: Issuer, dst: Tensor) -> Combine | None:
     operation, dtype = atomic_store(core, dst.dtype) if dst.space is Space.GM else ("", dst.dtype)
     return Combine(operation, dtype, core.register(RESULTS_SATURATE)) if operation else None
 
@@ -147,7 +151,7 @@ def _combine_into(core: Issuer, dst: Tensor) -> Combine | None:
 def copy_blocks(core: Issuer, dst: Tensor, src: Tensor, bursts: DataCopyParams) -> None:
     check_blocks(bursts)
     if bursts.block_count and bursts.block_len:
-        copy = BlockCopy(src.space, dst.space, _combine_into(core, dst), bursts)
+        copy = BlockCopy(src.space, dst.space, combine_into(core, dst), bursts)
         op = core.emit(copy, dst, src)
         if src.space is dst.space and writes_over_source(op):
             core.report(destroyed_source(op, *copy.pieces()))
@@ -166,7 +170,7 @@ def _warn_of_split_element(core: Issuer, tensor: Tensor) -> None:
 def store_unaligned(core: Issuer, dst: Tensor, src: Tensor, bursts: DataCopyExtParams) -> None:
     check_bytes(bursts, src.dtype.itemsize)
     if bursts.block_count and bursts.block_len:
-        core.emit(UnalignedStore(Space.UB, Space.GM, _combine_into(core, dst), bursts), dst, src)
+        core.emit(UnalignedStore(Space.UB, Space.GM, combine_into(core, dst), bursts), dst, src)
 
 
 def load_padded(core: Issuer, dst: Tensor, src: Tensor, bursts: DataCopyExtParams, padding: Padding) -> None:

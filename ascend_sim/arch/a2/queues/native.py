@@ -11,7 +11,7 @@ from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.groups.barrier import GroupBarrier
 from ascend_sim.arch.a2.queues import faults, pipe
 from ascend_sim.arch.a2.queues.buffer import TBuf
-from ascend_sim.arch.a2.queues.events import SCALAR_EVENTS, init_soc_state, set_taken_ids
+from ascend_sim.arch.a2.queues.events import SCALAR_EVENTS, set_taken_ids
 from ascend_sim.arch.a2.queues.pools import TBufPool
 from ascend_sim.arch.a2.queues.positions import TPosition, event_of_stage
 from ascend_sim.arch.a2.queues.queue import TQue, TQueBind, TQueSync
@@ -135,7 +135,7 @@ class _Steps:
         getattr(TQueSync(self._core, src, dst), method)(event_id)
 
     def init_soc_state(self) -> None:
-        init_soc_state(self._core)
+        self._core.init_soc_state()  # type: ignore[attr-defined]
 
     def drain(self) -> None:
         self._core.emit(PipeBarrier(Pipe.ALL))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from ascend_sim.arch.a2.queues.events import fetch_event_id, init_soc_state, on_core, release_event_id
+from ascend_sim.arch.a2.queues.events import fetch_event_id, on_core, release_event_id
 from ascend_sim.arch.a2.queues.pools import BufferAllocator, blocks_within
 from ascend_sim.arch.a2.queues.slots import Flag, Flags, Slot
 from ascend_sim.hardware.soc import Soc
@@ -54,7 +54,7 @@ class TPipe(BufferAllocator):
     def reset(self) -> None:
         """Wait for the last users of the freed buffers, and take back all memory and event ids."""
         self._drop_slots()
-        init_soc_state(self._core)
+        self._core.init_soc_state()  # type: ignore[attr-defined]
         self._forget()
 
     @on_core
@@ -127,7 +127,7 @@ class TPipe(BufferAllocator):
 
     @on_core
     def _construct(self) -> None:
-        init_soc_state(self._core)
+        self._core.init_soc_state()  # type: ignore[attr-defined]
         self.init()
         self._core.at_exit(self._core.site(), self.destruct)
 

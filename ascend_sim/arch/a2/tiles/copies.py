@@ -51,7 +51,7 @@ def data_copy(core: Issuer, dst: Tensor, src: Tensor, count: Any = None, *more: 
     if is_to_cube and not more and (not is_raw or isinstance(count, DataCopyParams)):
         core.require_reachable(dst, src)
         require_same_type("data_copy", dst, src)
-        copy_blocks(core, dst, src, count if is_raw else _block_bursts(dst, src, count))
+        copy_blocks(core, dst, src, count if is_raw else block_bursts(dst, src, count))
     elif is_raw:
         fixpipe_calls.data_copy(core, dst, src, count, *more)
     else:
@@ -78,15 +78,25 @@ def data_copy_pad(
     rows are exact. `padding` is Ascend C's struct for the three keywords.
     """
     require_unaligned_path(core, dst, src)
+    padding = padding_of(core, src, padding, left, right, value)
+    if not isinstance(count, tuple):
+        count = byte_bursts(dst, src, count, padding if isinstance(padding, Padding) else NO_PADDING)
+    padded_copies.data_copy_pad(core, dst, src, count, padding)
+
+
+def padding_of(core: Issuer, src: Tensor, padding: Any, left: int, right: int, value: float | None) -> Any:
+    """The struct that a call was given, or one for its keywords."""
     if left or right or value is not None:
         if padding is not None:
             raise illegal("data_copy_pad takes a padding struct or left, right and value, not both")
         if src.space is Space.GM:
             padding = DataCopyPadExtParams(value is not None, left, right, 0 if value is None else value)
             _warn_of_unset_value(core, padding)
-    if not isinstance(count, tuple):
-        count = _byte_bursts(dst, src, count, padding if isinstance(padding, Padding) else NO_PADDING)
-    padded_copies.data_copy_pad(core, dst, src, count, padding)
+    return padding
+
+
+def makes_fractals(dst: Tensor, src: Tensor) -> bool:
+    return dst.layout.format in _FRACTAL_FORMATS and not _is_fractal(dst, src)
 
 
 def _warn_of_unset_value(core: Issuer, padding: DataCopyPadExtParams) -> None:
@@ -98,11 +108,12 @@ def _copy_tile(core: Issuer, dst: Tensor, src: Tensor, count: int | None) -> Non
     if dst.space in TABLE_UNITS:
         _copy_tile_to_table(core, dst, src, count)
     elif count is None and dst.layout.format in _FRACTAL_FORMATS and not is_fractal(dst, src):
+    elif count is None and makes_fractals(dst, src):
         require_path(core, "ND2NZ", dst, src, (Space.GM, Space.L1))
         if src.size:
             copy_to_fractals(core, dst, src, nd2nz_params(dst, src))
     else:
-        copy_blocks(core, dst, src, _block_bursts(dst, src, count))
+        copy_blocks(core, dst, src, block_bursts(dst, src, count))
 
 
 def _copy_tile_to_table(core: Issuer, dst: Tensor, src: Tensor, count: int | None) -> None:
@@ -127,7 +138,7 @@ def nd2nz_params(dst: Tensor, src: Tensor) -> Nd2NzParams:
     return Nd2NzParams(1, rows.count, rows.length // width, 0, pitch, strip_bytes(dst) // BLOCK_BYTES, 1, 0)
 
 
-def _block_bursts(dst: Tensor, src: Tensor, count: int | None) -> DataCopyParams:
+def block_bursts(dst: Tensor, src: Tensor, count: int | None) -> DataCopyParams:
     if count is None and dst.layout.format in _FRACTAL_FORMATS:
         if not is_fractal(dst, src):
             raise illegal(f"ND2NZ runs from GM to L1, not from {src.space} to {dst.space}")
@@ -159,7 +170,7 @@ def _require_whole_blocks(rows: Rows) -> None:
         )
 
 
-def _byte_bursts(dst: Tensor, src: Tensor, count: int | None, padding: Padding) -> DataCopyExtParams:
+def byte_bursts(dst: Tensor, src: Tensor, count: int | None, padding: Padding) -> DataCopyExtParams:
     rows, dst_pitch = _matching_rows(dst, src, count)
     if rows.count <= 1:
         return DataCopyExtParams(rows.count, rows.length)

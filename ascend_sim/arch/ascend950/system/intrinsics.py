@@ -1,0 +1,27 @@
+"""The intrinsics of cross-core flags and mutexes."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ascend_sim.arch.ascend950.system import cross_core, mutex
+from ascend_sim.arch.ascend950.table import intrinsic
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.issuer import Issuer
+
+_FLAG = "pipe_t pipe, uint64_t flag_id"
+intrinsic(f"void wait_flag_dev({_FLAG})", summary="As `CrossCoreWaitFlag`.")(cross_core.wait_flag_dev)
+intrinsic(f"void set_intra_block({_FLAG})", summary="As `CrossCoreSetFlag<4>`.")(cross_core.set_intra_block)
+intrinsic(f"void wait_intra_block({_FLAG})", summary="As `CrossCoreWaitFlag<4>`.")(cross_core.wait_intra_block)
+
+
+def _with_mode(lowering: Callable[..., None], core: Issuer, pipe: Pipe, mutex_id: int, passes: bool) -> None:
+    lowering(core, pipe, mutex_id, blocks=not passes)
+
+
+for _name, _lowering, _summary in (
+    ("get_buf", mutex.lock, "As `Mutex::Lock`. With `passes`, it does not hold its pipe."),
+    ("rls_buf", mutex.unlock, "As `Mutex::Unlock`, in the mode of its lock."),
+):
+    intrinsic(f"void {_name}(pipe_t pipe, uint64_t mutex_id, bool passes)", summary=_summary)(
+        partial(_with_mode, _lowering)
+    )

@@ -1,0 +1,62 @@
+"""A core's state at its start, and what it can ask about itself."""
+
+from ascend_sim.arch.a2.cube.mmad_calls import HF32, HF32_TIES, ROW_MAJOR
+from ascend_sim.arch.a2.loads.load_3d import PADDING
+from ascend_sim.arch.a2.memory.atomics import ATOMIC, set_store_atomic_config, AtomicDtype
+from ascend_sim.arch.a2.vector.dequant import set_deq_scale
+from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
+from ascend_sim.arch.a2.vector.saturation import CASTS_SATURATE
+from ascend_sim.arch.ascend950.memory.loop_mode import DataCopyMVType, reset_loop_mode_para
+from ascend_sim.arch.ascend950.numerics.control import CONTROL, Control
+from ascend_sim.arch.ascend950.table import call, cpp
+from ascend_sim.hardware.units import CoreKind, Space
+from ascend_sim.instructions.issuer import Issuer, Pending
+from ascend_sim.instructions.registers import Register
+from ascend_sim.instructions.rules import require_field
+from ascend_sim.instructions.scalar import ReadClock, ScalarWork
+
+_SYSTEM_COUNTER_MHZ = 1000
+_RESET: tuple[Register, ...] = (ATOMIC, COUNTER_MODE, MASK, PADDING)
+_OTHER_BITS_OF_CTRL: tuple[Register, ...] = (HF32, HF32_TIES, ROW_MAJOR, CASTS_SATURATE)
+
+cpp("constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }")
+
+
+@call()
+def init_soc_state(core: Issuer) -> None:
+    """Reset the atomic modes, the mask, the padding, loop mode, and all of CTRL but bit 48.
+
+    A new TPipe does this.
+    """
+    pipes = core.context.architecture.pipes[core.kind]
+    for register in (*_RESET, *(x for x in _OTHER_BITS_OF_CTRL if core.register(x) != x.default)):
+        if register.pipe in pipes:
+            core.set_register(register, register.default)
+    core.set_register(CONTROL, Control(floats_overflow=core.register(CONTROL).floats_overflow))
+    set_store_atomic_config(core, AtomicDtype.ATOMIC_NONE)
+    if core.kind is CoreKind.AIV:
+        set_deq_scale(core, 1.0)
+        for direction in DataCopyMVType:
+            reset_loop_mode_para(core, direction)
+
+
+@call("uint32_t GetRuntimeUBSize()")
+def get_runtime_ub_size(core: Issuer) -> int:
+    """The bytes of UB that the kernel may use."""
+    return core.soc.capacity(Space.UB)
+
+
+@call()
+def get_system_cycle(core: Issuer) -> Pending:
+    """The scalar unit's time since the launch began, in nanoseconds. Await it."""
+    cycles: list[float] = []
+    core.emit(ReadClock(), immediates=(cycles,))
+    return core.pending(lambda: int(core.soc.microseconds(cycles[0]) * _SYSTEM_COUNTER_MHZ))
+
+
+@call("template <int count = 1> void Nop()")
+def nop(core: Issuer, count: int = 1) -> None:
+    """Delay the scalar unit by so many instructions."""
+    require_field("the count", count, 2**31 - 1)
+    if count:
+        core.emit(ScalarWork(count))
