@@ -85,6 +85,7 @@ from ascend_sim.arch.a2.vector.saturation import SaturationMode
 from ascend_sim.common.errors import UsageError, require_positive
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import HardEvent, Pipe
+from ascend_sim.layout import dtypes as _dtypes
 from ascend_sim.layout.dtypes import (
     bfloat16,
     float16,
@@ -263,4 +264,6 @@ def __getattr__(name: str) -> _Any:
             raise
         from ascend_sim.arch.ascend950.generation import GENERATION
 
+        if isinstance(dtype := getattr(_dtypes, name, None), _dtypes.DType):
+            return dtype
         return _high_level_name(name, GENERATION.table)

@@ -52,7 +52,9 @@ class Slot:
         for rival in self.rivals:
             if rival.count > known[rival.lane]:
                 if found:
-                    return memory.search(self.start, self.end, self.is_write, known)  # the likeliest cause first
+                    return memory.search(
+                        self.start, self.end, self.is_write, known
+                    )  # the likeliest cause first
                 found.append(rival)
         return found
 

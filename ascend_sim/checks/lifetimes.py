@@ -130,7 +130,9 @@ class Lifetimes:
     def _refill_from_peer(self, core: CoreId, written: Region) -> None:
         """Another core has its own allocation for the tensor that it fills."""
         for allocation, tile in self._tiles[core.number].items():
-            is_named = allocation.space is written.allocation.space and are_nested(allocation, written.allocation)
+            is_named = allocation.space is written.allocation.space and are_nested(
+                allocation, written.allocation
+            )
             if is_named and tile.lost:
                 tile.refill(blocks_of(written))
 

@@ -73,9 +73,9 @@ def _stale(core: CoreId, load: Op, cached: _Cached, shared: tuple[int, int]) -> 
     assert cached.store is not None
     writer, store, written = cached.store
     message = (
-        f"{load.name} on {core.name} may get old {written.allocation} bytes {shared[0]}..{shared[1]}: its cache "
-        f"took them at {cached.load.site.location.short}, and {writer.name} has written them since "
-        f"({store.name}, {store.site.location.short})"
+        f"{load.name} on {core.name} may get old {written.allocation} bytes {shared[0]}..{shared[1]}: "
+        f"its cache took them at {cached.load.site.location.short}, and {writer.name} has written them "
+        f"since ({store.name}, {store.site.location.short})"
     )
     lines = tuple(dict.fromkeys(op.site.location for op in (load, store, cached.load)))
     found = Diagnostic("stale_load", message, lines, "call nd_dma_dci before this load", "warning")

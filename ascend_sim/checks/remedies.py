@@ -99,14 +99,14 @@ class Evidence:
         for done, late in ((first, second), (second, first)):
             if wait := self.flags.wait_elsewhere(done.core, late.core, late.op.pipe):
                 return (
-                    f"the wait at {wait.site.location.short} holds only {wait.pipe} on {late.core.name}: if it "
-                    f"is meant for these bytes, make it wait on {late.op.pipe}; otherwise {remedy}"
+                    f"the wait at {wait.site.location.short} holds only {wait.pipe} on {late.core.name}: "
+                    f"if it is meant for these bytes, make it wait on {late.op.pipe}; otherwise {remedy}"
                 )
         for setter, waiter in ((first.core, second.core), (second.core, first.core)):
             for flag, lines in self.flags.lines_between(setter, waiter).items():
                 if len(lines) > 1:
                     return (
-                        f"{remedy}; {setter.name} sets flag {flag if flag >= 0 else ~flag} at {' and '.join(lines)}, "
+                        f"{remedy}; {setter.name} sets flag {max(flag, ~flag)} at {' and '.join(lines)}, "
                         "so check that no other phase shares its id"
                     )
         return remedy

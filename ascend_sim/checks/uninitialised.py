@@ -40,7 +40,9 @@ class UninitialisedCheck(Follower):
             return
         instruction = op.template.instruction
         for allocation in op.operands.in_peers:
-            self._memories[core.number][allocation] = self._memories[core.number_of_owner(allocation)][allocation]
+            self._memories[core.number][allocation] = self._memories[core.number_of_owner(allocation)][
+                allocation
+            ]
         reads = op.reads + op.stray_reads(values) if instruction.has_stray_reads else op.reads
         suspect = [read for read in reads if not self._is_defined(core, read)]
         if suspect or instruction.unasked_filling or instruction.has_stray_writes:

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 class CoreId:
     """One core's share of a launch. `index` is its block index, and `number` is unique in the launch."""
 
-    def __init__(self, kind: CoreKind, index: int, block: int, number: int, physical: int, place: int) -> None:
+    def __init__(
+        self, kind: CoreKind, index: int, block: int, number: int, physical: int, place: int
+    ) -> None:
         self.kind = kind
         self.index = index
         self.block = block

@@ -59,7 +59,10 @@ class Effect(NamedTuple):
     def place(self, allocation: Allocation) -> Place:
         if allocation.space is Space.GM:
             return allocation
-        return (self.core if allocation.owner is None else self.core.block[allocation.owner], allocation.space)
+        return (
+            self.core if allocation.owner is None else self.core.block[allocation.owner],
+            allocation.space,
+        )
 
     def read_at(self, operand: int) -> list[Region]:
         """What it reads through one of its operands."""

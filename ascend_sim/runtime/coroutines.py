@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from ascend_sim.arch import generation_named, generation_names
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import KernelError, UsageError
 from ascend_sim.common.sites import Location, SiteTable, where_raised
@@ -15,6 +16,7 @@ from ascend_sim.engine.observer import CoreId
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.core import BaseCore
 from ascend_sim.instructions.issuer import MissingAwaitError, Pending, ValuesNeededError
+from ascend_sim.instructions.rules import illegal
 from ascend_sim.runtime.kernel import Kernel, core_kinds
 from ascend_sim.runtime.program import Plan, Programs, Progress, Step
 from ascend_sim.runtime.spinning import state_of_coroutine
@@ -102,5 +104,11 @@ def _diagnose(error: Exception, core: CoreId) -> Diagnostic:
     where = error.site.location if isinstance(error, MissingAwaitError) else where_raised(error)
     if isinstance(error, KernelError):
         return error.diagnostic(core.name, where)
+    if isinstance(error, AttributeError) and isinstance(error.obj, BaseCore) and error.name:
+        others = map(generation_named, generation_names())
+        if chips := [x.architecture.name for x in others if hasattr(x.cores[core.kind], error.name)]:
+            own = error.obj.context.architecture.name
+            problem = f"{error.name} belongs to {' and '.join(chips)}, and {own} lacks it"
+            return illegal(problem, "choose such a chip with --soc").diagnostic(core.name, where)
     message = f"on {core.name}: {type(error).__name__}: {error}"
     return Diagnostic("exception", message, (where,), cores=[core.name])

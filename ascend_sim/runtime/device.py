@@ -169,12 +169,17 @@ class Device(DeviceMemory):
 
     def _checks(self, values: Values, marks: Marks) -> tuple[OrderingChecks, *tuple[Observer, ...]]:
         """A run without them is spared their imports."""
+        from ascend_sim.checks.load_cache import LoadCacheCheck
         from ascend_sim.checks.ordering import OrderingChecks
         from ascend_sim.checks.watches import WatchCheck
         from ascend_sim.checks.workspaces import WorkspaceCheck
 
-        ordering = OrderingChecks(architecture_of(self.soc), self.findings.draft(), values.compare_writes)
-        return ordering, WatchCheck(self.findings), WorkspaceCheck(values.inspect_gm, marks, self.findings)
+        architecture, findings = architecture_of(self.soc), self.findings
+        ordering = OrderingChecks(architecture, findings.draft(), values.compare_writes)
+        others: list[Observer] = [WatchCheck(findings), WorkspaceCheck(values.inspect_gm, marks, findings)]
+        if architecture.load_cache_bytes:
+            others.append(LoadCacheCheck(architecture.load_cache_bytes, findings))
+        return ordering, *others
 
     def check_outputs(self, kernel: Kernel, host: Host) -> None:
         """After a kernel's launches, report the parts of its outputs that it left unwritten.

@@ -73,7 +73,9 @@ def _changes_nothing(ops: Sequence[Op]) -> bool:
     written: dict[Space, Blocks] = defaultdict(int)
     for op in ops:
         is_flag = op.action in (Action.CROSS_SET, Action.CROSS_WAIT)
-        is_seen = is_flag or op.template.written_in_gm or any(x.allocation.owner is not None for x in op.writes)
+        is_seen = (
+            is_flag or op.template.written_in_gm or any(x.allocation.owner is not None for x in op.writes)
+        )
         if is_seen or type(op.instruction) is ReadClock:
             return False
         for read in (each for each in op.reads if each.allocation.space is not Space.GM):

@@ -206,7 +206,10 @@ class AutoSync:
         else:
             self.added.events += 1
         if (link, site) not in self._remedies:
-            templates = (Template(each, None, site, self._costs, self._architecture) for each in _instructions_for(link))
+            templates = (
+                Template(each, None, site, self._costs, self._architecture)
+                for each in _instructions_for(link)
+            )
             self._remedies[link, site] = [Op(Operands(template, ()), ()) for template in templates]
         return self._remedies[link, site]
 

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.ascend950.cube.scales import FP8, SCALE_BUFFERS, SCALE_FRACTAL
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.architecture import FlagMode
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.layout.dtypes import FLOATS, hifloat8, int8
 
 _DROPPED_PATHS = ((Space.L1, Space.GM), (Space.GM, Space.L0A), (Space.GM, Space.L0B))
-from ascend_sim.hardware.architecture import FlagMode
-from ascend_sim.hardware.units import CoreKind, Pipe, Space
 
 ASCEND_950 = replace(
     A2,

@@ -3,7 +3,8 @@
 from ascend_sim.arch.a2.core import Core as A2Core
 from ascend_sim.arch.ascend950.calls import Calls
 from ascend_sim.arch.ascend950.cube.calls import CubeTiles
+from ascend_sim.arch.ascend950.memory.calls import CopyTiles
 
 
-class Core(CubeTiles, Calls, A2Core):
+class Core(CubeTiles, CopyTiles, Calls, A2Core):
     """A call of this generation's own hides Atlas A2's tile form of it, so that is listed here again."""

@@ -7,6 +7,7 @@ from ascend_sim.arch.ascend950.architecture import ASCEND_950
 from ascend_sim.arch.ascend950.calls import Calls
 from ascend_sim.arch.ascend950.lacking import LACKING, LACKS_IT
 from ascend_sim.arch.ascend950.registers.native import NativeFunctions
+from ascend_sim.arch.ascend950.memory.cache_hint import with_cache_mode
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.intrinsics import IntrinsicTable
@@ -53,6 +54,7 @@ CPP_TARGET = A2_TARGET._replace(
         **A2_TARGET.handlers,
         "trace": NativeFunctions,
     },
+    with_cache_mode=with_cache_mode,
     platform=_platform,
     soc_version=4,  # ASCEND950
 )

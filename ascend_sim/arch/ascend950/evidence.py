@@ -26,6 +26,8 @@ EVIDENCE = Evidence(
     names={"matmul": "the cube's pipeline", "copies": "copies", "unaligned": "copies of unaligned rows"},
     estimates={"simt": "SIMT code"},
     unmeasured={
+        "copies.between_cores_latency_cycles": "copies between UB and L1",
+        "copies.nddma_piece_cycles": "NDDMA",
         "cube.fp32_passes": "fp32 on the cube",
         "launch.mixed_us": "the start of a mixed launch",
     },

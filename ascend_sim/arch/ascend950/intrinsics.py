@@ -1,6 +1,10 @@
 """All of this generation's intrinsics: its own, and those of Atlas A2 that it has kept."""
 
-import ascend_sim.arch.ascend950.cube.intrinsics  # noqa: F401
+# ruff: noqa: F401
+
+import ascend_sim.arch.ascend950.cube.intrinsics
+import ascend_sim.arch.ascend950.memory.intrinsics
+import ascend_sim.arch.ascend950.system.intrinsics
 from ascend_sim.arch.a2.intrinsics import INTRINSICS as A2_INTRINSICS
 from ascend_sim.arch.ascend950.lacking import DROPPED_CUBE_INTRINSICS
 from ascend_sim.arch.ascend950.table import INTRINSICS

@@ -46,6 +46,10 @@ class VectorFunction(Section):
     results_in_flight: Annotated[float, Limits(gt=2)]
     dispatch_per_cycle: Count
     latency: Latency
+class Copies(Section):
+    between_cores_bytes_per_cycle: Positive
+    between_cores_latency_cycles: Positive
+    nddma_piece_cycles: Positive
 
 
 class Ascend950Soc(A2Soc):
@@ -55,6 +59,7 @@ class Ascend950Soc(A2Soc):
     accuracy: Accuracy950
     vector_function: VectorFunction
     cube_paths: CubePaths
+    copies: Copies
 
     def capacity(self, space: Space) -> int:
         for operands, scales in SCALE_BUFFERS.items():

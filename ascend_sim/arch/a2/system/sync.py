@@ -83,8 +83,11 @@ def cross_core_set_flag(core: Issuer, mode: int, pipe: Pipe, flag_id: int) -> No
 
 
 @call("template <uint8_t Mode = 0, pipe_t Pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t flag_id)")
-def cross_core_wait_flag(core: Issuer, flag_id: int) -> Pending:
-    """Stop issuing until the counter is above zero, and take one off. Await it."""
+def cross_core_wait_flag(core: Issuer, flag_id: int, *, mode: int = 0, pipe: Pipe = Pipe.S) -> Pending:
+    """Stop issuing until the counter is above zero, and take one off. Await it.
+
+    This chip ignores `mode` and `pipe`, and holds every pipe's later instructions.
+    """
     core.emit(CrossCoreWait(cross_core_id(flag_id)))
     return core.pending()
 

@@ -96,7 +96,7 @@ def padding_of(core: Issuer, src: Tensor, padding: Any, left: int, right: int, v
 
 
 def makes_fractals(dst: Tensor, src: Tensor) -> bool:
-    return dst.layout.format in _FRACTAL_FORMATS and not _is_fractal(dst, src)
+    return dst.layout.format in _FRACTAL_FORMATS and not is_fractal(dst, src)
 
 
 def _warn_of_unset_value(core: Issuer, padding: DataCopyPadExtParams) -> None:
@@ -107,7 +107,6 @@ def _warn_of_unset_value(core: Issuer, padding: DataCopyPadExtParams) -> None:
 def _copy_tile(core: Issuer, dst: Tensor, src: Tensor, count: int | None) -> None:
     if dst.space in TABLE_UNITS:
         _copy_tile_to_table(core, dst, src, count)
-    elif count is None and dst.layout.format in _FRACTAL_FORMATS and not is_fractal(dst, src):
     elif count is None and makes_fractals(dst, src):
         require_path(core, "ND2NZ", dst, src, (Space.GM, Space.L1))
         if src.size:

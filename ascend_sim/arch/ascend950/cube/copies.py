@@ -13,6 +13,7 @@ from ascend_sim.arch.ascend950.cube.fixpipe_calls import copy_from_l0c
 from ascend_sim.arch.ascend950.cube.into_l1 import BiasCopy, GatherFractals, check_matrices
 from ascend_sim.arch.ascend950.cube.params import Dn2NzParams
 from ascend_sim.arch.ascend950.lacking import only_on_a2
+from ascend_sim.arch.ascend950.memory import data_copy as other_copies
 from ascend_sim.arch.ascend950.table import call
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, Space
 from ascend_sim.instructions.issuer import Issuer
@@ -29,7 +30,14 @@ _LOAD = "Local<T> dst, Global<T> src"
     streams=True,
 )
 def data_copy(
-    core: Issuer, dst: Tensor, src: Tensor, params: Any, /, *more: Any, enable_small_c0: bool = False
+    core: Issuer,
+    dst: Tensor,
+    src: Tensor,
+    params: Any,
+    /,
+    *more: Any,
+    enable_small_c0: bool = False,
+    **options: Any,
 ) -> None:
     """As on Atlas A2, and with Dn2NzParams from columns of GM into L1. The bias table counts 32 B.
 
@@ -48,7 +56,7 @@ def data_copy(
             core, dst, src, params if isinstance(params, DataCopyParams) else _blocks(core, src, params)
         )
     else:
-        block_copies.data_copy(core, dst, src, params, *more)
+        other_copies.data_copy(core, dst, src, params, *more, **options)
 
 
 def refuse_dropped_path(dst: Tensor, src: Tensor) -> None:

@@ -17,6 +17,7 @@ from ascend_sim.arch.ascend950.cube import copies, fixpipe_calls, load_calls, mm
 from ascend_sim.arch.ascend950.cube.fixpipe import Fixpipe
 from ascend_sim.arch.ascend950.cube.params import Dn2NzParams, LoadData2DParamsV2
 from ascend_sim.arch.ascend950.lacking import only_on_a2
+from ascend_sim.arch.ascend950.memory import tiles as other_tiles
 from ascend_sim.arch.ascend950.table import call
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.issuer import Issuer
@@ -53,7 +54,7 @@ def data_copy(core: Issuer, dst: Tensor, src: Tensor, count: Any = None, *more: 
     elif count is None and src.space is Space.GM and is_to_fractals and src.layout.format in _PLAIN:
         _copy_to_fractals(core, dst, src)
     else:
-        tile_copies.data_copy(core, dst, src, count)
+        other_tiles.data_copy(core, dst, src, count)
 
 
 def _copy_to_fractals(core: Issuer, dst: Tensor, src: Tensor) -> None:

@@ -108,12 +108,18 @@ def _blocks_on(tensor: Tensor, blocks: int) -> Tensor:
 
 @call(
     *(
-        f"template <typename T, uint8_t sub_block_id = 0> void DataCopyL1ToUB(Local<T> dst, Local<T> src, {how})"
+        "template <typename T, uint8_t sub_block_id = 0> "
+        f"void DataCopyL1ToUB(Local<T> dst, Local<T> src, {how})"
         for how in ("uint32_t count", "const DataCopyParams& params")
     )
 )
 def data_copy_l1_to_ub(
-    core: Issuer, dst: Tensor, src: Tensor, params: int | DataCopyParams | None = None, *, sub_block_id: int = 0
+    core: Issuer,
+    dst: Tensor,
+    src: Tensor,
+    params: int | DataCopyParams | None = None,
+    *,
+    sub_block_id: int = 0,
 ) -> None:
     """On a cube core, copy whole blocks into the UB of one of its vector cores. By default, all of `src`."""
     require_space("the source", src, Space.L1)

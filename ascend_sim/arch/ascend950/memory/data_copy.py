@@ -46,7 +46,9 @@ def data_copy(
         a2.require_block_path(core, dst, src)
         move_blocks(core, dst, src, _bursts(core, src, params))
     elif path in _DIRECTIONS and loops_of(core, _DIRECTIONS[path]):
-        raise illegal("this form of data_copy is not simulated in loop mode", "call reset_loop_mode_para first")
+        raise illegal(
+            "this form of data_copy is not simulated in loop mode", "call reset_loop_mode_para first"
+        )
     else:
         a2.data_copy(core, dst, src, params, *more)
 

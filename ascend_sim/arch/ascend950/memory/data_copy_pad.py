@@ -21,6 +21,8 @@ from ascend_sim.layout.tensor import Tensor
 
 _PATHS = ((Space.GM, Space.UB), (Space.UB, Space.GM), (Space.GM, Space.L1))
 _PAD_VALUES = {CoreKind.AIV: a2.PAD_VALUE, CoreKind.AIC: Register("pad value", a2.PAD_VALUE.default)}
+_BITS = "std::conditional_t<sizeof(T) == 1, uint8_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>"
+_PAD_TYPE = f"std::conditional_t<ascend_sim::OWN_BITS<T> != 0, {_BITS}, T>"
 _PADDED_BY_BITS = (*SMALL_FLOATS, complex32, complex64)
 
 
@@ -45,7 +47,8 @@ class DataCopyExtParams(a2_params.DataCopyExtParams):
 @struct(
     template="typename T",
     constructors=["is_pad left_padding right_padding padding_value"],
-    members="template <typename U, std::enable_if_t<std::is_same_v<U, T> && ascend_sim::OWN_BITS<U> != 0, int> = 0>\n"
+    members="template <typename U, "
+    "std::enable_if_t<std::is_same_v<U, T> && ascend_sim::OWN_BITS<U> != 0, int> = 0>\n"
     "DataCopyPadExtParams(bool pads, uint8_t left, uint8_t right, U value) : isPad(pads), leftPadding(left), "
     "rightPadding(right), paddingValue(__builtin_bit_cast(decltype(paddingValue), value)) {}",
 )
@@ -54,7 +57,7 @@ class DataCopyPadExtParams(a2_params.DataCopyPadExtParams):
 
     __slots__ = ()
 
-    padding_value: Annotated[Any, "ascend_sim::PadValue<T>"]
+    padding_value: Annotated[Any, _PAD_TYPE]
 
 
 TABLE.drop(r" DataCopyPad\((Local<T> dst, Global|Global)")
@@ -93,7 +96,9 @@ def data_copy_pad(
         return
     core.require_reachable(dst, src)
     if (src.space, dst.space) not in _PATHS:
-        raise illegal(f"data_copy_pad runs between GM and UB or from GM to L1, not from {src.space} to {dst.space}")
+        raise illegal(
+            f"data_copy_pad runs between GM and UB or from GM to L1, not from {src.space} to {dst.space}"
+        )
     require_same_type("data_copy_pad", dst, src)
     if not isinstance(params, DataCopyParams | a2_params.DataCopyExtParams):
         raise illegal(f"data_copy_pad takes DataCopyExtParams or DataCopyParams, not {params!r}")

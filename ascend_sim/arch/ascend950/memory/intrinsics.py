@@ -59,7 +59,14 @@ def _load(
     "uint64_t dst_pitch, uint32_t src_pitch)"
 )
 def _store(
-    core: Issuer, dst: Tensor, src: Tensor, count: int, length: int, control: int, dst_pitch: int, src_pitch: int
+    core: Issuer,
+    dst: Tensor,
+    src: Tensor,
+    count: int,
+    length: int,
+    control: int,
+    dst_pitch: int,
+    src_pitch: int,
 ) -> None:
     """As `DataCopyPad`, with pitches in bytes."""
     core.require_reachable(src)
@@ -69,7 +76,9 @@ def _store(
     store_rows(core, with_control(dst, control), src, length, Loop(count, src_pitch, dst_pitch))
 
 
-@intrinsic(f"void copy_ubuf_to_cbuf(__cbuf__ void* dst, const __ubuf__ void* src, uint8_t unused_sid, {_BURSTS})")
+@intrinsic(
+    f"void copy_ubuf_to_cbuf(__cbuf__ void* dst, const __ubuf__ void* src, uint8_t unused_sid, {_BURSTS})"
+)
 def _copy_ubuf_to_cbuf(core: Issuer, dst: Tensor, src: Tensor, **bursts: int) -> None:
     """As `DataCopy` from UB to L1."""
     between_cores.copy_to_peer(core, dst, src, DataCopyParams(**bursts), Peer.CUBE)
@@ -101,9 +110,9 @@ def _set_loop_strides(direction: DataCopyMVType, level: int, core: Issuer, confi
 
 
 for _word, _direction in (("outtoub", DataCopyMVType.OUT_TO_UB), ("ubtoout", DataCopyMVType.UB_TO_OUT)):
-    intrinsic(f"void set_loop_size_{_word}(uint64_t config)", summary="The turns of both loops, in 21 bits each.")(
-        partial(_set_loop_sizes, _direction)
-    )
+    intrinsic(
+        f"void set_loop_size_{_word}(uint64_t config)", summary="The turns of both loops, in 21 bits each."
+    )(partial(_set_loop_sizes, _direction))
     for _level in (1, 2):
         intrinsic(
             f"void set_loop{_level}_stride_{_word}(uint64_t config)",

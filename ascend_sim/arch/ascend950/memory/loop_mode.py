@@ -41,7 +41,9 @@ class Loop(NamedTuple):
 
 
 _SIZES = {
-    way: Register(f"{way.name} loop sizes", (1, 1), Pipe.V, f"reset_loop_mode_para(DataCopyMVType.{way.name})")
+    way: Register(
+        f"{way.name} loop sizes", (1, 1), Pipe.V, f"reset_loop_mode_para(DataCopyMVType.{way.name})"
+    )
     for way in DataCopyMVType
 }
 _STRIDES = {

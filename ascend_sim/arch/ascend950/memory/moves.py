@@ -118,7 +118,9 @@ class Store(_Move):
 
     def footprint(self) -> Sequence[Operand]:
         touches = updates if self.combine else writes
-        return touches(Space.GM, span(self.length, *self.placed)), reads(Space.UB, span(self.length, *self.taken))
+        return touches(Space.GM, span(self.length, *self.placed)), reads(
+            Space.UB, span(self.length, *self.taken)
+        )
 
     def timing(self, placement: int) -> Timing:
         rows, pitch = self.taken[0]

@@ -14,11 +14,11 @@ from ascend_sim.arch.ascend950.soc import Ascend950Soc
 from ascend_sim.arch.ascend950.table import call, cpp, struct
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.base import Action, Instruction, Timing
-from ascend_sim.instructions.load_cache import InvalidateLoadCache
 from ascend_sim.instructions.calls import U16
 from ascend_sim.instructions.costs import Cost
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, strided, writes
 from ascend_sim.instructions.issuer import Issuer
+from ascend_sim.instructions.load_cache import InvalidateLoadCache
 from ascend_sim.instructions.rules import illegal, require_field, require_same_type
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.tensor import Tensor
@@ -129,7 +129,11 @@ class NdDma(Instruction):
         values = strided(src, element, *reversed(self._taken))
         if any(axis.padded > axis.size for axis in self.axes):
             pads = [(axis.left, axis.right) for axis in reversed(self.axes)]
-            values = np.pad(values, pads, "edge") if padding is None else np.pad(values, pads, constant_values=padding)
+            values = (
+                np.pad(values, pads, "edge")
+                if padding is None
+                else np.pad(values, pads, constant_values=padding)
+            )
         strided(dst, element, *reversed(self._placed))[...] = values
 
     def _pieces(self) -> int:
@@ -155,7 +159,10 @@ def copy_dimensions(core: Issuer, dst: Tensor, src: Tensor, params: NdDmaParams,
     require_field("the number of dimensions", dimensions, _MOST_DIMENSIONS, 1)
     lefts, rights = (
         (each or (0,) * dimensions) if common == _UNSET_PAD else (common,) * dimensions
-        for common, each in ((config.loop_lp_size, info.loop_lp_size), (config.loop_rp_size, info.loop_rp_size))
+        for common, each in (
+            (config.loop_lp_size, info.loop_lp_size),
+            (config.loop_rp_size, info.loop_rp_size),
+        )
     )
     fields = (info.loop_size, info.loop_src_stride, info.loop_dst_stride, lefts, rights)
     if any(len(field) != dimensions for field in fields):

@@ -13,17 +13,14 @@ from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.layout.tensor import Tensor
 
 
-@call(streams=True, takes_tiles=True)
-def data_copy(core: Issuer, dst: Tensor, src: Tensor, count: Any = None, *more: Any, **options: Any) -> None:
+def data_copy(core: Issuer, dst: Tensor, src: Tensor, count: int | None = None) -> None:
     """As on Atlas A2. From a plain matrix in UB to a zN or nZ tile in L1 this is ND2NZ."""
     if Space.UB not in (dst.space, src.space):
-        a2.data_copy(core, dst, src, count, *more)
-        return
-    if count is None and dst.space is Space.L1 and a2.makes_fractals(dst, src):
-        count = a2.nd2nz_params(dst, src)
-    elif count is None or hasattr(count, "__index__"):
-        count = a2.block_bursts(dst, src, count)
-    block_copies.data_copy(core, dst, src, count, *more, **options)
+        a2.data_copy(core, dst, src, count)
+    elif count is None and dst.space is Space.L1 and a2.makes_fractals(dst, src):
+        block_copies.data_copy(core, dst, src, a2.nd2nz_params(dst, src))
+    else:
+        block_copies.data_copy(core, dst, src, a2.block_bursts(dst, src, count))
 
 
 @call(streams=True, takes_tiles=True)

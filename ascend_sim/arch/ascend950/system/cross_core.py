@@ -93,7 +93,8 @@ def wait_intra_block(core: Issuer, pipe: Pipe, flag_id: int) -> Pending:
 
 
 @call(
-    "template <bool is_aiv_only = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG> void SyncAll()",
+    "template <bool is_aiv_only = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG> "
+    "void SyncAll()",
     f"template <bool is_aiv_only = true> void SyncAll({WORKSPACES}, int32_t used_cores = 0)",
 )
 def sync_all(
@@ -150,7 +151,9 @@ def _pair(core: Issuer, flag_id: int) -> tuple[int, int]:
     ids = core.context.architecture.cross_core_ids
     if core.kind is CoreKind.AIC:
         remedy = f"each vector core of the block has {ids} ids"
-        require_field("the flag id of mode 4", flag_id, ids * core.context.vectors_per_block - 1, remedy=remedy)
+        require_field(
+            "the flag id of mode 4", flag_id, ids * core.context.vectors_per_block - 1, remedy=remedy
+        )
         return flag_id // ids, paired_flag(flag_id)
     remedy = f"only the cube core adds {ids} for the second vector core"
     require_field("the flag id of mode 4", flag_id, ids - 1, remedy=remedy)

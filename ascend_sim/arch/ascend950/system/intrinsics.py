@@ -11,7 +11,9 @@ from ascend_sim.instructions.issuer import Issuer
 _FLAG = "pipe_t pipe, uint64_t flag_id"
 intrinsic(f"void wait_flag_dev({_FLAG})", summary="As `CrossCoreWaitFlag`.")(cross_core.wait_flag_dev)
 intrinsic(f"void set_intra_block({_FLAG})", summary="As `CrossCoreSetFlag<4>`.")(cross_core.set_intra_block)
-intrinsic(f"void wait_intra_block({_FLAG})", summary="As `CrossCoreWaitFlag<4>`.")(cross_core.wait_intra_block)
+intrinsic(f"void wait_intra_block({_FLAG})", summary="As `CrossCoreWaitFlag<4>`.")(
+    cross_core.wait_intra_block
+)
 
 
 def _with_mode(lowering: Callable[..., None], core: Issuer, pipe: Pipe, mutex_id: int, passes: bool) -> None:

@@ -69,7 +69,9 @@ def release_mutex_id(core: Issuer, mutex_id: int) -> None:
     """Give back an id of `alloc_mutex_id`."""
     _require_id(mutex_id, _USERS_IDS)
     if mutex_id not in core.state(_Allocated):
-        core.warn("mutex_misuse", f"mutex {mutex_id} is released, and is not allocated", "release each id once")
+        core.warn(
+            "mutex_misuse", f"mutex {mutex_id} is released, and is not allocated", "release each id once"
+        )
     core.state(_Allocated).discard(mutex_id)
 
 
@@ -88,12 +90,16 @@ def unlock(core: Issuer, pipe: Pipe, mutex_id: int, blocks: bool = True) -> None
     core.require_pipe(pipe, "an unlock")
     section = core.register(_OPEN[mutex_id])
     if section is None:
-        raise _misuse(f"mutex {mutex_id} is unlocked on {pipe}, and is not locked", f"lock it on {pipe} first")
+        raise _misuse(
+            f"mutex {mutex_id} is unlocked on {pipe}, and is not locked", f"lock it on {pipe} first"
+        )
     if section.pipe is not pipe:
         problem = f"mutex {mutex_id} is unlocked on {pipe}, and was locked on {section.pipe}"
         raise _misuse(problem, "lock and unlock it on the pipe that uses the buffer")
     if section.blocks != blocks:
-        raise _misuse(f"mutex {mutex_id} is unlocked in another mode than it was locked in", "give both one mode")
+        raise _misuse(
+            f"mutex {mutex_id} is unlocked in another mode than it was locked in", "give both one mode"
+        )
     core.emit(Unlock(pipe, mutex_id))
     core.note(_OPEN[mutex_id], None)
 

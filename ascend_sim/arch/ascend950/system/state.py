@@ -2,7 +2,7 @@
 
 from ascend_sim.arch.a2.cube.mmad_calls import HF32, HF32_TIES, ROW_MAJOR
 from ascend_sim.arch.a2.loads.load_3d import PADDING
-from ascend_sim.arch.a2.memory.atomics import ATOMIC, set_store_atomic_config, AtomicDtype
+from ascend_sim.arch.a2.memory.atomics import ATOMIC, AtomicDtype, set_store_atomic_config
 from ascend_sim.arch.a2.vector.dequant import set_deq_scale
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
 from ascend_sim.arch.a2.vector.saturation import CASTS_SATURATE
