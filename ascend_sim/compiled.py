@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ascend_sim.arch.catalog import SocLike, load_soc
 from ascend_sim.analysis.result import Result
+from ascend_sim.arch.catalog import SocLike, load_soc
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
 from ascend_sim.cpp.building.builder import Built, Sources, build
@@ -27,7 +27,9 @@ def compile(
     It runs on `soc`, or on any other chip of that one's generation. A compile error raises UsageError.
     """
     chip = load_soc(soc)
-    sources = Sources(Paths.parse(files), Paths.parse(include), Words.parse(define), kernel, generation=chip.generation)
+    sources = Sources(
+        Paths.parse(files), Paths.parse(include), Words.parse(define), kernel, generation=chip.generation
+    )
     return CompiledKernel(build(sources), soc)
 
 

@@ -59,12 +59,16 @@ def source():
     parts = ['#include "kernel_operator.h"', "using namespace AscendC;", "using namespace AscendC::MicroAPI;"]
     for number, case in enumerate(CASES):
         used = [name for name in "abc" if re.search(rf"\b{name}\b", case.code)]
-        loads = "".join(f"LoadAlign({x}, x + {'abc'.index(x) * 256 * case.registers} / sizeof(T));" for x in used)
+        loads = "".join(
+            f"LoadAlign({x}, x + {'abc'.index(x) * 256 * case.registers} / sizeof(T));" for x in used
+        )
         fields = case._asdict() | {"to": case.to or case.type, "results": RESULTS[case.result]}
         trait = "RegTraitNumTwo" if case.registers == 2 else "RegTraitNumOne"
         parts.append(CASE.format(number=number, trait=trait, loads=loads, mask_at=MASK_AT, **fields))
     calls = "".join(f"case {number}: Case{number}(inAt, outAt); break;" for number in range(len(CASES)))
-    return "\n".join([*parts, KERNEL.format(in_bytes=IN_BYTES, out_bytes=OUT_BYTES, count=len(CASES), calls=calls)])
+    return "\n".join(
+        [*parts, KERNEL.format(in_bytes=IN_BYTES, out_bytes=OUT_BYTES, count=len(CASES), calls=calls)]
+    )
 
 
 def inputs_of(number):

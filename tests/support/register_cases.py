@@ -61,7 +61,10 @@ def fused(first, second, addend):
 
 def tree(values, dtype):
     while len(values) > 1:
-        values = [np.array(one + other).astype(dtype).item() for one, other in zip(values[::2], values[1::2], strict=True)]
+        values = [
+            np.array(one + other).astype(dtype).item()
+            for one, other in zip(values[::2], values[1::2], strict=True)
+        ]
     return values[0]
 
 
@@ -71,11 +74,15 @@ def groups(given, size):
 
 
 def sums(size, dtype):
-    return lambda given: [tree([x or 0 for x in group], dtype) for group in groups(given, size or given.lanes)]
+    return lambda given: [
+        tree([x or 0 for x in group], dtype) for group in groups(given, size or given.lanes)
+    ]
 
 
 def extremes(best, size, nothing):
-    return lambda given: [best((x for x in group if x is not None), default=nothing) for group in groups(given, size)]
+    return lambda given: [
+        best((x for x in group if x is not None), default=nothing) for group in groups(given, size)
+    ]
 
 
 def extreme_and_index(best):
@@ -92,7 +99,9 @@ def as_mask(lanes, width):
 
 
 def in_turn(first, second, width=1):
-    return [x for at in range(0, len(first), width) for x in (*first[at : at + width], *second[at : at + width])]
+    return [
+        x for at in range(0, len(first), width) for x in (*first[at : at + width], *second[at : at + width])
+    ]
 
 
 def apart(both, width=1):
@@ -133,7 +142,9 @@ def bits_of(values):
 def carrying(sign, takes_carry):
     def loop(given):
         carries = given.on if takes_carry else [sign < 0] * given.lanes
-        totals = [a + low(sign * b - (sign < 0), 32) + c for a, b, c in zip(given.a, given.b, carries, strict=True)]
+        totals = [
+            a + low(sign * b - (sign < 0), 32) + c for a, b, c in zip(given.a, given.b, carries, strict=True)
+        ]
         return [x for total in totals for x in [low(total, 32)]] + [total >> 32 for total in totals]
 
     return loop
@@ -156,7 +167,9 @@ def _arithmetic():
     for name, (function, types) in binary.items():
         yield from (Case(each, f"{name}(d, a, b, m)", masked(function)) for each in types.split())
     yield Case("float", "Div(d, a, b, m)", masked(operator.truediv))
-    yield Case("int32_t", "ShiftRights(b, b, 20, all); Div(d, a, b, m)", masked(lambda a, b: truncated(a, b >> 20)))
+    yield Case(
+        "int32_t", "ShiftRights(b, b, 20, all); Div(d, a, b, m)", masked(lambda a, b: truncated(a, b >> 20))
+    )
     yield Case("int64_t", "Add(d, a, b, m)", masked(operator.add), registers=2)
     yield Case("int64_t", "Muls(d, a, -3, m)", masked(lambda a: -3 * a, "a"), registers=2)
     unary = {"Abs": abs, "Neg": operator.neg, "Relu": lambda a: max(a, 0), "Exp": math.exp}
@@ -181,17 +194,25 @@ def _arithmetic():
     yield Case("float", "d = c; Axpy(d, a, 1.5f, m)", masked(lambda a, c: fused(a, 1.5, c), "ac"))
     yield Case("float", "ExpSub(d, a, b, m)", masked(lambda a, b: math.exp(np.float32(a - b))))
     odd_exp = masked(lambda a, b: math.exp(np.float32(a - b)))
-    yield Case("half", "FusedExpSub<float, half, RegLayout::ONE>(d, a, b, m)", lambda x: odd_exp(x)[1::2], to="float")
+    yield Case(
+        "half", "FusedExpSub<float, half, RegLayout::ONE>(d, a, b, m)", lambda x: odd_exp(x)[1::2], to="float"
+    )
     doubled = masked(lambda a: 2 * a, "a")
     code = "Truncate<float, RoundMode::CAST_FLOOR>(a, a, all); MulsCast(d, a, 2.0f, m)"
-    yield Case("float", code, lambda x: spaced(doubled(x._replace(x=[math.floor(v) for v in x.x])), 0, 2), to="half")
+    yield Case(
+        "float", code, lambda x: spaced(doubled(x._replace(x=[math.floor(v) for v in x.x])), 0, 2), to="half"
+    )
     product = masked(operator.mul)
     yield Case("int32_t", "Mull(d, e, a, b, m)", lambda x: product(x) + [v >> 32 for v in product(x)], "de")
     for name, sign, carried in (("Add", 1, ""), ("Sub", -1, ""), ("AddC", 1, "m, "), ("SubC", -1, "m, ")):
         code = f"{name}(p, d, a, b, {carried}all); Duplicate(e, 1, p)"
         yield Case("uint32_t", code, carrying(sign, carried), "de")
     merged = "d = c; Add<float, MaskMergeMode::MERGING>(d, a, b, m)"
-    yield Case("float", merged, lambda x: [a + b if on else c for a, b, c, on in zip(x.a, x.b, x.c, x.on, strict=True)])
+    yield Case(
+        "float",
+        merged,
+        lambda x: [a + b if on else c for a, b, c, on in zip(x.a, x.b, x.c, x.on, strict=True)],
+    )
     picked = lambda x: [a if on else b for a, b, on in zip(x.a, x.b, x.on, strict=True)]  # noqa: E731
     yield Case("half", "Select(d, a, b, m)", picked)
     yield Case("int64_t", "Select(d, a, b, m)", picked, registers=2)
@@ -216,7 +237,12 @@ def _casts():
     yield Case("float", cast("float", "int32_t", "UNKNOWN", "CAST_FLOOR"), floor, to="int32_t")
     yield Case("int8_t", cast("int8_t", "int32_t", "TWO", "UNKNOWN"), lambda x: same(x)[2::4], to="int32_t")
     clamped = masked(lambda a: min(max(a, 0), 255), "a")
-    yield Case("int32_t", cast("int32_t", "uint8_t", "THREE", "UNKNOWN"), lambda x: spaced(clamped(x), 3, 4), to="uint8_t")
+    yield Case(
+        "int32_t",
+        cast("int32_t", "uint8_t", "THREE", "UNKNOWN"),
+        lambda x: spaced(clamped(x), 3, 4),
+        to="uint8_t",
+    )
     yield Case("int32_t", cast("int32_t", "int64_t", "ZERO", "UNKNOWN"), lambda x: same(x)[::2], to="int64_t")
     nibbles = "static constexpr CastTrait trait = {RegLayout::ONE}; Cast<half, int4x2_t, trait>(d, (RegTensor<int4x2_t>&)a, m)"
     halves = lambda x: [(v >> shift & 15 ^ 8) - 8 for v in same(x)[1::4] for shift in (0, 4)]  # noqa: E731
@@ -225,15 +251,37 @@ def _casts():
 
 
 def _masks():
-    comparisons = {"LT": operator.lt, "GT": operator.gt, "EQ": operator.eq, "LE": operator.le, "GE": operator.ge, "NE": operator.ne}
+    comparisons = {
+        "LT": operator.lt,
+        "GT": operator.gt,
+        "EQ": operator.eq,
+        "LE": operator.le,
+        "GE": operator.ge,
+        "NE": operator.ne,
+    }
     for name, holds in comparisons.items():
         code = f"Compare<int16_t, CMPMODE::{name}>(p, a, b, m)"
         yield Case("int16_t", code, lambda x, f=holds: as_mask(masked(f)(x), 2), "p", data="small")
     for name in ("Compares", "CompareScalar"):
-        yield Case("float", f"{name}<float, CMPMODE::GT>(p, a, 1, m)", lambda x: as_mask(masked(lambda a: a > 1, "a")(x), 4), "p")
-    patterns = {"VL3": lambda i: i < 3, "M3": lambda i: i % 3 == 0, "Q": lambda i: i < 32, "ALLF": lambda i: False}
+        yield Case(
+            "float",
+            f"{name}<float, CMPMODE::GT>(p, a, 1, m)",
+            lambda x: as_mask(masked(lambda a: a > 1, "a")(x), 4),
+            "p",
+        )
+    patterns = {
+        "VL3": lambda i: i < 3,
+        "M3": lambda i: i % 3 == 0,
+        "Q": lambda i: i < 32,
+        "ALLF": lambda i: False,
+    }
     for name, is_on in patterns.items():
-        yield Case("half", f"p = CreateMask<half, MaskPattern::{name}>()", lambda x, f=is_on: as_mask(map(f, range(128)), 2), "p")
+        yield Case(
+            "half",
+            f"p = CreateMask<half, MaskPattern::{name}>()",
+            lambda x, f=is_on: as_mask(map(f, range(128)), 2),
+            "p",
+        )
     code = "uint32_t left = 70; p = UpdateMask<float>(left); q = UpdateMask<float>(left)"
     yield Case("float", code, lambda x: as_mask([1] * 70 + [0] * 58, 4), "pq")
     yield Case("float", "p = MoveMask<float>()", lambda x: [1] * 20 + [0] * 236, "p")
@@ -241,21 +289,41 @@ def _masks():
     first, second = lambda x: bits_of(x.x[:32]), lambda x: bits_of(x.x[32:64])
     logic = {"And": operator.and_, "MaskOr": operator.or_, "Xor": operator.xor}
     for name, function in logic.items():
-        loop = lambda x, f=function: [f(p, q) & m for p, q, m in zip(first(x), second(x), x.bits, strict=True)]  # noqa: E731
+        loop = lambda x, f=function: [
+            f(p, q) & m for p, q, m in zip(first(x), second(x), x.bits, strict=True)
+        ]  # noqa: E731
         yield Case("uint8_t", f"{others}{name}(p, p, q, m)", loop, "p")
     pick = lambda x: [p if m else q for p, q, m in zip(first(x), second(x), x.bits, strict=True)]  # noqa: E731
     yield Case("uint8_t", f"{others}Select(p, p, q, m)", pick, "p")
-    yield Case("uint8_t", f"{others}Not(p, p, m)", lambda x: [m > p for p, m in zip(first(x), x.bits, strict=True)], "p")
+    yield Case(
+        "uint8_t",
+        f"{others}Not(p, p, m)",
+        lambda x: [m > p for p, m in zip(first(x), x.bits, strict=True)],
+        "p",
+    )
     yield Case("uint8_t", f"{others}Move(p, q); Move(q, m, all)", lambda x: second(x) + x.bits, "pq")
-    yield Case("uint8_t", f"{others}Interleave<half>(p, q, p, q)", lambda x: in_turn(first(x), second(x), 2), "pq")
-    yield Case("uint8_t", f"{others}DeInterleave<float>(p, q, p, q)", lambda x: apart(first(x) + second(x), 4), "pq")
+    yield Case(
+        "uint8_t", f"{others}Interleave<half>(p, q, p, q)", lambda x: in_turn(first(x), second(x), 2), "pq"
+    )
+    yield Case(
+        "uint8_t", f"{others}DeInterleave<float>(p, q, p, q)", lambda x: apart(first(x) + second(x), 4), "pq"
+    )
     yield Case("uint8_t", "Pack<HighLowPart::HIGHEST>(p, m)", lambda x: [0] * 128 + x.bits[::2], "p")
     yield Case("uint8_t", "UnPack<HighLowPart::HIGHEST>(p, m)", lambda x: as_mask(x.bits[128:], 2), "p")
     third = lambda x: [x.a[4 + lane // 32] >> lane % 32 & 1 for lane in range(64) for _ in range(4)]  # noqa: E731
     yield Case("uint32_t", "MaskGenWithRegTensor<uint32_t, 2>(p, a)", third, "p")
-    yield Case("uint8_t", "LoadAlign<uint8_t, MaskDist::DIST_US>(p, x + 16)", lambda x: in_turn(*[bits_of(x.x[16:32])] * 2), "p")
-    yield Case("uint8_t", "LoadAlign<uint8_t, MaskDist::DIST_DS>(p, x)", lambda x: bits_of(x.x[:64])[::2], "p")
-    yield Case("uint8_t", "StoreAlign<uint8_t, MaskDist::DIST_PACK>(y, m)", lambda x: packed_bits(x.bits[::2]), "y")
+    yield Case(
+        "uint8_t",
+        "LoadAlign<uint8_t, MaskDist::DIST_US>(p, x + 16)",
+        lambda x: in_turn(*[bits_of(x.x[16:32])] * 2),
+        "p",
+    )
+    yield Case(
+        "uint8_t", "LoadAlign<uint8_t, MaskDist::DIST_DS>(p, x)", lambda x: bits_of(x.x[:64])[::2], "p"
+    )
+    yield Case(
+        "uint8_t", "StoreAlign<uint8_t, MaskDist::DIST_PACK>(y, m)", lambda x: packed_bits(x.bits[::2]), "y"
+    )
     code = "auto* at = (__ubuf__ float*)y + 2; StoreUnAlign(at, m, u); StoreUnAlign(at, all, u); StoreUnAlignPost(at, u, 0)"
     yield Case("uint8_t", code, lambda x: [UNTOUCHED] * 8 + packed_bits(x.bits[::4]) + [255] * 8, "y")
 
@@ -273,8 +341,15 @@ def _across_lanes():
     yield Case("half", "Interleave(d, e, a, b)", lambda x: in_turn(x.a, x.b), "de")
     yield Case("uint8_t", "DeInterleave(d, e, a, b)", lambda x: apart(x.a + x.b), "de")
     yield Case("int64_t", "Interleave(e, d, a, b)", lambda x: in_turn(x.a, x.b)[64:], registers=2)
-    yield Case("int32_t", "Pack<uint16_t, int32_t, HighLowPart::HIGHEST>(d, a)", lambda x: [0] * 64 + x.a, to="uint16_t")
-    yield Case("int8_t", "UnPack<int16_t, int8_t, HighLowPart::HIGHEST>(d, a)", lambda x: x.a[128:], to="int16_t")
+    yield Case(
+        "int32_t",
+        "Pack<uint16_t, int32_t, HighLowPart::HIGHEST>(d, a)",
+        lambda x: [0] * 64 + x.a,
+        to="uint16_t",
+    )
+    yield Case(
+        "int8_t", "UnPack<int16_t, int8_t, HighLowPart::HIGHEST>(d, a)", lambda x: x.a[128:], to="int16_t"
+    )
     yield Case("uint32_t", "UnPack(d, a)", lambda x: x.a[:32], to="uint64_t")
     code = "RegTensor<int64_t, RegTraitNumTwo> wide; UnPack(wide, a); ShiftRights(wide, wide, 4, all); Pack((RegTensor<uint32_t>&)d, wide)"
     yield Case("int32_t", code, lambda x: [a >> 4 for a in x.a])
@@ -305,14 +380,21 @@ def _copies():
         code = f"LoadAlign<T, LoadDist::DIST_{dist}>(d, x + {first})"
         yield Case(type_, code, lambda given, f=loop, first=first: f(given.x[first:]))
     yield Case("float", "DataCopy<T, LoadDist::DIST_DINTLV_B32>(d, e, x)", lambda x: apart(x.a + x.b), "de")
-    code = "LoadAlign<T, PostLiteral::POST_MODE_UPDATE>(d, x, 8); LoadAlign(e, x, CreateAddrReg<T>(2, 8, 1, 16))"
+    code = (
+        "LoadAlign<T, PostLiteral::POST_MODE_UPDATE>(d, x, 8); LoadAlign(e, x, CreateAddrReg<T>(2, 8, 1, 16))"
+    )
     yield Case("float", code, lambda x: x.a + x.x[40:104], "de")
     blocks = lambda x: [x.x[at // 8 * 16 + at % 8] * any(x.bits[at // 8 * 32 :][:32]) for at in range(64)]  # noqa: E731
     yield Case("float", "LoadAlign<T, DataCopyMode::DATA_BLOCK_COPY>(d, x, 2, m)", blocks)
     code = "x += 3; LoadUnAlignPre(u, x); LoadUnAlign(d, u, x, 10); LoadUnAlign(e, u, x)"
     yield Case("half", code, lambda x: x.x[3:131] + x.x[13:141], "de")
     yield Case("int64_t", "Load(d, x + 1)", lambda x: x.x[1:33])
-    yield Case("uint32_t", "Gather(d, x, b, m)", lambda x: [x.x[b] * on for b, on in zip(x.b, x.on, strict=True)], data="small")
+    yield Case(
+        "uint32_t",
+        "Gather(d, x, b, m)",
+        lambda x: [x.x[b] * on for b, on in zip(x.b, x.on, strict=True)],
+        data="small",
+    )
     code = "RegTensor<int16_t> i; Arange(i, 0); Muls(i, i, 3, all); DataCopyGather(d, x, (RegTensor<uint16_t>&)i, all)"
     yield Case("uint8_t", code, lambda x: x.x[:384:3], to="uint16_t")
     by_block = lambda x: [x.x[8 * x.b[at // 8] + at % 8] for at in range(64)]  # noqa: E731
@@ -324,7 +406,9 @@ def _copies():
     for to, dist in (("uint16_t", "PACK_B32"), ("uint8_t", "PACK4_B32")):
         code = f"StoreAlign<To, StoreDist::DIST_{dist}>(y, (RegTensor<To>&)a, m)"
         yield Case("uint32_t", code, lambda x: where_on(x.a, x.on), "y", to=to)
-    yield Case("half", "StoreAlign<T, StoreDist::DIST_INTLV_B16>(y, a, b, m)", lambda x: in_turn(x.a, x.b), "y")
+    yield Case(
+        "half", "StoreAlign<T, StoreDist::DIST_INTLV_B16>(y, a, b, m)", lambda x: in_turn(x.a, x.b), "y"
+    )
     code = "StoreAlign<T, PostLiteral::POST_MODE_UPDATE>(y, a, 32, all); DataCopy(y, b, CreateAddrReg<T>(1, 32), all)"
     yield Case("float", code, lambda x: x.a + x.b, "y")
     strided = lambda x: scattered(x, [at // 8 * 16 + at % 8 for at in range(64)], where_on(x.a, x.on))  # noqa: E731
@@ -335,7 +419,13 @@ def _copies():
     yield Case("float", code, lambda x: scattered(x, range(65, 1, -1), where_on(x.a, x.on)), "y")
     code = "y[1] = x[70] + 1; LocalMemBar<MemType::SCALAR_STORE, MemType::VEC_LOAD>(); "
     code += "LoadAlign<T, LoadDist::DIST_BRC_B32>(d, y + 1); StoreAlign(y + 8, d, all)"
-    yield Case("int32_t", code, lambda x: [UNTOUCHED, x.x[70] + 1, *[UNTOUCHED] * 6, *[x.x[70] + 1] * 64], "y", data="small")
+    yield Case(
+        "int32_t",
+        code,
+        lambda x: [UNTOUCHED, x.x[70] + 1, *[UNTOUCHED] * 6, *[x.x[70] + 1] * 64],
+        "y",
+        data="small",
+    )
 
 
 CASES = [*_arithmetic(), *_casts(), *_masks(), *_across_lanes(), *_copies()]

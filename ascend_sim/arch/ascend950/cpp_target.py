@@ -6,8 +6,8 @@ from ascend_sim.arch.a2.cpp_target import CPP_TARGET as A2_TARGET
 from ascend_sim.arch.ascend950.architecture import ASCEND_950
 from ascend_sim.arch.ascend950.calls import Calls
 from ascend_sim.arch.ascend950.lacking import LACKING, LACKS_IT
-from ascend_sim.arch.ascend950.registers.native import NativeFunctions
 from ascend_sim.arch.ascend950.memory.cache_hint import with_cache_mode
+from ascend_sim.arch.ascend950.registers.native import NativeFunctions
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.intrinsics import IntrinsicTable

@@ -46,6 +46,8 @@ class VectorFunction(Section):
     results_in_flight: Annotated[float, Limits(gt=2)]
     dispatch_per_cycle: Count
     latency: Latency
+
+
 class Copies(Section):
     between_cores_bytes_per_cycle: Positive
     between_cores_latency_cycles: Positive
