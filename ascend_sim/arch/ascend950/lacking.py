@@ -12,6 +12,9 @@ DROPPED_CUBE_INTRINSICS = (
 )
 LACKING = {
     LACKS_IT: DROPPED_CUBE_INTRINSICS,
+    "is a form of Matmul that ascend-sim lacks; write it with LoadData, MmadMx and Fixpipe": (
+        r"MatmulTypeWithScale|SetScale[AB]Type|Split[MN]MatmulPolicy|MatmulWithScalePolicy"
+    ),
     "is part of Ascend C's tensor API, which ascend-sim lacks": "Te",
 }
 

@@ -13,8 +13,8 @@ from ascend_sim.blocks.solver.lu import ScalarLu
 from ascend_sim.blocks.solver.triangular import Triangles
 from ascend_sim.blocks.tile.shape import GemmShape
 from ascend_sim.common import limits
-from ascend_sim.hardware.units import Pipe
-from ascend_sim.lang import Core, CubeCore
+from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.lang import Core
 from ascend_sim.layout.dtypes import float32
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Host
@@ -51,7 +51,7 @@ class _Schedule:
         self.a, self.w, self.v, self.t, self.gap = tensors.a, tensors.w, tensors.v, tensors.t, tensors.gap
         self.n = self.a.shape[0]
         self.panels = [(first, min(self.n, first + PANEL)) for first in range(0, self.n, PANEL)]
-        self.is_cube = isinstance(core, CubeCore)
+        self.is_cube = core.kind is CoreKind.AIC
         self.leads = not self.is_cube and core.block_idx == 0
         self.lu = ScalarLu(core, self.a, tensors.pivots)
         self.triangles = Triangles(core, aligned=self.n % 8 == 0)

@@ -8,9 +8,9 @@ from ascend_sim.layout.layout import round_up
 ROWS = 16  # of a fractal
 SUM_BYTES = 4
 UNSET = -1
-_BITS = {0: 32, 1: 16, 2: 8, 3: 32, 4: 8, 27: 16, 29: 4, 33: 16}  # by DataType
+_BITS = {0: 32, 1: 16, 2: 8, 3: 32, 4: 8, 27: 16, 29: 4, 33: 16, 34: 8, 35: 8, 36: 8}  # by DataType
 _IN_UB, _TSCM = (8, 9, 10, 11), 13  # as TPositions
-_NZ = 1
+_NZ, _COLUMN_MAJOR = 1, 8
 _FIRST_M, _FIRST_N = 1, 2
 _OUTER_PRODUCT, _N_BUFFER_33 = 1, 2
 
@@ -24,6 +24,10 @@ class Matrix(NamedTuple):
     format: int
     type: int
     is_transposed: int = 0
+
+    def by_rows(self) -> "Matrix":
+        """A matrix that is stored by columns is the transposed one, stored by rows."""
+        return self._replace(is_transposed=self.is_transposed ^ (self.format == _COLUMN_MAJOR))
 
     @property
     def bits(self) -> int:
@@ -72,7 +76,7 @@ class Request:
     """Its settings are by the names in ascend_sim/matmul_tiling.h."""
 
     def __init__(self, settings: Mapping[str, Sequence[int]]) -> None:
-        self.a, self.b, self.c = (Matrix(*settings[name]) for name in "abc")
+        self.a, self.b, self.c = (Matrix(*settings[name]).by_rows() for name in "abc")
         self.original = tuple(settings["original"])  # M, N, Ka and Kb
         given, (m, n, ka, kb) = settings["shape"], self.original
         self.shape = Sizes(

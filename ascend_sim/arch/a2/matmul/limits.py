@@ -55,6 +55,7 @@ class Product(NamedTuple):
     is_sparse: bool
     checks_pitch: bool
     lacks_scales: bool
+    takes_bf16_bias: bool
 
 
 def _refused(problem: str, remedy: str = "") -> KernelError:
@@ -187,7 +188,9 @@ def _check_steps_along_k(tiling: Tiling, k: int) -> None:
 
 
 def _check_bias(soc: Soc, product: Product) -> None:
-    allowed = ("int32",) if product.dtype in (int8, int4) else ("float32", "float16")
+    allowed: tuple[str, ...] = ("int32",) if product.dtype in (int8, int4) else ("float32", "float16")
+    if product.takes_bf16_bias and "float32" in allowed:
+        allowed += ("bfloat16",)
     if product.bias not in allowed:
         inputs = dtype_name(product.dtype)
         raise illegal(f"Matmul: with {inputs} the bias is {' or '.join(allowed)}, not {product.bias}")

@@ -19,7 +19,7 @@ from ascend_sim.arch.ascend950.cube.params import LoadDataRepeatParamWithStride
 from ascend_sim.arch.ascend950.cube.scales import FP8
 from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.table import call
-from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import illegal, require_field, require_same_type, require_type
@@ -72,8 +72,7 @@ def load_data_with_stride(
 ) -> None:
     """As `load_data` of a convolution's matrix, with the stride that has been set."""
     require_same_type("a 3-D load", dst, src)
-    narrow = (*BYTE_TYPES, *_SMALL_FLOATS) if dst.space is not Space.L0B else ()
-    require_type(f"a 3-D load into {dst.space}", src.dtype, (*narrow, int16, uint16, *WIDE_TYPES))
+    require_type("a 3-D load", src.dtype, (*BYTE_TYPES, *_SMALL_FLOATS, int16, uint16, *WIDE_TYPES))
     if src.dtype in _SMALL_FLOATS:  # the padding is given as bits
         dst, src = dst.with_layout(1, uint8), src.with_layout(1, uint8)
     unfold(core, dst, src, params, config, partial(Load3D, dst_stride=core.register(_STRIDE)))

@@ -97,7 +97,8 @@ public:
     int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1)
     {
         const DataType type = DataType(a[2]);
-        const int c0 = type == DataType::DT_FLOAT ? 8 : type == DataType::DT_INT8 ? 32 : type == DataType::DT_INT4 ? 64 : 16;
+        const bool isByte = type == DataType::DT_INT8 || (type >= DataType::DT_HIFLOAT8 && type <= DataType::DT_FLOAT8_E5M2);
+        const int c0 = type == DataType::DT_FLOAT ? 8 : isByte ? 32 : type == DataType::DT_INT4 ? 64 : 16;
         const Numbers<3> sizes{m, n, k}, units{16, 16, c0};
         for (size_t axis = 0; axis < sizes.size(); ++axis) {
             if (sizes[axis] == -1) continue;

@@ -1,6 +1,7 @@
 // The bias of one block of C, from GM through L1 into the bias table.
 #pragma once
 
+#include "ascend_sim/matmul/chip.h"
 #include "ascend_sim/matmul/events.h"
 #include "ascend_sim/matmul/l0.h"
 #include "ascend_sim/matmul/l1_copies.h"
@@ -14,7 +15,7 @@ class BiasRow {
 
 public:
     // A Matmul without a bias may name any type for it.
-    static constexpr bool HAS_TYPE = std::is_same_v<T, Sum> || (std::is_same_v<T, half> && std::is_same_v<Sum, float>);
+    static constexpr bool HAS_TYPE = std::is_same_v<T, Sum> || (IS_NARROW_BIAS<T> && std::is_same_v<Sum, float>);
     static constexpr bool IS_RESIDENT = PhyPosIsL1(Kind::Bias::pos) || Kind::loadsBatches;
 
     GlobalTensor<T> source;
@@ -32,7 +33,7 @@ public:
             if constexpr (!IS_RESIDENT) turns.Take(), CopyVectors(row, source[first], count), Pass(HardEvent::MTE2_MTE1);
             const int units = BytesFor(count) / TABLE_UNIT;
             WaitFlag<HardEvent::M_MTE1>(BIAS_FLAG);
-            DataCopy(LocalTensor<Sum>(TPosition::C2, 0, units * TABLE_UNIT / sizeof(T)), row, DataCopyParams(1, uint16_t(units), 0, 0));
+            DataCopy(LocalTensor<Sum>(TPosition::C2, 0, units * TABLE_UNIT / sizeof(T)), row, DataCopyParams(1, uint16_t(units * (TABLE_UNIT / BIAS_BLOCK)), 0, 0));
             SetFlag<HardEvent::MTE1_M>(BIAS_FLAG), WaitFlag<HardEvent::MTE1_M>(BIAS_FLAG);
             turns.Leave();
         }

@@ -78,7 +78,7 @@ public:
     }
 
     template <template <typename> class Tensor>
-    void SetTensorB(const Tensor<In>& b, bool isTransposed = false)
+    void SetTensorB(const Tensor<typename Kind::B::T>& b, bool isTransposed = false)
     {
         ASCEND_SIM_ON_MASTER(SetTensorB(b, isTransposed));
         message.b = Offer<typename Kind::B>(b), SetOption(TRANSPOSES_B, isTransposed), message.options |= STARTS;

@@ -17,6 +17,7 @@ template <class Kind>
 class Direct {
 protected:
     using In = typename Kind::In;
+    using InB = typename Kind::B::T;
     using Out = typename Kind::Out;
     using BiasT = typename Kind::Bias::T;
 
@@ -46,9 +47,9 @@ public:
     }
 
     void SetTensorA(const GlobalTensor<In>& a, bool isTransposed = false) { product.a.Set(a, isTransposed), product.Rewind(); }
-    void SetTensorB(const GlobalTensor<In>& b, bool isTransposed = false) { product.b.Set(b, isTransposed), product.Rewind(); }
+    void SetTensorB(const GlobalTensor<InB>& b, bool isTransposed = false) { product.b.Set(AsIn(b), isTransposed), product.Rewind(); }
     void SetTensorA(const LocalTensor<In>& a, bool isTransposed = false) { SetResident<AType>(product.a, a, isTransposed); }
-    void SetTensorB(const LocalTensor<In>& b, bool isTransposed = false) { SetResident<BType>(product.b, b, isTransposed); }
+    void SetTensorB(const LocalTensor<InB>& b, bool isTransposed = false) { SetResident<BType>(product.b, AsIn(b), isTransposed); }
     void SetSparseIndex(const GlobalTensor<uint8_t>& index) { product.b.sparseIndex = index; }
 
     void SetBias(const GlobalTensor<BiasT>& bias) { product.bias.source = bias, product.bias.isOn = Kind::config.enableSetBias; }
@@ -126,6 +127,13 @@ public:
     Product<Kind>& ProductForServer() { return product; }
 
 private:
+    template <typename Tensor>
+    static decltype(auto) AsIn(const Tensor& b)
+    {
+        if constexpr (Kind::hasOneType) return (b);
+        else return b.template ReinterpretCast<In>();
+    }
+
     template <class Side>
     static void RequireInL1()
     {

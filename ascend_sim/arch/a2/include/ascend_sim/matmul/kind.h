@@ -1,7 +1,7 @@
 // All that the compiler knows of one Matmul, and the refusal of what the chip or the simulator lacks.
 #pragma once
 
-#include "ascend_sim/matmul/policies.h"
+#include "ascend_sim/matmul/chip.h"
 
 namespace ascend_sim::mm {
 
@@ -38,9 +38,11 @@ struct Kind {
     static constexpr bool isOuterProduct = config.scheduleType == ScheduleType::OUTER_PRODUCT;
     static constexpr int blocksAtOnce = isOuterProduct || config.doSpecialMDL ? 2 : 1;  // of C, in one Iterate
     static constexpr bool hasUnitFlag = config.enUnitFlag && !config.isEnableChannelSplit;  // the manual rules out both at once
+    static constexpr bool hasOneType = std::is_same_v<In, typename B::T>;  // else B moves as In, which is as wide
     static constexpr bool isGemv = A::format == CubeFormat::VECTOR;
     static constexpr bool isSparse = IS_SPARSE<B>;
-    static constexpr bool isScaled = sizeof(Out) == 1 || (std::is_same_v<Sum, int32_t> && std::is_same_v<Out, half>);
+    static constexpr bool isScaled = sizeof(Out) == 1 || (std::is_same_v<Sum, int32_t> && sizeof(Out) == 2);
+    static constexpr bool mayScale = isScaled || IS_SMALL_FLOAT<In>;
     static constexpr bool sharesBoth = A::ibShare && B::ibShare, sharesOne = A::ibShare != B::ibShare;
     static constexpr bool isDualMaster = config.enableMixDualMaster;
     // The config says that A is one block, so it stays in L0A.
@@ -48,14 +50,7 @@ struct Kind {
                                        config.singleCoreK <= config.basicK && !isBatched && !config.isA2B2Shared;
 
 private:
-    static constexpr bool hasInputs = std::is_same_v<In, typename B::T> && SupportType<In, half, bfloat16_t, float, int8_t, int4b_t>();
-    static_assert(hasInputs, "Matmul's A and B need the same type on this chip: half, bfloat16_t, float, int8_t or int4b_t");
-    static constexpr bool hasOutput = SupportType<Out, Sum, half, int8_t, uint8_t>() || (std::is_same_v<Out, bfloat16_t> && std::is_same_v<Sum, float>);
-    static_assert(hasOutput, "Matmul's C is float, half, bfloat16_t or int8_t for inputs that are floats, and int32_t, half or int8_t for integers");
-    static constexpr bool hasFormats = SupportEnum<A::format, CubeFormat::ND, CubeFormat::NZ, CubeFormat::VECTOR>() &&
-                                       SupportEnum<B::format, CubeFormat::ND, CubeFormat::NZ>() &&
-                                       SupportEnum<C::format, CubeFormat::ND, CubeFormat::NZ, CubeFormat::ND_ALIGN>();
-    static_assert(hasFormats, "Matmul's CubeFormat on this chip is ND or NZ, or else VECTOR for A or ND_ALIGN for C");
+    static_assert(sizeof(ChipLimits<A, B, C, isSparse, isBatched, given>) != 0);
     static constexpr bool hasTemplate = isMdl || config.doNorm || config.doIBShareNorm || config.doBasicBlock || config.doSpecialBasicBlock;
     static_assert(hasTemplate, "MatmulConfig names no template: set doNorm or doMultiDataLoad, or begin with CFG_NORM or CFG_MDL");
     static constexpr bool hasPolicy = HAS_KNOWN_MODULES<Modules>;
@@ -70,10 +65,6 @@ private:
     static_assert(!config.enableStaticPadZeros, "MatmulConfig has enableStaticPadZeros, which ascend-sim lacks");
     static_assert(!config.enableDoubleCache, "MatmulConfig has enableDoubleCache, which ascend-sim lacks");
     static_assert(config.bmmOutMode == SINGLE_BATCH, "MatmulConfig has a bmmOutMode other than SINGLE_BATCH, which ascend-sim lacks");
-    static_assert(!config.intraBlockPartSum, "MatmulConfig's intraBlockPartSum is not for this chip");
-    static_assert(!config.isCO1Shared, "MatmulConfig's isCO1Shared is not for this chip");
-    static_assert(!config.enableL1BankConflictOptimise, "MatmulConfig's enableL1BankConflictOptimise is not for this chip");
-    static_assert(!config.enableRelu, "MatmulConfig's enableRelu is not for this chip");
 };
 
 // Each field is the constant, if the Matmul has one, and else a copy of the TCubeTiling's.

@@ -1,57 +1,21 @@
-// L0A and L0B: the loads of one base block from L1, and the turns that the two halves take.
+// The loads of one base block from L1 into L0A and L0B.
 #pragma once
 
-#include "ascend_sim/matmul/types.h"
+#include "ascend_sim/matmul/l0_turns.h"
 
 namespace ascend_sim::mm {
 
-// A base block, by its place in a tile of L1. The tile's sizes include its padding.
 template <typename T>
-struct Block {
-    LocalTensor<T> tile;
-    int height = 0, width = 0, row = 0, column = 0;
-    bool rowsAreK = false;
-
-    LocalTensor<T> Corner() const { return tile[column * height + row * C0_OF<T>]; }
-};
-
-// All Matmuls of a core share L0A and L0B, and the three flags from M to MTE1 that its TPipe has set.
-struct L0State {
-    int turn = 0, halfOfA = 0, halfOfB = 0;
-    int toggle = 1;  // 0 while a block has the whole of each
-    const void* lastUser = nullptr;
-};
-inline thread_local L0State l0State;
-constexpr int BIAS_FLAG = 2;
-
-template <typename T>
-class L0Buffers {
+class L0Buffers : public L0Turns<T> {
 public:
-    void Place()
-    {
-        a = LocalTensor<uint8_t>(TPosition::A2, 0, TOTAL_L0A_SIZE).template ReinterpretCast<T>();
-        b = LocalTensor<uint8_t>(TPosition::B2, 0, TOTAL_L0B_SIZE).template ReinterpretCast<T>();
-    }
+    using L0Turns<T>::Left;
+    using L0Turns<T>::Right;
 
-    // Before a block of C. Says whether L0A and L0B still hold what this Matmul loaded last.
     bool Enter(bool hasHalves)
     {
-        if (l0State.toggle != int(hasHalves)) {
-            for (int flag = 0; flag < 2; ++flag) WaitFlag<HardEvent::M_MTE1>(flag), SetFlag<HardEvent::M_MTE1>(flag);
-            l0State = {0, 0, 0, hasHalves, nullptr};
-        }
         mapped[0] = mapped[1] = 0;  // the kernel may have set the feature maps meanwhile
-        const bool isKept = l0State.lastUser == this;
-        l0State.lastUser = this;
-        return isKept;
+        return L0Turns<T>::Enter(hasHalves);
     }
-
-    void AwaitTurn() { WaitFlag<HardEvent::M_MTE1>(l0State.turn); }
-    void AwaitLoads() { SetFlag<HardEvent::MTE1_M>(l0State.turn), WaitFlag<HardEvent::MTE1_M>(l0State.turn); }
-    void EndTurn() { SetFlag<HardEvent::M_MTE1>(l0State.turn), l0State.turn ^= l0State.toggle; }
-
-    LocalTensor<T> Left() const { return a[l0State.halfOfA * (TOTAL_L0A_SIZE / 64 * C0)]; }
-    LocalTensor<T> Right() const { return b[l0State.halfOfB * (TOTAL_L0B_SIZE / 64 * C0)]; }
 
     void LoadA(const Block<T>& block, int m, int k)
     {
@@ -129,7 +93,6 @@ private:
         for (int load = 0; load < loads; ++load) LoadData(Right()[load * targetStep * FRACTAL], block.Corner()[load * sourceStep * FRACTAL], params);
     }
 
-    LocalTensor<T> a, b;
     int mapped[2] = {};
 };
 

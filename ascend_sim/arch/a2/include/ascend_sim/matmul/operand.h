@@ -33,6 +33,7 @@ public:
 
     void Set(const GlobalTensor<T>& start, bool transposes)
     {
+        transposes ^= Type::format == CubeFormat::COLUMN_MAJOR;  // which is the transposed matrix by rows
         if (!IS_SHARED || start.address_ != matrix.start.address_ || transposes != isTransposed) Forget();
         matrix.start = start, isTransposed = transposes;
     }

@@ -187,7 +187,7 @@ private:
 
     void Check() const
     {
-        const int end = Kind::isScaled && output.scaling == Scaling::FROM_GM ? output.address + output.BytesFor(n.base)
+        const int end = Kind::mayScale && output.scaling == Scaling::FROM_GM ? output.address + output.BytesFor(n.base)
                         : bias.isOn && !bias.IS_RESIDENT                     ? output.address
                                                                              : l1Start + aBytes + bBytes;
         const int shape[] = {singleM, singleN, singleK, orgM, orgN, orgKa, orgKb};
@@ -198,7 +198,8 @@ private:
              Keyword{"l1_start", l1Start}, Keyword{"halves_l0", tiling.HalvesL0()},
              Keyword{"template", Kind::keepsRowsOfA ? "NBuffer33" : Kind::config.doSpecialMDL ? "SpecialMDL" : Kind::isMdl ? "MDL" : "Norm"},
              Keyword{"is_sparse", Kind::isSparse}, Keyword{"checks_pitch", Kind::config.intrinsicsCheck},
-             Keyword{"lacks_scales", Kind::isScaled && output.scaling == Scaling::NONE});
+             Keyword{"lacks_scales", Kind::isScaled && output.scaling == Scaling::NONE},
+             Keyword{"takes_bf16_bias", IS_NARROW_BIAS<bfloat16_t>});
     }
 
     void TakeL0C(bool adds)
@@ -258,9 +259,10 @@ private:
         // With m = 1 the cube would read A as a plain vector.
         MmadParams params(uint16_t(Kind::isGemv ? 1 : rows == 1 ? FRACTAL_ROWS : rows), uint16_t(columns), uint16_t(depth),
                           Kind::hasUnitFlag ? 2 + step.ends : 0, hasBias, step.starts && !hasBias);
-        params.kDirectionAlign = std::is_same_v<In, float> && a.isTransposed;
+        params.kDirectionAlign = PADS_TRANSPOSED_K && std::is_same_v<In, float> && a.isTransposed;
         if constexpr (Kind::isSparse) MmadWithSparse(c, l0.Left(), l0.Right(), params);
-        else Mmad(c, l0.Left(), l0.Right(), params);
+        else if constexpr (Kind::hasOneType) Mmad(c, l0.Left(), l0.Right(), params);
+        else Mmad(c, l0.Left(), l0.Right().template ReinterpretCast<typename Kind::B::T>(), params);
         if (params.m / FRACTAL_ROWS * (columns / FRACTAL_ROWS) < LEAST_ORDERED) PipeBarrier<PIPE_M>();
         l0.EndTurn();
         if (hasBias) bias.Free();

@@ -70,7 +70,7 @@ private:
         SetOperands(matmul, message, 0, 0, 0);
         if (message.Has(HAS_TAIL)) matmul.SetTail(message.sizes[0], message.sizes[1], message.sizes[2]);
         matmul.SetSelfDefineData(message.word);
-        if (!Kind::isScaled || !message.Has(HAS_SCALES)) return;
+        if (!Kind::mayScale || !message.Has(HAS_SCALES)) return;
         if (message.scaling == Scaling::SCALAR) matmul.SetQuantScalar(message.scales.bits);
         else if (message.scaling == Scaling::FROM_GM) matmul.SetQuantVector(message.scales.InGm<uint64_t>());
         else matmul.SetQuantVector(message.scales.InL1<uint64_t>());

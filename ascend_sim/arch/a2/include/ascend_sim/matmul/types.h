@@ -26,7 +26,7 @@ constexpr bool IsSameTypeV = std::is_same_v<T, U>;
 
 // The type that L0C sums products of T in.
 template <typename T>
-struct GetMmDstType { using Type = std::conditional_t<SizeOfBits<T>::value <= 8, int32_t, float>; };
+struct GetMmDstType { using Type = std::conditional_t<SizeOfBits<T>::value <= 8 && ascend_sim::OWN_BITS<T> == 0, int32_t, float>; };
 
 template <TPosition position, CubeFormat cubeFormat, typename Element, bool transposes = false,
           LayoutMode layoutMode = LayoutMode::NONE, bool isShared = false, TPosition source = TPosition::GM>
@@ -87,6 +87,9 @@ constexpr int Blocks(int size, int unit) { return (size + unit - 1) / unit; }
 constexpr int Padded(int size, int unit = FRACTAL_ROWS) { return int(unsigned(size + unit - 1) / unsigned(unit)) * unit; }
 constexpr int Least(int one, int other) { return one < other ? one : other; }
 constexpr int Most(int one, int other) { return one < other ? other : one; }
+
+template <typename T>
+constexpr bool IS_SMALL_FLOAT = OWN_BITS<T> == 8;
 
 // The elements in 32 bytes, which is the width of a fractal.
 template <typename T>
