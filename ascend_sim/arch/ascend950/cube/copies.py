@@ -1,6 +1,5 @@
 """DataCopy: the forms that serve the cube. It passes the others on."""
 
-import operator
 from typing import Any
 
 from ascend_sim.arch.a2.cube.fixpipe_params import DataCopyCO12DstParams
@@ -14,8 +13,9 @@ from ascend_sim.arch.ascend950.cube.into_l1 import BiasCopy, GatherFractals, che
 from ascend_sim.arch.ascend950.cube.params import Dn2NzParams
 from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.memory import data_copy as other_copies
+from ascend_sim.arch.ascend950.memory.between_cores import whole_blocks
 from ascend_sim.arch.ascend950.table import call
-from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, Space
+from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_same_type, require_type
 from ascend_sim.layout.dtypes import FLOATS, FOUR_BITS, dtype_name, float32, int32
@@ -52,9 +52,9 @@ def data_copy(
     ):
         copy_to_fractals(core, dst, src, params, enable_small_c0)
     elif (src.space, dst.space) == (Space.L1, Space.BT):
-        copy_bias(
-            core, dst, src, params if isinstance(params, DataCopyParams) else _blocks(core, src, params)
-        )
+        if not (isinstance(params, DataCopyParams) or hasattr(params, "__index__")):
+            raise illegal(f"a copy to the bias table takes a count or DataCopyParams, not {params!r}")
+        copy_bias(core, dst, src, params if isinstance(params, tuple) else whole_blocks(core, src, params))
     else:
         other_copies.data_copy(core, dst, src, params, *more, **options)
 
@@ -101,13 +101,3 @@ def copy_bias(core: Issuer, dst: Tensor, src: Tensor, bursts: DataCopyParams, sp
     if bursts.block_count and bursts.block_len:
         copy = BiasCopy(Space.L1, Space.BT, None, bursts, widens, spare, src.dtype)
         emit_between_flags(core, copy, dst, src)
-
-
-def _blocks(core: Issuer, src: Tensor, count: Any) -> DataCopyParams:
-    if not hasattr(count, "__index__"):
-        raise illegal(f"a copy to the bias table takes a count or DataCopyParams, not {count!r}")
-    size = operator.index(count) * src.dtype.itemsize
-    if rest := size % BLOCK_BYTES:
-        message = f"data_copy is asked for {size} bytes but moves {size - rest}, as it rounds down to 32 B"
-        core.warn("alignment", message, "round the count up")
-    return DataCopyParams(1, size // BLOCK_BYTES)

@@ -15,6 +15,7 @@ from ascend_sim.arch.a2.cube.quantisation import QuantMode_t, Scaling
 from ascend_sim.arch.a2.memory.atomics import atomic_store
 from ascend_sim.arch.ascend950.cube.fixpipe import Fixpipe
 from ascend_sim.arch.ascend950.cube.params import FixpipeParamsArch3510, Nz2DnParams, Nz2NdParams
+from ascend_sim.arch.ascend950.cube.to_ub import issue_to_ub
 from ascend_sim.arch.ascend950.numerics.control import CONTROL
 from ascend_sim.arch.ascend950.table import TABLE, call
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
@@ -140,7 +141,17 @@ def empty_l0c(
         nz2dn_step=route.nz2dn_step,
         keeps_nan=control.fp8_keeps_nan,
     )
-    a2.issue_fixpipe(core, instruction, dst, src, words)
+    if dst.space is Space.UB:
+        issue_to_ub(core, instruction, dst, src, words, route.dual_dst_ctl, route.sub_block_id)
+    else:
+        a2.issue_fixpipe(core, instruction, dst, src, words)
+    count, length, pitch = instruction.runs
+    if dst.space is not Space.GM and (length % BLOCK_BYTES or (count > 1 and pitch % BLOCK_BYTES)):
+        message = (
+            f"into {dst.space} the manual needs a fixpipe's rows to be whole blocks of 32 B, and these have "
+            f"{length} bytes and lie {pitch} apart"
+        )
+        core.warn("alignment", message, "round the size and dstStride up")
 
 
 def _scaling_of(mode: QuantMode_t) -> Scaling:

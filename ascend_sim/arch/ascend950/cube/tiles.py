@@ -16,6 +16,7 @@ from ascend_sim.arch.a2.tiles.loads import TransposeTile, grid_of, side_of_squar
 from ascend_sim.arch.ascend950.cube import copies, fixpipe_calls, load_calls, mmad_calls
 from ascend_sim.arch.ascend950.cube.fixpipe import Fixpipe
 from ascend_sim.arch.ascend950.cube.params import Dn2NzParams, LoadData2DParamsV2
+from ascend_sim.arch.ascend950.cube.to_ub import BY_M, BY_N
 from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.memory import tiles as other_tiles
 from ascend_sim.arch.ascend950.table import call
@@ -29,7 +30,7 @@ from ascend_sim.layout.tensor import Tensor
 
 _FRACTALS = (Format.ZN, Format.NZ)
 _PLAIN = (Format.ROW, Format.COL)
-_SPLITS = {None: 0, "m": 1, "n": 2}
+_SPLITS = {None: 0, "m": BY_M, "n": BY_N}
 
 
 class TurnTile(TransposeTile):
@@ -149,10 +150,16 @@ def fixpipe(
     offset: int = 0,
     unit_flag: int = 0,
     config: FixpipeConfig | None = None,
+    sub_block: int = 0,
+    split: str | None = None,
 ) -> None:
-    """As on Atlas A2, and also to a column-major matrix, and to rows or columns in L1."""
+    """As on Atlas A2, and also to a column-major matrix, to rows or columns in L1, and to UB.
+
+    That is the UB of the vector core `sub_block`. With `split` as "m" or "n" both get a tile like `dst`: the
+    first the upper or the left half of the accumulator, and the second the other half.
+    """
     if ascend_c or config:
-        if relu or offset or unit_flag or scale is not None:
+        if relu or offset or unit_flag or sub_block or split or scale is not None:
             raise illegal("fixpipe takes FixpipeParamsArch3510 or keywords, not both")
         fixpipe_calls.fixpipe(core, dst, src, *ascend_c, config=config or CFG_ROW_MAJOR)
         return
@@ -162,11 +169,13 @@ def fixpipe(
     if src.layout.format is not Format.L0C or to not in formats or len(dst.shape) != 2:
         allowed = " or ".join(formats)
         raise illegal(f"fixpipe moves an l0c_layout tile to a {allowed} matrix, not {src!r} to {dst!r}")
+    if split not in _SPLITS or ((split or sub_block) and dst.space is not Space.UB):
+        raise illegal('fixpipe takes `sub_block`, or `split` as "m" or "n", and only into UB')
     mode, word, words = quantisation_for(core, dst, src, scale, offset, Fixpipe)
     is_plain = to in _PLAIN
     fields = DataCopyCO12DstParams(
-        n_size=dst.shape[1],
-        m_size=dst.shape[0],
+        n_size=dst.shape[1] * (2 if split == "n" else 1),
+        m_size=dst.shape[0] * (2 if split == "m" else 1),
         dst_stride=(rows_of(dst).pitch if is_plain else strip_blocks(core, dst) * BLOCK_BYTES) // size,
         src_stride=strip_bytes(src) // SOURCE_ROW_BYTES,
         unit_flag=unit_flag,
@@ -175,5 +184,5 @@ def fixpipe(
         channel_split=dst.dtype == float32 and to is Format.ZN,
         nz2nd_en=is_plain,
     )
-    route = fixpipe_calls.Route(int(to is Format.COL))
+    route = fixpipe_calls.Route(int(to is Format.COL), _SPLITS[split], sub_block)
     fixpipe_calls.empty_l0c(core, dst, src, fields, route, Matrices() if is_plain else None, word, words)
