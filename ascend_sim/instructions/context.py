@@ -44,5 +44,6 @@ class IssueContext:
         self.routine_names: dict[Hashable, int] = {}
         self.cross_core_flags: dict[Hashable, int] = {}  # by the name that the kernel knows each by
         self.in_peers: dict[tuple[Allocation, Peer], Allocation] = {}  # as `Issuer.in_peer` names them
+        self.mailboxes: dict[int, Allocation] = {}  # by block, if its cores share such a memory
         self.calls_left = limits.ISSUES.value
         self.most_buffered = limits.BUFFERED.value

@@ -30,6 +30,7 @@ class Allocation:
     padding: int = 0  # bytes after its end that exist, and hold nothing
     starts_zeroed: bool = False  # and not poisoned; its bytes count as uninitialised all the same
     constant: bytes | None = None  # the one element that scratch is filled with; empty if there were several
+    is_uncached: bool = False  # the scalar unit reaches it past its data cache
     owner: Peer | None = None  # the core whose memory it is, if an instruction of another core names it
 
     @property

@@ -27,7 +27,8 @@ def judged_with_polls(
 
     def run_again(polls: Polls) -> tuple[OrderingChecks, bool]:
         nonlocal programs
-        programs = programs.again()
+        mailboxes, programs = programs.context.mailboxes, programs.again()
+        programs.context.mailboxes = mailboxes  # the suspects are known by their allocations
         soc, architecture = programs.context.soc, programs.context.architecture
         gm = GlobalMemory(architecture.data_cache_line)
         gm.update({allocation: data.copy() for allocation, data in gm_before.items()})

@@ -170,3 +170,38 @@ def test_nd2nz_from_ub_makes_strips():
     assert_silent(result)
     want = DATA[:rows, :columns].reshape(rows, -1, 8).swapaxes(0, 1)
     np.testing.assert_array_equal(result.outputs["out"], want.ravel())
+
+
+def test_the_memory_map_and_the_trace_show_a_peers_writes(tmp_path):
+    result = exchange(rounds=2)
+    assert "L1" in str(result.memory_map())
+    result.save_trace(tmp_path / "trace.json")
+    assert "MOV_L1_TO_UB" in (tmp_path / "trace.json").read_text()
+
+
+@pytest.mark.parametrize("is_posted", [True, False])
+def test_a_poll_of_the_mailbox_orders_what_came_before_the_post(is_posted):
+    async def aic(core, gm):
+        mailbox, tile, got = core.get_ssbuf_base_addr(), core.l1.alloc(N, float32), core.ub.alloc(N, float32)
+        core.set_value(mailbox, 0, 0)
+        await core.sync_all()
+        core.data_copy(tile, gm.data[1])
+        core.signal(HardEvent.MTE2_MTE1)
+        core.data_copy_l1_to_ub(got, tile)
+        await core.pipe_barrier(Pipe.ALL)
+        core.set_value(mailbox, 0, is_posted)
+
+    async def aiv(core, gm):
+        mailbox, got = core.get_ssbuf_base_addr(), core.ub.alloc(N, float32)
+        await core.sync_all()
+        if core.sub_block_idx == 0:
+            while not await core.get_value(mailbox):
+                pass
+            core.data_copy(gm.out, got)
+
+    result = run_adhoc(aic, aiv, inputs={"data": DATA}, outputs={"out": (N, float32)}, soc=SOC)
+    if is_posted:
+        assert_silent(result)
+        np.testing.assert_array_equal(result.outputs["out"], DATA[1])
+    else:
+        assert "deadlock" in [found.kind for found in result.diagnostics]

@@ -5,6 +5,7 @@ import pytest
 from support.adhoc import assert_reported, assert_silent, run_adhoc
 
 from ascend_sim import lang
+from ascend_sim.arch.ascend950.system import mutex
 from ascend_sim.lang import HardEvent, Pipe, float32, int32, uint32
 
 SOC = "Ascend950PR_9589"
@@ -93,19 +94,19 @@ def doubled(skipped=None, buffers=2):
         tiles = [core.ub.alloc(N, float32) for _ in range(buffers)]
         ids = [core.alloc_mutex_id() for _ in tiles]
         for row in range(len(DATA)):
-            tile, mutex = tiles[row % buffers], ids[row % buffers]
+            tile, number = tiles[row % buffers], ids[row % buffers]
             for pipe, call, operands in (
                 (Pipe.MTE2, core.data_copy, (tile, gm.data[row])),
                 (Pipe.V, core.add, (tile, tile, tile)),
                 (Pipe.MTE3, core.data_copy, (gm.out[row], tile)),
             ):
                 if pipe is not skipped:
-                    core.mutex_lock(pipe, mutex)
+                    core.mutex_lock(pipe, number)
                 call(*operands)
                 if pipe is not skipped:
-                    core.mutex_unlock(pipe, mutex)
-        for mutex in ids:
-            core.release_mutex_id(mutex)
+                    core.mutex_unlock(pipe, number)
+        for number in ids:
+            core.release_mutex_id(number)
 
     return run_adhoc(aiv=aiv, soc=SOC, **ARRAYS)
 
@@ -145,8 +146,8 @@ def test_two_sections_on_one_pipe_are_not_ordered():
 )
 def test_misuse_of_a_mutex_is_named(steps, kind, words):
     async def aiv(core, gm):
-        for call, pipe, mutex in map(str.split, steps.split(",")):
-            getattr(core, f"mutex_{call}")(Pipe[pipe], int(mutex))  # here
+        for call, pipe, number in map(str.split, steps.split(",")):
+            getattr(core, f"mutex_{call}")(Pipe[pipe], int(number))  # here
 
     assert_reported(run_adhoc(aiv=aiv, soc=SOC), kind, says=[words])
 
@@ -213,3 +214,23 @@ def test_a_call_of_the_950_on_a2_names_the_chip_that_has_it():
 
     assert_reported(run_adhoc(aiv=aiv), "illegal_instruction", says=["mutex_lock belongs to Ascend 950"])
     assert lang.fp8_e4m3.itemsize == 1 and not hasattr(lang, "fp9")
+
+
+@pytest.mark.parametrize("blocks", [True, False])
+def test_a_lock_that_does_not_block_still_holds_later_ones(blocks):
+    """MTE3 follows both the load and the fill. The fill follows the load only if its own lock blocks."""
+
+    async def aiv(core, gm):
+        tile = core.ub.alloc(2 * N, float32)
+        for pipe, call, operands in (
+            (Pipe.MTE2, core.data_copy, (tile, gm.x[0, : 2 * N])),
+            (Pipe.V, core.duplicate, (tile[:N], 1.0)),
+            (Pipe.MTE3, core.data_copy, (gm.y[0, : 2 * N], tile)),
+        ):
+            mutex.lock(core, pipe, 0, blocks or pipe is not Pipe.V)
+            call(*operands)
+            mutex.unlock(core, pipe, 0, blocks or pipe is not Pipe.V)
+
+    assert [found.pipes for found in run_adhoc(aiv=aiv, soc=SOC).diagnostics] == [("MTE2", "V")] * (
+        not blocks
+    )

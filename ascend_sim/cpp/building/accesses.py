@@ -19,7 +19,7 @@ declare void @ascend_sim_move(ptr, ptr, i64, i1 zeroext) nomerge
 declare void @ascend_sim_fill(ptr, i8 zeroext, i64) nomerge
 declare ptr @ascend_sim_in_ub(i64)
 """
-_UB = 6  # include/ascend_sim/accesses.h numbers the address spaces
+_UB, _MAILBOX = 6, 9  # include/ascend_sim/accesses.h numbers the address spaces
 _FLOATS = ("half", "float", "double")
 _STATEMENT = re.compile(r"  (?:(%\S+) = )?(?:tail |notail )?([a-z]+) (.*)")
 _RESULT = re.compile(r"^  (%\S+) = ")
@@ -155,11 +155,14 @@ class _Function:
         space, value = int(found[1] or 0), _ATTRIBUTES.sub("", found[2])
         if not space:
             return f"ptr {value}"
+        number = next(self._numbers)
+        if space == _MAILBOX:  # its addresses are those of GM
+            self._add(f"%mailbox.{number} = addrspacecast ptr addrspace({space}) {value} to ptr")
+            return f"ptr %mailbox.{number}"
         if space != _UB:
             raise self._refusal(
                 "the scalar unit cannot reach L1, L0 or the fixpipe's buffer through a pointer"
             )
-        number = next(self._numbers)
         self._add(f"%ub.offset.{number} = ptrtoint ptr addrspace({_UB}) {value} to i64")
         self._add(f"%ub.pointer.{number} = call ptr @ascend_sim_in_ub(i64 %ub.offset.{number})")
         return f"ptr %ub.pointer.{number}"

@@ -107,7 +107,7 @@ class HostCalls:
         address = memory.allocate(size, 0, NO_SITE, key.partition("/")[0])
         variable = Tensor(memory.place_of(address).allocation, uint8, packed(size), 0)
         if is_volatile:  # the vendor's operators take turns by such a word, and never flush it
-            memory.uncached.add(variable.allocation)
+            variable.allocation.is_uncached = True
         self.device.note_host_write(variable)
         variable.write(memory.bytes_of(variable.allocation), np.array(first_bytes, uint8))
         if self.device.marks:

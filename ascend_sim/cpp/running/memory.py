@@ -36,7 +36,6 @@ class SharedMemory:
 
     def __init__(self, device: Device, poisons: bool = False) -> None:
         self.file = os.memfd_create("ascend-sim GM")
-        self.uncached: set[Allocation] = set()  # the scalar unit reaches these past its data cache
         self.copies: dict[int, Allocation] = {}  # global variables, by where they start in a build
         self._device = device
         self._poisons = poisons  # fresh allocations, in place of their zeros
@@ -83,9 +82,6 @@ class SharedMemory:
     def bytes_of(self, allocation: Allocation) -> np.ndarray:
         chunk, _, start, size = self._pages[allocation]
         return np.frombuffer(chunk, uint8, size, start)
-
-    def address_of(self, allocation: Allocation) -> int:
-        return self.addresses.start_of[allocation]
 
     def file_offset(self, allocation: Allocation) -> int:
         pages = self._pages[allocation]

@@ -61,13 +61,10 @@ class Operands:
         """Of an address in GM."""
         return self._memory.place_of(address)
 
-    def is_uncached(self, tensor: Tensor) -> bool:
-        return tensor.allocation in self._memory.uncached
-
     def numbers_of(self, result: Any) -> list[Any]:
         """What a call's result is in a reply."""
         if isinstance(result, Tensor):  # in GM
-            return [self._memory.address_of(result.allocation) + result.address]
+            return [self._memory.borrow(result.allocation) + result.address]
         if isinstance(result, tuple | list):
             return [number for item in result for number in self.numbers_of(item)]
         return [0 if result is None else result]

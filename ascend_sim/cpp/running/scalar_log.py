@@ -145,7 +145,7 @@ class ScalarLog:
             core.scalar_code(slots, words)
         self._visit(source.site)
         tensor = self._element(source, address)
-        if self._operands.is_uncached(tensor):
+        if tensor.allocation.is_uncached:
             # No page of it is lent, so each access comes here alone.
             word = tensor.reinterpret_cast(raw_bits(source.dtype.itemsize))
             if source.is_store:

@@ -156,10 +156,10 @@ def copy_blocks(core: Issuer, dst: Tensor, src: Tensor, bursts: DataCopyParams) 
         if src.space is dst.space and writes_over_source(op):
             core.report(destroyed_source(op, *copy.pieces()))
         elif Space.UB in (src.space, dst.space):
-            _warn_of_split_element(core, dst if dst.space is Space.GM else src)
+            warn_of_split_element(core, dst if dst.space is Space.GM else src)
 
 
-def _warn_of_split_element(core: Issuer, tensor: Tensor) -> None:
+def warn_of_split_element(core: Issuer, tensor: Tensor) -> None:
     """The manual's page on DataCopy with UB asks for this, though its general table does not."""
     if tensor.address % (width := tensor.dtype.itemsize):
         where = f"{tensor.allocation} offset {tensor.address}"

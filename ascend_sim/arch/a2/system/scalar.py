@@ -11,7 +11,14 @@ from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.issuer import Issuer, Pending
 from ascend_sim.instructions.rules import illegal, require_field, require_space
-from ascend_sim.instructions.scalar import ScalarCode, ScalarRead, ScalarWork, ScalarWrite
+from ascend_sim.instructions.scalar import (
+    ScalarCode,
+    ScalarRead,
+    ScalarWork,
+    ScalarWrite,
+    UncachedRead,
+    UncachedWrite,
+)
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -98,6 +105,8 @@ def _access(
     core.require_reachable(tensor)
     if tensor.layout.is_nested:
         raise illegal(f"a scalar loop takes a plain tensor, not a {tensor.layout.format} one")
+    if tensor.allocation.is_uncached:
+        kind = UncachedRead if kind is ScalarRead else UncachedWrite
     access = kind(tensor.space, tensor.dtype, tensor.shape, tensor.layout.stride, overlaps)
     core.emit(access, tensor, immediates=(immediate,))
 

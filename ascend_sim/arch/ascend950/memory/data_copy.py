@@ -4,7 +4,7 @@ import operator
 from typing import Any
 
 from ascend_sim.arch.a2.memory import data_copy as a2
-from ascend_sim.arch.a2.memory.data_copy_pad import RouteToL1, copy_blocks
+from ascend_sim.arch.a2.memory.data_copy_pad import RouteToL1, copy_blocks, warn_of_split_element
 from ascend_sim.arch.a2.memory.params import DataCopyEnhancedParams, DataCopyParams, Nd2NzParams
 from ascend_sim.arch.ascend950.memory import between_cores
 from ascend_sim.arch.ascend950.memory.data_copy_pad import load_rows, store_rows
@@ -58,15 +58,17 @@ def move_blocks(core: Issuer, dst: Tensor, src: Tensor, bursts: DataCopyParams) 
     direction = _DIRECTIONS.get((src.space, dst.space))
     if direction is DataCopyMVType.UB_TO_OUT:
         store_rows(core, dst, src, *between_cores.rows_of(bursts))
+        warn_of_split_element(core, dst)
     elif direction and loops_of(core, direction):
         load_rows(core, dst, src, *between_cores.rows_of(bursts))
+        warn_of_split_element(core, src)
     else:
         copy_blocks(core, dst, src, bursts)
 
 
 def _goes_through_gm(core: Issuer) -> bool:
-    """With one vector core in a block, Ascend C hands the copy to a Matmul server."""
-    return core.context.vectors_per_block == 1 and core.state(RouteToL1).send is not None
+    """A cube core that serves a Matmul learns of the copy only by a message, as on Atlas A2."""
+    return core.state(RouteToL1).send is not None
 
 
 def _is_plain(params: Any, more: tuple[Any, ...]) -> bool:

@@ -1,6 +1,6 @@
 """Each lowering of this family, under its name on the core."""
 
-from ascend_sim.arch.ascend950.system import atomics, cross_core, mutex, state
+from ascend_sim.arch.ascend950.system import atomics, cross_core, mailbox, mutex, state
 
 
 class SystemCalls:
@@ -23,3 +23,6 @@ class SystemCalls:
     get_runtime_ub_size = state.get_runtime_ub_size
     get_system_cycle = state.get_system_cycle
     nop = state.nop
+    mark_stamp = state.mark_stamp
+    get_ssbuf_base_addr = mailbox.get_ssbuf_base_addr
+    check_local_memory_ia = state.check_local_memory_ia

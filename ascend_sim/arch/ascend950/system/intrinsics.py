@@ -1,9 +1,9 @@
-"""The intrinsics of cross-core flags and mutexes."""
+"""The intrinsics of cross-core flags, mutexes and the clock."""
 
 from collections.abc import Callable
 from functools import partial
 
-from ascend_sim.arch.ascend950.system import cross_core, mutex
+from ascend_sim.arch.ascend950.system import cross_core, mutex, state
 from ascend_sim.arch.ascend950.table import intrinsic
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.issuer import Issuer
@@ -14,6 +14,7 @@ intrinsic(f"void set_intra_block({_FLAG})", summary="As `CrossCoreSetFlag<4>`.")
 intrinsic(f"void wait_intra_block({_FLAG})", summary="As `CrossCoreWaitFlag<4>`.")(
     cross_core.wait_intra_block
 )
+intrinsic("int64_t get_sys_cnt()", summary="As `GetSystemCycle`.")(state.get_system_cycle)
 
 
 def _with_mode(lowering: Callable[..., None], core: Issuer, pipe: Pipe, mutex_id: int, passes: bool) -> None:

@@ -6,10 +6,13 @@ from ascend_sim.arch.a2.memory.atomics import ATOMIC, AtomicDtype, set_store_ato
 from ascend_sim.arch.a2.vector.dequant import set_deq_scale
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
 from ascend_sim.arch.a2.vector.saturation import CASTS_SATURATE
+from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.memory.loop_mode import DataCopyMVType, reset_loop_mode_para
 from ascend_sim.arch.ascend950.numerics.control import CONTROL, Control
+from ascend_sim.arch.ascend950.system.cross_core import require_own_pipe
 from ascend_sim.arch.ascend950.table import call, cpp
-from ascend_sim.hardware.units import CoreKind, Space
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.instructions.base import Instruction
 from ascend_sim.instructions.issuer import Issuer, Pending
 from ascend_sim.instructions.registers import Register
 from ascend_sim.instructions.rules import require_field
@@ -18,6 +21,18 @@ from ascend_sim.instructions.scalar import ReadClock, ScalarWork
 _SYSTEM_COUNTER_MHZ = 1000
 _RESET: tuple[Register, ...] = (ATOMIC, COUNTER_MODE, MASK, PADDING)
 _OTHER_BITS_OF_CTRL: tuple[Register, ...] = (HF32, HF32_TIES, ROW_MAJOR, CASTS_SATURATE)
+
+
+class Mark(Instruction):
+    pipe: Pipe
+    index: int
+
+    name = "MARK_STAMP"
+
+    @property
+    def detail(self) -> str:
+        return f"mark {self.index}"
+
 
 cpp("constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }")
 
@@ -60,3 +75,20 @@ def nop(core: Issuer, count: int = 1) -> None:
     require_field("the count", count, 2**31 - 1)
     if count:
         core.emit(ScalarWork(count))
+
+
+@call(
+    "template <pipe_t pipe, uint16_t index> void MarkStamp()",
+    "template <pipe_t pipe> void MarkStamp(uint16_t index)",
+)
+def mark_stamp(core: Issuer, pipe: Pipe, index: int) -> None:
+    """Mark in the timeline where a pipe has got to."""
+    require_field("the index", index, 255, remedy="use an index from 0 to 255")
+    require_own_pipe(core, pipe, "a mark")
+    core.emit(Mark(pipe, index))
+
+
+@call()
+def check_local_memory_ia(core: Issuer, *_: object) -> None:
+    """Only Atlas A2 and A3 have it."""
+    raise only_on_a2("check_local_memory_ia")
