@@ -23,6 +23,7 @@ PIPE_COLOURS = {
 }
 PART_COLOURS = {
     "launch": "#9e9e9e",
+    "code_fetch": "#cfcfcf",
     "cube": PIPE_COLOURS[Pipe.M],
     "l1_to_l0": PIPE_COLOURS[Pipe.MTE1],
     "l2_loads": "#86b9e0",
