@@ -26,6 +26,8 @@ class Usage(NamedTuple):
     beats: int = 1  # cycles on a port
     ports: tuple[int, ...] = (0, 1)
     steps: int = 1  # instructions in a chain, if it is software
+    fills_buffer: bool = False  # an unaligned store
+    empties_buffer: bool = False  # its Post
 
 
 LOGIC = Usage(Unit.ALU, "logic")

@@ -124,7 +124,11 @@ def _stream(program: Program, beats: tuple[tuple[int, int], ...]) -> Stream:
         usages[step] = usages[step]._replace(beats=cycles)
     return Stream(
         tuple(
-            (usage, tuple([program.makers[source] for source in sources if source]), operation.results)
+            (
+                usage,
+                tuple([program.makers[source] for source in sources if source]),
+                operation.results * (not operation.makes_mask),
+            )
             for usage, sources, operation in zip(usages, program.sources, program.operations, strict=True)
         )
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from heapq import heappop, heappush
 from math import floor
 
 from ascend_sim.arch.ascend950.registers.costs import Unit, Usage
@@ -12,8 +13,9 @@ from ascend_sim.instructions.costs import Cost, Part, constant
 
 _RESULTS_PER_CYCLE = 2  # the register file has two ports for writing
 _SAMPLED_ROUNDS = 48  # of a plain loop; by then its pace has settled
+_SCALING = Usage(Unit.ALU, "multiply")
 
-# An instruction's usage, the instructions whose results it reads, and how many registers it writes.
+# An instruction's usage, the instructions whose results it reads, and how many vector registers it writes.
 Entry = tuple[Usage, tuple[int, ...], int]
 
 
@@ -76,46 +78,81 @@ def _unrolled(body: tuple[Entry, ...], rounds: int) -> Stream:
 
 @lru_cache(maxsize=4096)
 def _scheduled(stream: Stream, in_flight: int, window: int, width: int, latency: Latency) -> int:
-    """Oldest first. An instruction enters once the window and the spare registers have room for it."""
+    """Oldest first. An instruction enters once the window has room for it, and a register for its result."""
     latencies = {name: round(cycles) for name, cycles in vars(latency).items()}  # a fit may have moved one
-    bypass = latencies["bypass"]
-    busy: list[list[set[int]]] = [[set(), set()] for _ in Unit]
-    writes: dict[int, int] = {}
+    ports, registers = _Ports(), _Registers(stream, in_flight)
+    waiting: list[int] = []  # a heap of the cycles in which those in the window issue
     usable: list[int] = []  # by entry
-    retired: list[int] = [0]  # by instruction, in order
-    freed: list[int] = []  # by result
     entered = 0.0
-    fence = last_access = 0
-    for usage, sources, results in stream.entries:
-        unit, name, beats, ports, steps = usage
+    end = fence = last_access = last_unaligned = last_post = 0
+    for number, (usage, sources, results) in enumerate(stream.entries):
         ready = max([usable[source] for source in sources], default=0)
-        if unit is Unit.BARRIER:
-            fence = last_access + latencies[name]
+        if usage.unit is Unit.BARRIER:
+            fence = last_access + latencies[usage.latency]
             usable.append(0)
             continue
-        for step in range(steps):
+        if usage.unit is Unit.UB:
+            # The buffer of an unaligned store is not renamed, so a Post holds up the stores on both sides.
+            ready = max(ready, fence, last_post * usage.fills_buffer, last_unaligned * usage.empties_buffer)
+        entered = max(entered, registers.take(results))
+        for _ in range(usage.steps):
             entered += 1 / width
-            if len(retired) > window:
-                entered = max(entered, retired[-window])
-            if results and len(freed) >= in_flight:
-                entered = max(entered, freed[-in_flight])
-            start = max(ready, int(entered), fence if unit is Unit.UB else 0)
-            if step and unit is Unit.FUNCTIONS:  # software that only scales around one such instruction
-                unit, name, beats = Unit.ALU, "multiply", 1
-            while True:
-                if not results or writes.get(start, 0) < _RESULTS_PER_CYCLE:
-                    cycles = range(start, start + beats)
-                    free = [port for port in ports if busy[unit][port].isdisjoint(cycles)]
-                    if free:
-                        break
-                start += 1
-            busy[unit][free[0]].update(cycles)
-            writes[start] = writes.get(start, 0) + results
-            done = start + latencies[name] + (beats - 1) * (unit is not Unit.FUNCTIONS)
-            ready = max(start + 1, done - bypass)
-            retired.append(max(retired[-1], done))
-            freed += [retired[-1]] * results
-            if unit is Unit.UB:
-                last_access = max(last_access, done)
+            if len(waiting) >= window:
+                entered = max(entered, heappop(waiting))
+            start = ports.book(usage, results, max(ready, int(entered)))
+            heappush(waiting, start)
+            done = start + latencies[usage.latency] + (usage.beats - 1) * (usage.unit is not Unit.FUNCTIONS)
+            ready = max(start + 1, done - latencies["bypass"])
+            if usage.unit is Unit.FUNCTIONS:  # software only scales around one such instruction
+                usage = _SCALING
+        registers.finish(number, done)
         usable.append(ready)
-    return retired[-1]
+        end = max(end, done)
+        if usage.unit is Unit.UB:
+            last_access = max(last_access, done)
+            last_unaligned = done if usage.fills_buffer else last_unaligned
+            last_post = done if usage.empties_buffer else last_post
+    return end
+
+
+class _Ports:
+    """The cycles for which each unit's ports are booked, and those of the register file."""
+
+    def __init__(self) -> None:
+        self._busy: list[list[set[int]]] = [[set(), set()] for _ in Unit]
+        self._writes: dict[int, int] = {}
+
+    def book(self, usage: Usage, results: int, start: int) -> int:
+        """The first cycle from `start` on in which it can issue."""
+        busy, writes = self._busy[usage.unit], self._writes
+        while True:
+            if not results or writes.get(start, 0) < _RESULTS_PER_CYCLE:
+                cycles = range(start, start + usage.beats)
+                for port in usage.ports:
+                    if busy[port].isdisjoint(cycles):
+                        busy[port].update(cycles)
+                        writes[start] = writes.get(start, 0) + results
+                        return start
+            start += 1
+
+
+class _Registers:
+    """A result holds a physical register until the last instruction that reads it has ended."""
+
+    def __init__(self, stream: Stream, count: int) -> None:
+        self._entries = stream.entries
+        self._last_reader = {x: number for number, entry in enumerate(stream.entries) for x in entry[1]}
+        self._free = [0] * count  # a heap of the cycles from which they are
+        self._held_until: dict[int, int] = {}  # by entry
+
+    def take(self, count: int) -> int:
+        """When so many are free. If more are alive than there are, the cost of spilling is not counted."""
+        return max([heappop(self._free) for _ in range(min(count, len(self._free)))], default=0)
+
+    def finish(self, number: int, done: int) -> None:
+        for entry in {number, *self._entries[number][1]}:
+            until = self._held_until[entry] = max(done, self._held_until.get(entry, 0))
+            if self._last_reader.get(entry, entry) == number:
+                del self._held_until[entry]
+                for _ in range(self._entries[entry][2]):
+                    heappush(self._free, until)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ascend_sim.arch.ascend950.registers.accesses import Lane, Store, block_beats, element_beats
+from ascend_sim.arch.ascend950.registers.costs import STORE
 from ascend_sim.arch.ascend950.registers.loads import (
     as_indices,
     block_addresses,
@@ -74,6 +75,8 @@ class UnalignedStore(Store):
     Here they are written at once, and a function that would lose them is reported.
     """
 
+    usage = STORE._replace(fills_buffer=True)
+
     def active(self, sources: Sequence[Rows], words: Words) -> np.ndarray | None:
         return np.arange(self.size, dtype=np.uint64) < words[:, 1:2]
 
@@ -100,7 +103,7 @@ class _UnalignedMaskStore(_MaskStore, UnalignedStore):
 class Post(Store):
     """It only takes time here. Its third word is that of an unaligned store."""
 
-    alignment = 1
+    alignment, usage = 1, STORE._replace(empties_buffer=True)
 
 
 class SqueezedStore(Store):
