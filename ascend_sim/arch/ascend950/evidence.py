@@ -21,6 +21,7 @@ EVIDENCE = Evidence(
         "matmul": "fp16 and MX fp4 matmuls in tiles of 256×256",
         "copies": "copies and elementwise operators of over 100 MB",
         "unaligned": "ragged matmuls",
+        "vector": "adds and GELUs",
     },
     kind_of=_kind_of,
     names={"matmul": "the cube's pipeline", "copies": "copies", "unaligned": "copies of unaligned rows"},
@@ -29,6 +30,9 @@ EVIDENCE = Evidence(
         "copies.between_cores_latency_cycles": "copies between UB and L1",
         "copies.nddma_piece_cycles": "NDDMA",
         "cube.fp32_passes": "fp32 on the cube",
+        "vector_function.latency.sum": "reductions",
+        "vector_function.latency.extreme": "reductions",
+        "vector_function.latency.shuffle": "moves between lanes",
         "launch.mixed_us": "the start of a mixed launch",
     },
 )

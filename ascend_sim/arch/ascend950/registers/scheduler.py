@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 from math import floor
 
 from ascend_sim.arch.ascend950.registers.costs import Unit, Usage
-from ascend_sim.arch.ascend950.soc import Ascend950Soc, Latency
+from ascend_sim.arch.ascend950.soc import Ascend950Soc
 from ascend_sim.instructions.base import Timing
 from ascend_sim.instructions.costs import Cost, Part, constant
 
@@ -28,6 +28,11 @@ class Stream:
     @cached_property
     def _hash(self) -> int:
         return hash(self.entries)
+
+    @cached_property
+    def latencies(self) -> frozenset[str]:
+        """The names of those that its time can depend on."""
+        return frozenset({"bypass", _SCALING.latency, *(usage.latency for usage, _, _ in self.entries)})
 
     def __hash__(self) -> int:
         return self._hash
@@ -51,7 +56,9 @@ def _cycles(soc: Ascend950Soc, stream: Stream) -> float:
     """A number of registers that is not whole lies between its neighbours, so that a fit has a slope."""
     unit = soc.vector_function
     whole = floor(unit.results_in_flight)
-    part, shape = unit.results_in_flight - whole, (unit.window, unit.dispatch_per_cycle, unit.latency)
+    # A fit may have moved a latency off its whole number. One that is not used must not cost a new schedule.
+    used = frozenset((name, round(getattr(unit.latency, name))) for name in stream.latencies)
+    part, shape = unit.results_in_flight - whole, (unit.window, unit.dispatch_per_cycle, used)
     cycles: float = _scheduled(stream, whole, *shape)
     if part:
         cycles += part * (_scheduled(stream, whole + 1, *shape) - cycles)
@@ -77,9 +84,11 @@ def _unrolled(body: tuple[Entry, ...], rounds: int) -> Stream:
 
 
 @lru_cache(maxsize=4096)
-def _scheduled(stream: Stream, in_flight: int, window: int, width: int, latency: Latency) -> int:
+def _scheduled(
+    stream: Stream, in_flight: int, window: int, width: int, used: frozenset[tuple[str, int]]
+) -> int:
     """Oldest first. An instruction enters once the window has room for it, and a register for its result."""
-    latencies = {name: round(cycles) for name, cycles in vars(latency).items()}  # a fit may have moved one
+    latencies = dict(used)
     ports, registers = _Ports(), _Registers(stream, in_flight)
     waiting: list[int] = []  # a heap of the cycles in which those in the window issue
     usable: list[int] = []  # by entry
