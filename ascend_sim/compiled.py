@@ -62,6 +62,7 @@ class CompiledKernel:
         launch = SingleLaunch(
             built=self._built, kernel_name=self.name, arguments=arguments, reference=reference
         )
-        return run(launch, inputs=input_arrays(arguments), **{"soc": self._soc} | options)
+        options.setdefault("soc", self._soc)
+        return run(launch, inputs=input_arrays(arguments), **options)
 
     __call__ = run

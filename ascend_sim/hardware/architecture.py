@@ -37,6 +37,7 @@ class LegalTypes(NamedTuple):
     bits: Types  # bitwise logic
     shiftable: Types
     movable: Types  # what the vector unit moves without looking at it
+    gathered_by_block: Types
     cube_inputs: Types
     accumulators: Types
     atomic: Types

@@ -38,7 +38,8 @@ __global__ __vector__ void cases(GM_ADDR given, GM_ADDR filling, GM_ADDR results
 {{
     GlobalTensor<uint8_t> givenGm, fillingGm, resultsGm;
     givenGm.SetGlobalBuffer(given), fillingGm.SetGlobalBuffer(filling), resultsGm.SetGlobalBuffer(results);
-    const LocalTensor<uint8_t> in(TPosition::VECIN, 0, {in_bytes}), out(TPosition::VECOUT, {in_bytes}, {out_bytes});
+    const LocalTensor<uint8_t> in(TPosition::VECIN, 0, {in_bytes});
+    const LocalTensor<uint8_t> out(TPosition::VECOUT, {in_bytes}, {out_bytes});
     SetVectorMask<float>(5);
     for (int number = 0; number < {count}; ++number) {{
         AscendC::DataCopy(in, givenGm[number * {in_bytes}], {in_bytes});
@@ -125,8 +126,9 @@ def test_each_call_against_a_plain_loop(tmp_path):
 
 
 # Older names of calls that have a case under their newer one, with the same step.
-SAME_STEPS = """AddCarryOut AddCarryOuts SubCarryOut SubCarryOuts FusedMulsCast MaskAnd MaskXor MaskSel MaskNot MaskMov
-    MaskPack MaskUnPack MaskInterleave MaskDeInterleave PrefixSum ReduceMax ReduceSumWithDataBlock ReduceMinWithDataBlock"""
+SAME_STEPS = """AddCarryOut AddCarryOuts SubCarryOut SubCarryOuts FusedMulsCast MaskAnd MaskXor MaskSel
+    MaskNot MaskMov MaskPack MaskUnPack MaskInterleave MaskDeInterleave PrefixSum ReduceMax
+    ReduceSumWithDataBlock ReduceMinWithDataBlock"""
 
 
 @pytest.mark.parametrize("header", ["arithmetic", "across_lanes", "masks"])

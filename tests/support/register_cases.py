@@ -1,7 +1,7 @@
 """Each call of the Reg API as a line of C++, beside a plain loop over the lanes.
 
-A case has the registers `a`, `b` and `c`, loaded from the pointer `x` on, and the random mask `m`. It leaves its
-result in `d` and `e`, or in the masks `p` and `q`, or stores it at the pointer `y` itself.
+A case has the registers `a`, `b` and `c`, loaded from the pointer `x` on, and the random mask `m`. It
+leaves its result in `d` and `e`, or in the masks `p` and `q`, or stores it at the pointer `y` itself.
 """
 
 import math
@@ -244,7 +244,10 @@ def _casts():
         to="uint8_t",
     )
     yield Case("int32_t", cast("int32_t", "int64_t", "ZERO", "UNKNOWN"), lambda x: same(x)[::2], to="int64_t")
-    nibbles = "static constexpr CastTrait trait = {RegLayout::ONE}; Cast<half, int4x2_t, trait>(d, (RegTensor<int4x2_t>&)a, m)"
+    nibbles = (
+        "static constexpr CastTrait trait = {RegLayout::ONE}; "
+        "Cast<half, int4x2_t, trait>(d, (RegTensor<int4x2_t>&)a, m)"
+    )
     halves = lambda x: [(v >> shift & 15 ^ 8) - 8 for v in same(x)[1::4] for shift in (0, 4)]  # noqa: E731
     yield Case("uint8_t", nibbles, halves, to="half")
     yield Case("half", "Truncate<half, RoundMode::CAST_CEIL>(d, a, m)", masked(math.ceil, "a"))
@@ -289,9 +292,10 @@ def _masks():
     first, second = lambda x: bits_of(x.x[:32]), lambda x: bits_of(x.x[32:64])
     logic = {"And": operator.and_, "MaskOr": operator.or_, "Xor": operator.xor}
     for name, function in logic.items():
-        loop = lambda x, f=function: [
-            f(p, q) & m for p, q, m in zip(first(x), second(x), x.bits, strict=True)
-        ]  # noqa: E731
+
+        def loop(x, f=function):
+            return [f(p, q) & m for p, q, m in zip(first(x), second(x), x.bits, strict=True)]
+
         yield Case("uint8_t", f"{others}{name}(p, p, q, m)", loop, "p")
     pick = lambda x: [p if m else q for p, q, m in zip(first(x), second(x), x.bits, strict=True)]  # noqa: E731
     yield Case("uint8_t", f"{others}Select(p, p, q, m)", pick, "p")
@@ -324,7 +328,10 @@ def _masks():
     yield Case(
         "uint8_t", "StoreAlign<uint8_t, MaskDist::DIST_PACK>(y, m)", lambda x: packed_bits(x.bits[::2]), "y"
     )
-    code = "auto* at = (__ubuf__ float*)y + 2; StoreUnAlign(at, m, u); StoreUnAlign(at, all, u); StoreUnAlignPost(at, u, 0)"
+    code = (
+        "auto* at = (__ubuf__ float*)y + 2; StoreUnAlign(at, m, u); StoreUnAlign(at, all, u); "
+        "StoreUnAlignPost(at, u, 0)"
+    )
     yield Case("uint8_t", code, lambda x: [UNTOUCHED] * 8 + packed_bits(x.bits[::4]) + [255] * 8, "y")
 
 
@@ -351,7 +358,10 @@ def _across_lanes():
         "int8_t", "UnPack<int16_t, int8_t, HighLowPart::HIGHEST>(d, a)", lambda x: x.a[128:], to="int16_t"
     )
     yield Case("uint32_t", "UnPack(d, a)", lambda x: x.a[:32], to="uint64_t")
-    code = "RegTensor<int64_t, RegTraitNumTwo> wide; UnPack(wide, a); ShiftRights(wide, wide, 4, all); Pack((RegTensor<uint32_t>&)d, wide)"
+    code = (
+        "RegTensor<int64_t, RegTraitNumTwo> wide; UnPack(wide, a); ShiftRights(wide, wide, 4, all); "
+        "Pack((RegTensor<uint32_t>&)d, wide)"
+    )
     yield Case("int32_t", code, lambda x: [a >> 4 for a in x.a])
     kept = lambda x: [a for a, on in zip(x.a, x.on, strict=True) if on]  # noqa: E731
     yield Case("float", "Squeeze(d, a, m)", kept)
@@ -361,7 +371,10 @@ def _across_lanes():
     yield Case("int16_t", "Unsqueeze(d, m)", lambda x: [sum(x.on[:lane]) for lane in range(128)])
     yield Case("uint16_t", "Gather(d, a, b)", lambda x: [x.a[index % 128] for index in x.b])
     for kind, counts in (("FREQUENCY", operator.eq), ("ACCUMULATE", operator.le)):
-        code = f"Duplicate(d, 5); Histograms<uint8_t, uint16_t, HistogramsBinType::BIN1, HistogramsType::{kind}>(d, a, m)"
+        code = (
+            "Duplicate(d, 5); "
+            f"Histograms<uint8_t, uint16_t, HistogramsBinType::BIN1, HistogramsType::{kind}>(d, a, m)"
+        )
         loop = lambda x, f=counts: [5 + sum(f(a, n) for a in kept(x)) for n in range(128, 256)]  # noqa: E731
         yield Case("uint8_t", code, loop, to="uint16_t")
 
@@ -395,7 +408,10 @@ def _copies():
         lambda x: [x.x[b] * on for b, on in zip(x.b, x.on, strict=True)],
         data="small",
     )
-    code = "RegTensor<int16_t> i; Arange(i, 0); Muls(i, i, 3, all); DataCopyGather(d, x, (RegTensor<uint16_t>&)i, all)"
+    code = (
+        "RegTensor<int16_t> i; Arange(i, 0); Muls(i, i, 3, all); "
+        "DataCopyGather(d, x, (RegTensor<uint16_t>&)i, all)"
+    )
     yield Case("uint8_t", code, lambda x: x.x[:384:3], to="uint16_t")
     by_block = lambda x: [x.x[8 * x.b[at // 8] + at % 8] for at in range(64)]  # noqa: E731
     yield Case("uint32_t", "ShiftLefts(b, b, 5, all); GatherB(d, x, b, all)", by_block, data="small")
@@ -409,13 +425,22 @@ def _copies():
     yield Case(
         "half", "StoreAlign<T, StoreDist::DIST_INTLV_B16>(y, a, b, m)", lambda x: in_turn(x.a, x.b), "y"
     )
-    code = "StoreAlign<T, PostLiteral::POST_MODE_UPDATE>(y, a, 32, all); DataCopy(y, b, CreateAddrReg<T>(1, 32), all)"
+    code = (
+        "StoreAlign<T, PostLiteral::POST_MODE_UPDATE>(y, a, 32, all); "
+        "DataCopy(y, b, CreateAddrReg<T>(1, 32), all)"
+    )
     yield Case("float", code, lambda x: x.a + x.b, "y")
     strided = lambda x: scattered(x, [at // 8 * 16 + at % 8 for at in range(64)], where_on(x.a, x.on))  # noqa: E731
     yield Case("float", "StoreAlign<T, DataCopyMode::DATA_BLOCK_COPY>(y, a, 2, m)", strided, "y")
-    code = "y += 1; StoreUnAlign(y, a, u, 5); StoreUnAlign(y, b, u, 64); StoreUnAlignPost(y, u, 0); Store(y, c, 3)"
+    code = (
+        "y += 1; StoreUnAlign(y, a, u, 5); StoreUnAlign(y, b, u, 64); StoreUnAlignPost(y, u, 0); "
+        "Store(y, c, 3)"
+    )
     yield Case("float", code, lambda x: [UNTOUCHED, *x.a[:5], *x.b, *x.c[:3]], "y")
-    code = "RegTensor<int32_t> i; Arange<int32_t, IndexOrder::DECREASE_ORDER>(i, 2); Scatter(y, a, (RegTensor<uint32_t>&)i, m)"
+    code = (
+        "RegTensor<int32_t> i; Arange<int32_t, IndexOrder::DECREASE_ORDER>(i, 2); "
+        "Scatter(y, a, (RegTensor<uint32_t>&)i, m)"
+    )
     yield Case("float", code, lambda x: scattered(x, range(65, 1, -1), where_on(x.a, x.on)), "y")
     code = "y[1] = x[70] + 1; LocalMemBar<MemType::SCALAR_STORE, MemType::VEC_LOAD>(); "
     code += "LoadAlign<T, LoadDist::DIST_BRC_B32>(d, y + 1); StoreAlign(y + 8, d, all)"

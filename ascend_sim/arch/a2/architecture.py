@@ -62,6 +62,7 @@ A2 = Architecture(
         bits=(int16, uint16),
         shiftable=(int16, uint16, int32, uint32),
         movable=(float16, float32, int16, int32, bfloat16, uint16, uint32),
+        gathered_by_block=(uint16, uint32),
         cube_inputs=(float16, bfloat16, float32, int8, int4),
         accumulators=(float32, int32),
         atomic=(float16, bfloat16, float32, int8, int16, int32),

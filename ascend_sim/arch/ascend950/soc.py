@@ -48,6 +48,25 @@ class VectorFunction(Section):
     latency: Latency
 
 
+class RepeatCycles(Section):
+    simple: Positive
+    sort: Positive
+    merge: Positive
+    transpose: Positive
+
+
+class Vector(Section):
+    """For the instructions that still go from memory to memory."""
+
+    least_cycles: Positive
+    latency_cycles: Positive
+    partial_bits_cycles: Positive
+    gather_start_cycles: Positive
+    gather_least_cycles: Positive
+    merge_start_cycles: Positive
+    repeat_cycles: RepeatCycles
+
+
 class Copies(Section):
     between_cores_bytes_per_cycle: Positive
     between_cores_latency_cycles: Positive
@@ -59,6 +78,7 @@ class Ascend950Soc(A2Soc):
 
     generation = "ascend950"
     accuracy: Accuracy950
+    vector: Vector  # type: ignore[assignment]
     vector_function: VectorFunction
     cube_paths: CubePaths
     copies: Copies

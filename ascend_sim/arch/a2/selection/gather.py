@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.selection.forms import (
     BLOCKS_IN_REPEAT,
     MOST_REPEATS,
@@ -33,7 +32,7 @@ from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, span,
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.marks import as_elements, element_marks
 from ascend_sim.instructions.rules import require_field
-from ascend_sim.layout.dtypes import DType, int32, uint16, uint32
+from ascend_sim.layout.dtypes import DType, int32, uint32
 from ascend_sim.layout.layout import c0_of
 from ascend_sim.layout.tensor import Tensor
 
@@ -248,7 +247,7 @@ def brcb(
     core: Issuer, dst: Tensor, src: Tensor, repeat_times: int, params: BrcbRepeatParams | None = None
 ) -> None:
     """Fill one 32 B block of `dst` with each element of `src`, eight a repeat. It resets the mask."""
-    require_vectors(core, "brcb", A2.types.movable, dst, src)
+    require_vectors(core, "brcb", core.context.architecture.types.movable, dst, src)
     reset_mask(core)
     if repeat_times:
         strides = Strides(*(params or BrcbRepeatParams()))
@@ -275,7 +274,7 @@ def gather(
 
     The race check takes all of `src` as read, and nothing else: pass just the table.
     """
-    require_vectors(core, "gather", A2.types.movable, dst, src)
+    require_vectors(core, "gather", core.context.architecture.types.movable, dst, src)
     require_vectors(core, "a gather's offsets", (uint32, int32), offsets)
     per_repeat = lanes_of(dst.dtype)
     if repeat_times is None:
@@ -307,7 +306,7 @@ def gatherb(
     params: GatherRepeatParams | None = None,
 ) -> None:
     """As `gather`, with an offset for each 32 B block, eight a repeat. It resets the mask."""
-    require_vectors(core, "gatherb", (uint16, uint32), dst, src)
+    require_vectors(core, "gatherb", core.context.architecture.types.gathered_by_block, dst, src)
     require_vectors(core, "a gather's offsets", (uint32, int32), offsets)
     block_stride, repeat_stride = params or GatherRepeatParams()
     require_field("the destination's block stride", block_stride, 255)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.selection.folds import index_type
 from ascend_sim.arch.a2.selection.forms import (
     await_register,
@@ -174,7 +173,7 @@ def gather_mask(
     four, or 7 for all. A repeat is 256 B, or with `reduce_mode` it is `mask` elements.
     It leaves `mask` in the mask register, and counter mode off.
     """
-    require_vectors(core, "gather_mask", A2.types.movable, dst, src)
+    require_vectors(core, "gather_mask", core.context.architecture.types.movable, dst, src)
     require_field("the mask", mask, 2**32 - 1, least=int(reduce_mode))
     if isinstance(pattern, Tensor):
         require_vectors(core, "gather_mask's pattern", (index_type(dst.dtype),), pattern)

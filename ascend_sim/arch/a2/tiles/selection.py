@@ -29,7 +29,7 @@ def _extent(count: Extent, tensor: Tensor, packed: Sequence[Strides]) -> tuple[A
     return whole(tensor) if count is None else count, packed
 
 
-def _masked_form(count: Extent, tensor: Tensor, operands: int, params: type) -> tuple[Any, ...]:
+def masked_form(count: Extent, tensor: Tensor, operands: int, params: type) -> tuple[Any, ...]:
     """Ascend C's `count`, or its `mask, repeat_times, params`."""
     count, strides = _extent(count, tensor, [PACKED] * operands)
     if not isinstance(count, Repeat):
@@ -80,7 +80,7 @@ def compare(
         compare_calls.compare(core, dst, src0, src1, mode, count, *more, **options)
         return
     form = (3, BinaryRepeatParams) if isinstance(src1, Tensor) else (2, UnaryRepeatParams)
-    compare_calls.compare(core, dst, src0, src1, mode, *_masked_form(count, src0, *form), **options)
+    compare_calls.compare(core, dst, src0, src1, mode, *masked_form(count, src0, *form), **options)
 
 
 @call()
@@ -100,7 +100,7 @@ def select(
         return
     is_tensor = isinstance(src1, Tensor)
     mode = SelMode.VSEL_TENSOR_TENSOR_MODE if is_tensor else SelMode.VSEL_TENSOR_SCALAR_MODE
-    form = _masked_form(count, dst, 2 + is_tensor, BinaryRepeatParams)
+    form = masked_form(count, dst, 2 + is_tensor, BinaryRepeatParams)
     select_calls.select(core, dst, bits, src0, src1, mode, *form, **options)
 
 

@@ -80,7 +80,7 @@ def _opcode(source: DType, to: DType, mode: RoundMode, saturates: bool) -> Opcod
     return Opcode("VCONV", lambda values: function(values, to, mode), rate)
 
 
-def _in_pairs(lanes: Lanes) -> Lanes:
+def in_pairs(lanes: Lanes) -> Lanes:
     if lanes.counts:
         mask, is_split = divmod(lanes.mask % 2**64, 2)
     else:
@@ -135,4 +135,4 @@ def _cast_pairs(
     strides = chosen_strides(count, repeat_times, strides, packed_strides(dtypes))
     count = whole(tensors[0]) if count is None and repeat_times is None else count
     with masked(core, count, repeat_times, _FP16_LANES, is_set_mask) as lanes:
-        core.emit(Lanewise(opcode, dtypes, _in_pairs(lanes), strides), *tensors)
+        core.emit(Lanewise(opcode, dtypes, in_pairs(lanes), strides), *tensors)

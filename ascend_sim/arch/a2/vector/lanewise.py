@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, singledispatch
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,15 @@ from ascend_sim.layout.layout import ceil_div
 _READS_PER_BEAT = 2  # the manual's FusedMulAdd: three operands at different addresses halve the rate
 
 
-def vector_cycles(soc: A2Soc, rate: str, repeats: int, conflicts: float, beats: int = 1) -> float:
-    """A repeat needs 1 + `conflicts` passes over the banks, each of `beats` cycles, or its rate if slower."""
+@singledispatch
+def vector_cycles(
+    soc: A2Soc, rate: str, repeats: int, conflicts: float, beats: int = 1, block_strides: tuple[int, ...] = ()
+) -> float:
+    """A repeat needs 1 + `conflicts` passes over the banks, each of `beats` cycles, or its rate if slower.
+
+    A generation that keeps these instructions and runs them otherwise registers its own cost.
+    `block_strides` are for that: the destination's, and then those of the sources.
+    """
     vector = soc.vector
     each = getattr(vector.repeat_cycles, rate)
     if conflicts or beats > 1:
@@ -42,8 +49,8 @@ def vector_cycles(soc: A2Soc, rate: str, repeats: int, conflicts: float, beats: 
     return max(vector.least_cycles, repeats * each)
 
 
-def _cycles_lost(soc: A2Soc, rate: str, repeats: int, conflicts: float, beats: int) -> float:
-    return vector_cycles(soc, rate, repeats, conflicts, beats) - vector_cycles(soc, rate, repeats, 0, beats)
+def _cycles_lost(soc: A2Soc, rate: str, repeats: int, conflicts: float, *rest: Any) -> float:
+    return vector_cycles(soc, rate, repeats, conflicts, *rest) - vector_cycles(soc, rate, repeats, 0, *rest)
 
 
 def vector_timing(rate: str, repeats: int, dst: Walk | None = None, sources: Sequence[Walk] = ()) -> Timing:
@@ -51,7 +58,13 @@ def vector_timing(rate: str, repeats: int, dst: Walk | None = None, sources: Seq
     sources = tuple(sources)
     conflicts = extra_passes(dst, sources, repeats) if repeats else 0
     beats = ceil_div(len(set(sources)), _READS_PER_BEAT) or 1
-    args = (rate, repeats, conflicts, beats)
+    args = (
+        rate,
+        repeats,
+        conflicts,
+        beats,
+        tuple(walk.block_stride if walk else 1 for walk in (dst, *sources)),
+    )
     conflict = None
     if conflicts:
         conflict = BankConflict(

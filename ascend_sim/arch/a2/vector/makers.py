@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim.arch.a2.table import call
+from ascend_sim.arch.a2.table import TABLE
 from ascend_sim.arch.a2.vector.forms import (
     BinaryRepeatParams,
     Extent,
@@ -16,6 +16,7 @@ from ascend_sim.arch.a2.vector.forms import (
     require_tensors,
 )
 from ascend_sim.arch.a2.vector.lanewise import Opcode
+from ascend_sim.instructions.calls import CallTable
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_same_type, require_type
 from ascend_sim.layout.dtypes import DType, dtype_name
@@ -78,7 +79,7 @@ def binary(name: str, cpp_name: str, opcodes: Opcodes, doc: str, recast: Recast 
         issue_lanewise(core, opcode, tensors, count, repeat_times, strides, is_set_mask)
 
     declarations = _declarations(cpp_name, opcodes, "Local<U> src0, Local<U> src1", BINARY_PARAMS)
-    return _published(method, name, doc, declarations)
+    return published(method, name, doc, declarations)
 
 
 def unary(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
@@ -97,7 +98,7 @@ def unary(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
         opcode, strides = opcode_for(name, opcodes, dst, src), params and params.strides()
         issue_lanewise(core, opcode, (dst, src), count, repeat_times, strides, is_set_mask)
 
-    return _published(method, name, doc, _declarations(cpp_name, opcodes, "Local<U> src", UNARY_PARAMS))
+    return published(method, name, doc, _declarations(cpp_name, opcodes, "Local<U> src", UNARY_PARAMS))
 
 
 def with_scalar(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
@@ -119,7 +120,7 @@ def with_scalar(name: str, cpp_name: str, opcodes: Opcodes, doc: str) -> Method:
         issue_lanewise(core, opcode, (dst, src), count, repeat_times, strides, is_set_mask, (value,))
 
     declarations = _declarations(cpp_name, opcodes, "Local<U> src, Scalar<U> scalar", UNARY_PARAMS)
-    return _published(method, name, doc, declarations, "scalar")
+    return published(method, name, doc, declarations, "scalar")
 
 
 def _converts(opcodes: Opcodes) -> bool:
@@ -132,7 +133,9 @@ def _declarations(cpp_name: str, opcodes: Opcodes, sources: str, params: str) ->
     return overloads(cpp_name, f"Local<T> dst, {sources.replace('<U>', '<T>')}", params)
 
 
-def _published(method: Method, name: str, doc: str, declarations: list[str], scalar: str = "") -> Method:
-    """Enter a made method in the table of calls."""
+def published(
+    method: Method, name: str, doc: str, declarations: list[str], scalar: str = "", table: CallTable = TABLE
+) -> Method:
+    """Enter a made method in a table of calls."""
     method.__name__, method.__doc__ = name, doc
-    return call(*declarations, scalar=scalar)(method)
+    return table.call(*declarations, scalar=scalar)(method)

@@ -1,4 +1,4 @@
-"""The choices of algorithm for Exp, Div and their like. All that they change here is what becomes of subnormals."""
+"""The choices of algorithm for Exp, Div and their like. Here they only affect subnormals."""
 
 from enum import Enum, IntEnum
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ _ROOTS = "INTRINSIC FAST_INVERSE PRECISION_1ULP_FTZ_TRUE PRECISION_0ULP_FTZ_FALS
 _ALGORITHMS = {
     **dict.fromkeys(("Exp", "Ln", "Log", "Log2", "Log10", "Reciprocal"), _PLAIN),
     **dict.fromkeys(("Sqrt", "Rsqrt"), _ROOTS),
-    "Div": "INTRINSIC DIFF_COMPENSATION PRECISION_1ULP_FTZ_TRUE PRECISION_0ULP_FTZ_TRUE PRECISION_0ULP_FTZ_FALSE "
-    "PRECISION_1ULP_FTZ_FALSE",
+    "Div": "INTRINSIC DIFF_COMPENSATION PRECISION_1ULP_FTZ_TRUE PRECISION_0ULP_FTZ_TRUE "
+    "PRECISION_0ULP_FTZ_FALSE PRECISION_1ULP_FTZ_FALSE",
 }
 
 

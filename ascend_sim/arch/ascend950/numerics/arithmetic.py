@@ -124,7 +124,7 @@ def arithmetic(name: str, dtype: DType, control: Control, keeps_subnormals: bool
     entry = ARITHMETIC[name]
     compute = entry.compute
     if dtype == complex32:
-        return lambda *sources: _as_complex32(compute(*map(as_complex64, sources)))
+        return lambda *sources: as_complex32(compute(*map(as_complex64, sources)))
     if (
         dtype in (int8, uint8, int16, uint16, int32, uint32)
         and control.integers_saturate
@@ -163,5 +163,5 @@ def as_complex64(values: np.ndarray) -> np.ndarray:
     return np.stack([values["real"], values["imag"]], -1).astype(float32).view(complex64)[..., 0]
 
 
-def _as_complex32(values: np.ndarray) -> np.ndarray:
+def as_complex32(values: np.ndarray) -> np.ndarray:
     return np.stack([values.real, values.imag], -1).astype(float16).view(complex32)[..., 0]

@@ -36,7 +36,7 @@ class Lane(Flag):
 
 
 class Access(Operation):
-    """Each step touches `size` bytes of UB. By default they follow each other from the address in its first word."""
+    """Each step touches `size` bytes of UB: by default those from the address in its first word on."""
 
     dtype: DType
     size: int
@@ -126,7 +126,7 @@ def bases_of(words: Words) -> np.ndarray:
 
 
 def block_beats(addresses: np.ndarray, active: np.ndarray) -> list[int]:
-    """A group of banks serves one block in a cycle. The manual's rate without conflicts is half a register's."""
+    """A group of banks serves a block a cycle. The manual's best rate is half a register's."""
     return _most_in_a_bank(addresses // BLOCK_BYTES, active, _BANK_GROUPS)
 
 

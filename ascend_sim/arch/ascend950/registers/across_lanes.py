@@ -26,11 +26,11 @@ from ascend_sim.hardware.units import BLOCK_BYTES
 from ascend_sim.instructions.rules import illegal, require_field, require_type
 from ascend_sim.layout.dtypes import dtype_name, int16, int32, int64, uint8, uint16, uint32, uint64
 
-_REDUCIBLE = (*REALS, int16, uint16, int32, uint32, int64, uint64)
+REDUCIBLE = (*REALS, int16, uint16, int32, uint32, int64, uint64)
 
 
 class _Reduction(Operation):
-    """Each `group` of lanes gives one result, and those lie side by side. The rest of the register is zero."""
+    """Each `group` of lanes gives one result. Those lie side by side, and the other lanes are zero."""
 
     def __init__(self, form: Form, group: int, modes: Modes) -> None:
         self._kind, self._to, self._source, self._group = (
@@ -40,7 +40,7 @@ class _Reduction(Operation):
             group,
         )
         dtype, is_sum = self._source.dtype, self._kind is ReduceType.SUM
-        require_type(form.name, dtype, _REDUCIBLE)
+        require_type(form.name, dtype, REDUCIBLE)
         expected = {int16: int32, uint16: uint32}.get(dtype, dtype) if is_sum else dtype
         # The vendor's call for blocks takes one type, and the sums of 16-bit integers are wider all the same.
         if self._to.dtype not in (expected, dtype):
@@ -77,7 +77,7 @@ class _Reduction(Operation):
     def needs(self, live: Sequence[Rows], bounds: Sequence[Rows], is_exact: bool) -> list[Rows]:
         wanted, width = worst_in_lane(reduce(np.maximum, live), self._to.width), self._source.width
         groups = (
-            wanted[:, :2].any(axis=1)[:, None]
+            np.any(wanted[:, :2], axis=1, keepdims=True)
             if self._has_index
             else wanted[:, : self._source.lanes // self._group]
         )
@@ -112,7 +112,7 @@ class _Picking(Operation):
         np.maximum(results[0], deciding, out=results[0])
 
     def needs(self, live: Sequence[Rows], bounds: Sequence[Rows], is_exact: bool) -> list[Rows]:
-        everything = np.broadcast_to(live[0].any(axis=1)[:, None], live[0].shape)
+        everything = np.broadcast_to(np.any(live[0], axis=1, keepdims=True), live[0].shape)
         if self.mask is None:
             return [everything, live[0]]
         return [everything & in_lanes(bounds[1][:, :: self._width], self._width), everything]
@@ -137,7 +137,7 @@ class _Counting(Operation):
             results[0][...] = np.maximum(results[0], np.maximum(marks[0], counted))
 
     def needs(self, live: Sequence[Rows], bounds: Sequence[Rows], is_exact: bool) -> list[Rows]:
-        everything = np.broadcast_to(live[0].any(axis=1)[:, None], live[0].shape)
+        everything = np.broadcast_to(np.any(live[0], axis=1, keepdims=True), live[0].shape)
         return [live[0], everything & bounds[-1], everything] if self.mask else [everything]
 
 

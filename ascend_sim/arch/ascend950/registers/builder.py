@@ -109,7 +109,7 @@ class VectorFunctionBuilder:
         slot: int = 0,
         saturates: bool = True,
     ) -> Reg:
-        """The narrower elements lie in that slot of each wider lane. `saturates` counts if bit 60 of CTRL is 0."""
+        """The narrower elements lie in that slot of each lane. `saturates` counts if CTRL's bit 60 is 0."""
         modes = (slot, int(saturates), ROUND_MODES.index(mode))
         return self._step("cast", to, value, mask, source=value.dtype, modes=modes)
 

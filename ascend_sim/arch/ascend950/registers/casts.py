@@ -1,8 +1,11 @@
 """Conversions between registers. They do not pack: a narrow element lies in one slot of a wide lane."""
 
+from typing import Any
+
 import numpy as np
 
 from ascend_sim.arch.a2.vector.rounding import RoundMode, convert
+from ascend_sim.arch.ascend950.numerics.control import Control
 from ascend_sim.arch.ascend950.numerics.rounding import ROUND_MODES, converted
 from ascend_sim.arch.ascend950.registers.costs import cast_usage, usage_of
 from ascend_sim.arch.ascend950.registers.lanewise import Lanewise, Slot
@@ -46,14 +49,22 @@ CASTS = {
 }
 
 
-def saturates(to: DType, source: DType, asked: int, modes: Modes) -> bool:
+def saturates(to: DType, source: DType, asked: int, control: Control) -> bool:
     """A conversion that has no choice of its own takes no notice of CTRL."""
     is_to_float = to in FLOATS or to in SMALL_FLOATS
     if source.kind in "iu" and (is_to_float or to.itemsize > source.itemsize):
         return True
     if source in SMALL_FLOATS or (source == float16 and is_to_float and to.itemsize > 1):
         return False
-    return modes.control.saturates_cast(is_to_float, asked != SatMode["NO_SAT"])
+    return control.saturates_cast(is_to_float, asked != SatMode["NO_SAT"])
+
+
+def in_packed_pairs(values: np.ndarray, source: DType, to: DType, *options: Any) -> np.ndarray:
+    """Two 4-bit elements share a byte, and go to or come from a uint32 that holds two of 16 bits."""
+    values = np.ascontiguousarray(values)
+    if source in FOUR_BITS:
+        return converted(unpacked(values, source), to, *options).view(uint32)
+    return pack_int4(converted(values.view(source), to, *options).view(np.int8))
 
 
 @operation("cast")
@@ -63,15 +74,11 @@ def _cast(form: Form, modes: Modes) -> Operation:
         targets = ", ".join(map(dtype_name, CASTS.get(source, ()))) or "nothing"
         raise illegal(f"a register of {dtype_name(source)} casts to {targets}, not to {dtype_name(to)}")
     layout, asked, rounding = form.modes
-    options = ROUND_MODES[rounding], saturates(to, source, asked, modes), modes.control.fp8_keeps_nan
+    options = ROUND_MODES[rounding], saturates(to, source, asked, modes.control), modes.control.fp8_keeps_nan
 
     def compute(values: np.ndarray) -> np.ndarray:
-        """Two 4-bit elements share a byte, and go to or come from two neighbours of 16 bits."""
-        if source in FOUR_BITS:
-            return converted(unpacked(np.ascontiguousarray(values), source), to, *options).view(uint32)
-        if to in FOUR_BITS:
-            return pack_int4(converted(values.view(source), to, *options).view(np.int8))
-        return converted(values, to, *options)
+        is_packed = FOUR_BITS & {to, source}
+        return in_packed_pairs(values, source, to, *options) if is_packed else converted(values, to, *options)
 
     elements = form.element, form.source
     if FOUR_BITS & {to, source}:

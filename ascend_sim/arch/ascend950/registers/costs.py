@@ -1,4 +1,4 @@
-"""Which unit each kind of register call uses, and for how long. The rates are those of the manual's tables."""
+"""Which unit each kind of register call uses, and for how long. The rates are the manual's."""
 
 from enum import IntEnum
 from typing import NamedTuple

@@ -37,7 +37,7 @@ class Trace(NamedTuple):
 
 
 class VectorFunction(Instruction):
-    """Its operands are the plan's parts, then all of UB, and then AR. Its immediate has the steps' scalars."""
+    """Its operands are the plan's parts, all of UB, and AR. Its immediate has the steps' scalars."""
 
     plan: Plan
 

@@ -1,4 +1,4 @@
-"""The faults that lie inside one vector function: a missing LocalMemBar, Post or priming, and a bad address."""
+"""The faults inside one vector function: a missing LocalMemBar, Post or priming, and a bad address."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -84,12 +84,12 @@ def unaligned_hazards(program: Program, words: Words) -> Iterator[Hazard]:
         lost = None if after == SOMEWHERE else (end - end % BLOCK_BYTES, end)
         where = f", before UB byte {end}," if lost else ""
         message = f"the last bytes of an unaligned store{where} stay in its UnalignReg and never reach UB"
-        remedy = "call StoreUnAlignPost before the function ends, and before the UnalignReg goes to another address"
+        remedy = "call StoreUnAlignPost before the function ends, or the UnalignReg goes to another address"
         yield Hazard("unexpected_result", message, remedy, (sites[after],), lost)
 
 
 class Dependences:
-    """Steps that share bytes of UB. The chip orders those only by a LocalMemBar, or by a register that they share."""
+    """Steps that share bytes of UB. Only a LocalMemBar orders those, or a register that they share."""
 
     def __init__(self, program: Program, touches: Sequence[Touches], words: Words, capacity: int) -> None:
         self.hazards: list[Hazard] = []
@@ -143,8 +143,8 @@ class Dependences:
         done = "reads" if is_read else "overwrites"
         before = "store" if isinstance(first, Store) else "load"
         message = (
-            f"a vector function {done} UB bytes {span[0]}..{span[1]} with no LocalMemBar after its own {before} "
-            "of them; the chip may swap the two"
+            f"a vector function {done} UB bytes {span[0]}..{span[1]} with no LocalMemBar after its own "
+            f"{before} of them; the chip may swap the two"
         )
         remedy = f"put LocalMemBar<MemType::{first.lane.name}, MemType::{second.lane.name}>() between them"
         sites = program.sites[earlier], program.sites[later]

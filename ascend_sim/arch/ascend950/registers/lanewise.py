@@ -37,7 +37,7 @@ MASK_BIT = Slot(Element(uint8))  # an element goes by the lowest of its bits
 
 
 class Lanewise(Operation):
-    """`compute` gets an array for each of `sources`, and then any scalar. It returns one for each of `targets`.
+    """`compute` gets an array for each of `sources`, then any scalar, and gives one for each of `targets`.
 
     With `is_masked`, a mask follows the sources, and the lanes that it leaves out become zero.
     """
@@ -127,7 +127,7 @@ class Lanewise(Operation):
 
 
 class Selection(Operation):
-    """The first source where the mask is set, and the second elsewhere. Only the one that is taken matters."""
+    """The first source where the mask is set, and the second elsewhere. Only the one taken matters."""
 
     def __init__(self, element: Element, usage: Usage, makes_mask: bool = False) -> None:
         self._width, self.usage, self.makes_mask = element.width, usage, makes_mask

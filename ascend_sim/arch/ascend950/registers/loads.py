@@ -1,4 +1,4 @@
-"""The loads from UB into registers. An aligned one has no mask, and so always reads a whole register's worth."""
+"""The loads from UB into registers. An aligned one has no mask, and so reads a whole register's worth."""
 
 from collections.abc import Sequence
 

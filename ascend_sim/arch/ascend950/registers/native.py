@@ -37,7 +37,7 @@ class NativeFunctions:
             )
 
     def on_trace_reads(self) -> None:
-        """The function's scalar code is about to read UB, which the chip does only once PIPE_V has come to it."""
+        """The function's scalar code is about to read UB. The chip does so once PIPE_V has come to it."""
         await_register(self._core)
 
     def on_trace_missing(self, name: str) -> None:
@@ -51,14 +51,14 @@ def _words(changes: bytes) -> np.ndarray:
 
 @lru_cache(maxsize=1024)
 def _sites(text: bytes) -> tuple[tuple[Form, ...], list[int]]:
-    """Each line has a return address, a name, two types, and a byte each for two counts of registers and three modes."""
+    """A line has a return address, a name, two types, and bytes for two register counts and three modes."""
     forms, addresses = [], []
     for line in text.decode().splitlines():
         address, name, *types, packed = line.split()
         numbers = np.array([int(packed)], np.uint64).view(np.int8).tolist()
-        elements = (
+        element, source = (
             Element(dtype_named(each), count or 1) for each, count in zip(types, numbers, strict=False)
         )
-        forms.append(Form(name, *elements, tuple(numbers[2:5])))  # type: ignore[arg-type]
+        forms.append(Form(name, element, source, tuple(numbers[2:5])))
         addresses.append(int(address))
     return tuple(forms), addresses

@@ -76,7 +76,7 @@ class Operation:
     def needs(self, live: Sequence[Rows], bounds: Sequence[Rows], is_exact: bool) -> list[Rows]:
         """Which bytes of each source matter, if those of `live` matter in the results.
 
-        `bounds` has a 1 for each bit of a source mask that may be set. `is_exact` if its own mask is just that.
+        `bounds` has a 1 for each bit of a source mask that may be set. `is_exact` if its mask is just that.
         """
         raise NotImplementedError
 
@@ -89,7 +89,7 @@ _MAKERS: dict[str, Maker] = {}
 
 
 def operation(*names: str) -> Callable[[Maker], Maker]:
-    """Enter what makes the operations of these names. It raises KernelError for a form that the chip lacks."""
+    """Enter what makes the operations of these names. It raises KernelError for a form the chip lacks."""
 
     def enter(maker: Maker) -> Maker:
         _MAKERS.update(dict.fromkeys(names, maker))

@@ -82,7 +82,7 @@ def _spans(addresses: np.ndarray) -> tuple[Span, ...]:
     is_used = np.zeros(addresses.max() + 3, bool)
     is_used[addresses + 1] = True
     edges = np.flatnonzero(is_used[1:] != is_used[:-1])
-    pieces = [(start, end - start, ()) for start, end in edges.reshape(-1, 2).tolist()]
+    pieces: list[Piece] = [(start, end - start, ()) for start, end in edges.reshape(-1, 2).tolist()]
     while len(repeated := _repeated(pieces)) < len(pieces):
         pieces = repeated
     return tuple(span(run, *dims, start=start) for start, run, dims in pieces)
@@ -107,13 +107,13 @@ def _repeated(pieces: list[Piece]) -> list[Piece]:
 
 def _beats(touches: Sequence[Touches]) -> tuple[tuple[int, int], ...]:
     """Each step that meets bank conflicts or a slower rate, with its cycles on UB's port."""
-    known = (each for each in touches if each.addresses is not None and not each.operation.is_contiguous)
     return tuple(
         pair
-        for each in known
+        for each in touches
+        if each.addresses is not None and not each.operation.is_contiguous
         for pair in zip(
             each.batch.steps.tolist(), each.operation.beats(each.addresses, each.active), strict=True
-        )  # type: ignore[arg-type]
+        )
     )
 
 

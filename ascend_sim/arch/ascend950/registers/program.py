@@ -21,8 +21,8 @@ Selector = slice | np.ndarray  # of rows of the register file
 class Structure(NamedTuple):
     """All of a trace but its numbers.
 
-    `steps` has 32-bit words. Each step starts with its site, and above that 8 bits each for how many sources and
-    results it has. Its sources follow. Results are numbered from 1, in the order in which they are made.
+    `steps` has 32-bit words. Each step starts with its site, and above that 8 bits each for how many
+    sources and results it has. Its sources follow. Results are numbered from 1, as they are made.
     """
 
     forms: tuple[Form, ...]  # by site
@@ -68,7 +68,7 @@ class Program:
         self.batches, self.static_rows = self.batched(self.levels)
 
     def batched(self, levels: Sequence[int]) -> tuple[list[Batch], int]:
-        """Also how many rows of the register file are static. Those come first, and each batch's lie together."""
+        """Also how many rows of the register file are static. They come first, batch by batch."""
         groups: dict[tuple[bool, int, Operation], list[int]] = defaultdict(list)
         for step, operation in enumerate(self.operations):
             if not isinstance(operation, Barrier):
@@ -90,7 +90,7 @@ class Program:
 
     def depends_on(self, step: int, earlier: int) -> bool:
         """Whether a chain of registers leads from one step to the other."""
-        waiting, seen = [step], set()
+        waiting, seen = [step], set[int]()
         while waiting:
             makers = {self.makers[source] for source in self.sources[waiting.pop()]}
             if earlier in makers:

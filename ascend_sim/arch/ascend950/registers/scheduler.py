@@ -1,4 +1,4 @@
-"""The time of a vector function: its instructions issue out of order, as their sources and ports come free."""
+"""A vector function's time: its instructions issue out of order, as their sources and ports come free."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

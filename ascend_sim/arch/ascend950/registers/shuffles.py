@@ -65,7 +65,7 @@ def put_split(results: Sequence[Rows], rows: np.ndarray) -> None:
 
 
 class Shuffle(Operation):
-    """`table` has for each byte of the results its place in the sources. `finish` may then change the bytes."""
+    """`table` has each result byte's place in the sources. `finish` may then change the bytes."""
 
     def __init__(
         self,

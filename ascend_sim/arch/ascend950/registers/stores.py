@@ -69,7 +69,7 @@ class _Scatter(Store):
 
 
 class UnalignedStore(Store):
-    """The second word counts its bytes. The third is 1 more than where the UnalignReg's last store ended, or 0.
+    """The second word counts its bytes. The third is 1 more than the end of the UnalignReg's last, or 0.
 
     The chip holds the bytes past the last block boundary back until the next store or the Post.
     Here they are written at once, and a function that would lose them is reported.

@@ -1,5 +1,74 @@
 """Each lowering of this family, under its name on the core."""
 
+from ascend_sim.arch.ascend950.vector import arithmetic, casts, moves, selections, tiles, totals
+
 
 class VectorCalls:
     """The basic vector calls."""
+
+    add = arithmetic.add
+    sub = arithmetic.sub
+    mul = arithmetic.mul
+    div = arithmetic.div
+    max = arithmetic.max
+    min = arithmetic.min
+    and_ = arithmetic.and_
+    or_ = arithmetic.or_
+    not_ = arithmetic.not_
+    relu = arithmetic.relu
+    abs = arithmetic.abs
+    neg = arithmetic.neg
+    exp = arithmetic.exp
+    ln = arithmetic.ln
+    sqrt = arithmetic.sqrt
+    rsqrt = arithmetic.rsqrt
+    reciprocal = arithmetic.reciprocal
+    prelu = arithmetic.prelu
+    abs_sub = arithmetic.abs_sub
+    exp_sub = arithmetic.exp_sub
+    add_relu = arithmetic.add_relu
+    sub_relu = arithmetic.sub_relu
+    mul_add_dst = arithmetic.mul_add_dst
+    fused_mul_add = arithmetic.fused_mul_add
+    mul_add_relu = arithmetic.mul_add_relu
+    fused_mul_add_relu = arithmetic.fused_mul_add_relu
+    adds = arithmetic.adds
+    subs = arithmetic.subs
+    muls = arithmetic.muls
+    divs = arithmetic.divs
+    maxs = arithmetic.maxs
+    mins = arithmetic.mins
+    ands = arithmetic.ands
+    ors = arithmetic.ors
+    leaky_relu = arithmetic.leaky_relu
+    axpy = arithmetic.axpy
+    shift_left = arithmetic.shift_left
+    shift_right = arithmetic.shift_right
+    mull = arithmetic.mull
+    add_deq_relu = arithmetic.add_deq_relu
+    cast = casts.cast
+    truncate = casts.truncate
+    muls_cast = casts.muls_cast
+    compare = selections.compare
+    compares = selections.compares
+    select = selections.select
+    reduce_sum = totals.reduce_sum
+    reduce_max = totals.reduce_max
+    reduce_min = totals.reduce_min
+    duplicate = moves.duplicate
+    copy = moves.copy
+    create_vec_index = moves.create_vec_index
+    interleave = moves.interleave
+    de_interleave = moves.de_interleave
+    scatter = moves.scatter
+    compare_scalar = selections.compares
+
+
+class VectorTiles:
+    """Their shorter forms for Python."""
+
+    compare = tiles.compare
+    select = tiles.select
+    reduce_sum = tiles.reduce_sum
+    reduce_max = tiles.reduce_max
+    reduce_min = tiles.reduce_min

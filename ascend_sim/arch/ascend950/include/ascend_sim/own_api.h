@@ -3,4 +3,5 @@
 
 #include "ascend_sim/numeric_limits.h"
 #include "ascend_sim/reg.h"
+#include "ascend_sim/scalar_arguments.h"
 #include "ascend_sim/tensors.h"
