@@ -73,7 +73,7 @@ class MemoryUse:
             for a in allocations
             if self._is_tile(a)
         }
-        self._marked_out = _marked_out(t for t in touches if not self._is_tile(t.region.allocation))
+        self._marked_out = _marked_out(t for t in touches if not self._allocated_tile(t))
         self.touched: Blocks = 0
         for touch in touches:
             self._note(touch)
@@ -101,10 +101,18 @@ class MemoryUse:
     def _is_tile(self, allocation: Allocation) -> bool:
         return allocation.site is not NO_SITE and allocation not in self._arenas
 
+    def _allocated_tile(self, touch: Touch) -> UsedRange | None:
+        """Another core's write belongs to the smallest of the owner's tiles that it starts in."""
+        region = touch.region
+        if region.allocation.owner is not None:
+            around = (tile for tile in self._allocated.values() if 0 <= region.start - tile.start < tile.size)
+            return min(around, key=lambda tile: tile.size, default=None)
+        return self._allocated[_identity(region.allocation)] if self._is_tile(region.allocation) else None
+
     def _tile_of(self, touch: Touch) -> UsedRange:
         region = touch.region
-        if self._is_tile(region.allocation):
-            return self._allocated[_identity(region.allocation)]
+        if tile := self._allocated_tile(touch):
+            return tile
         return self._marked_out[bisect_right(self._marked_out, region.start, key=lambda tile: tile.start) - 1]
 
     def _note(self, touch: Touch) -> None:

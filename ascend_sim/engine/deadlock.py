@@ -167,11 +167,18 @@ def _starved_flags(chip: Chip, stuck: list[CoreModel]) -> Iterator[_Clue]:
                 if barrier.flag == flag
                 for core in barrier.sets
             ]
-            if not setters:
+            if not setters and (namesake := _set_in_other_mode(chip, flag)):
+                remedy = f"{name} is never set, but {namesake} is: give the set and the wait one mode"
+            elif not setters:
                 remedy = f"no core has set {name}: check its id, and that a set comes before the first wait"
             elif all(map(chip.has_left, setters)):
                 remedy = f"the setters of {name} have left: make the sets and each receiver's waits equal"
         yield _Clue(f"{name}: {tally.of_receivers(flag)}", remedy, tally.set_lines(flag))
+
+
+def _set_in_other_mode(chip: Chip, flag: int) -> str:
+    """A pairwise mode's counters are apart from those with the same ids in the other modes."""
+    return flag_name(~flag) if any(barrier.flag == ~flag for barrier in chip.ffts.barriers.values()) else ""
 
 
 def _skipped_waits(chip: Chip) -> Iterator[_Clue]:

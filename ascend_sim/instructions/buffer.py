@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,11 @@ class Footprints:
         self.arenas: set[Allocation] = set()  # whole memories, in which a kernel places tiles by offset
         self._written: dict[Space, Blocks] = defaultdict(int)
         self._noted: set[Op] = set()
+
+    @cached_property
+    def of_peers(self) -> "Footprints":
+        """Those that cores make to name tensors in each other's memories. They take no room of their own."""
+        return Footprints()
 
     def all(self) -> list[Allocation]:
         return list(self._known.values())

@@ -51,10 +51,12 @@ class BaseCore(Issuer):
         self.sub_block_num = context.vectors_per_block if self.kind is CoreKind.AIV else 1
         self._tasks = tasks
         alignment = {**architecture.alignment, Space.L0C: architecture.accumulator_fractal_bytes}
-        of_peers = architecture.peer_spaces.get(self.kind, ()) if context.is_mixed else ()
+        books = dict.fromkeys(architecture.spaces[self.kind], footprints)
+        if context.is_mixed:
+            books |= dict.fromkeys(architecture.peer_spaces.get(self.kind, ()), footprints.of_peers)
         self._buffers = {
-            space: Buffer(space, self.soc.capacity(space), alignment[space], footprints, self._allocating)
-            for space in (*architecture.spaces[self.kind], *of_peers)
+            space: Buffer(space, self.soc.capacity(space), alignment[space], book, self._allocating)
+            for space, book in books.items()
         }
 
     @property

@@ -83,7 +83,7 @@ def test_unwritten_bytes_are_followed_through_three_cores():
 
 def test_mode_4_has_counters_of_its_own():
     result = exchange("wrong mode", rounds=1)
-    says = ["MTE3 waits for cross-core flag 1", "MTE1 waits for cross-core flag 2", "no core has set"]
+    says = ["MTE3 waits for cross-core flag 1", "MTE1 waits for cross-core flag 2", "one mode"]
     assert_reported(result, "deadlock", says=says, marks=0)
 
 
@@ -174,7 +174,8 @@ def test_nd2nz_from_ub_makes_strips():
 
 def test_the_memory_map_and_the_trace_show_a_peers_writes(tmp_path):
     result = exchange(rounds=2)
-    assert "L1" in str(result.memory_map())
+    rows = [line for line in str(result.memory_map()).splitlines() if "test_between_cores.py" in line]
+    assert len(rows) == 4 and not any("never" in row for row in rows)
     result.save_trace(tmp_path / "trace.json")
     assert "MOV_L1_TO_UB" in (tmp_path / "trace.json").read_text()
 

@@ -13,11 +13,13 @@ from ascend_sim.lang import (
     DataCopyParams,
     HardEvent,
     LoopModeParams,
+    Nd2NzParams,
     NdDmaConfig,
     NdDmaLoopInfo,
     NdDmaParams,
     PaddingMode,
     Pipe,
+    float32,
     fp4_e2m1,
     int16,
     int64,
@@ -178,3 +180,9 @@ def test_a_count_of_4_bit_elements_takes_half_as_many_bytes():
         core.data_copy(tile.reinterpret_cast(fp4_e2m1), source.reinterpret_cast(fp4_e2m1), 128)
 
     np.testing.assert_array_equal(loaded(load)[:33], [*DATA[:32], FILL])
+
+
+def test_nd2nz_into_ub_cuts_fp32_into_strips_of_32_bytes():
+    params, data = Nd2NzParams(1, 4, 16, 0, 16, 4, 1, 0), DATA.astype(float32)
+    got = loaded(lambda core, tile, source: core.data_copy(tile, source, params), data)
+    np.testing.assert_array_equal(got[:64], data[:64].reshape(4, 2, 8).swapaxes(0, 1).ravel())

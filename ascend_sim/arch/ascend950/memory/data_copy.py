@@ -14,6 +14,7 @@ from ascend_sim.arch.ascend950.table import call
 from ascend_sim.hardware.units import Peer, Space
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal
+from ascend_sim.layout.dtypes import float32, int32
 from ascend_sim.layout.tensor import Tensor
 
 _DIRECTIONS = {(Space.GM, Space.UB): DataCopyMVType.OUT_TO_UB, (Space.UB, Space.GM): DataCopyMVType.UB_TO_OUT}
@@ -49,6 +50,11 @@ def data_copy(
         raise illegal(
             "this form of data_copy is not simulated in loop mode", "call reset_loop_mode_para first"
         )
+    elif (
+        path == (Space.GM, Space.UB) and isinstance(params, Nd2NzParams) and dst.dtype == src.dtype == float32
+    ):
+        # Its strips are 32 B wide like any other type's, and not 16 columns as on Atlas A2.
+        a2.data_copy(core, dst.reinterpret_cast(int32), src.reinterpret_cast(int32), params, *more)
     else:
         a2.data_copy(core, dst, src, params, *more)
 

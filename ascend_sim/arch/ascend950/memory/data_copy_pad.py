@@ -3,6 +3,8 @@
 from enum import Enum
 from typing import Annotated, Any
 
+import numpy as np
+
 from ascend_sim.arch.a2.memory import data_copy_pad as a2
 from ascend_sim.arch.a2.memory import params as a2_params
 from ascend_sim.arch.a2.memory.bursts import MOST_BURSTS
@@ -138,7 +140,16 @@ def _set_padding(core: Issuer, padding: Any, dtype: DType) -> None:
 @call()
 def set_pad_value(core: Issuer, value: Any, dtype: DType | None = None) -> None:
     """As on Atlas A2. A cube core has the register too, for its copies into L1."""
+    if isinstance(value, tuple) and dtype is not None:
+        value, dtype = element_bits(value, dtype), uint64
     a2.hold_pad_value(core, _PAD_VALUES[core.kind], value, dtype)
+
+
+def element_bits(value: Any, dtype: DType) -> int:
+    """C++ gives a complex number as its two parts, and an 8-bit or 4-bit float as its code alone."""
+    if not isinstance(value, tuple):
+        return a2.bits_as(value, dtype)
+    return value[0] if len(value) == 1 else a2.bits_as(value, np.dtype(f"f{dtype.itemsize // 2}"))
 
 
 def load_rows(

@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from ascend_sim.arch.a2.memory.data_copy_pad import bits_as
 from ascend_sim.arch.a2.memory.transfers import load_timing, phase_of
+from ascend_sim.arch.ascend950.memory.data_copy_pad import element_bits
 from ascend_sim.arch.ascend950.memory.moves import gm_rows
 from ascend_sim.arch.ascend950.soc import Ascend950Soc
 from ascend_sim.arch.ascend950.table import call, cpp, struct
@@ -194,7 +194,7 @@ def load_axes(
 def _constant(core: Issuer, value: Any, dtype: DType) -> int:
     if isinstance(value, float) and value == 0:
         core.do_not_record()  # as a key, 0.0 would stand for -0.0 too
-    return 0 if value is None else bits_as(value, dtype)
+    return 0 if value is None else element_bits(value, dtype)
 
 
 @call("void NdDmaDci()")
