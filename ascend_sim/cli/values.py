@@ -14,6 +14,7 @@ from ascend_sim.jobs.outcome import Outcome
 from ascend_sim.jobs.verdict import tensor_named
 from ascend_sim.layout.array_files import save_array
 from ascend_sim.layout.dtypes import FLOATS, dtype_name
+from ascend_sim.layout.small_floats import as_numbers
 from ascend_sim.provenance.dumps import Line
 from ascend_sim.provenance.elements import Element, split_element
 from ascend_sim.provenance.steps import Provenance
@@ -96,6 +97,7 @@ class ValueRequests:
 
 
 def _plain(values: np.ndarray) -> np.ndarray:
+    values = as_numbers(values)
     return values.astype(np.float64) if values.dtype in FLOATS else values
 
 

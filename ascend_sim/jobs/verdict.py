@@ -13,6 +13,7 @@ from ascend_sim.jobs.arguments import convert
 from ascend_sim.jobs.functions import Reference
 from ascend_sim.layout.array_files import ArrayLike, array_for
 from ascend_sim.layout.dtypes import dtype_name, restore_type
+from ascend_sim.layout.small_floats import as_numbers
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.kernel import Arrays
 from ascend_sim.runtime.verification import Comparison, Tolerance, compare
@@ -56,7 +57,9 @@ class Standard:
         for name, given in self.expect.items():
             name = name if name in tensors or f"{name}.0" not in tensors else f"{name}.0"  # a list of one
             tensor = tensor_named(name, tensors, "output")
-            values = loaded[name] = np.atleast_1d(restore_type(array_for(tensor, given), tensor.dtype))
+            values = loaded[name] = as_numbers(
+                np.atleast_1d(restore_type(array_for(tensor, given), tensor.dtype))
+            )
             if values.shape != tensor.shape:
                 raise UsageError(f"the expected '{name}' must have shape {tensor.shape}, not {values.shape}")
             if not np.can_cast(values.dtype, np.float64, "same_kind"):

@@ -9,6 +9,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike, replacing
 from ascend_sim.layout.dtypes import bfloat16, bytes_of, dtype_name, float32
 from ascend_sim.layout.foreign_arrays import as_array
+from ascend_sim.layout.small_floats import as_numbers
 from ascend_sim.layout.tensor import Tensor
 
 ArrayLike = np.ndarray | PathLike
@@ -57,7 +58,7 @@ def save_array(path: PathLike, values: np.ndarray, tensor: Tensor) -> None:
             tensor.write(memory, values)
             file.write(memory[tensor.base :].data)
         else:
-            np.save(file, values.astype(float32) if values.dtype == bfloat16 else values)
+            np.save(file, values.astype(float32) if values.dtype == bfloat16 else as_numbers(values))
 
 
 def _bytes_in_gm(tensor: Tensor) -> int:

@@ -5,7 +5,18 @@ from functools import cache
 
 import numpy as np
 
-from ascend_sim.layout.dtypes import DType, bits_of, float32, fp4_e1m2, fp8_e4m3, fp8_e5m2, hifloat8, uint8
+from ascend_sim.layout.dtypes import (
+    SMALL_FLOATS,
+    DType,
+    bits_of,
+    float32,
+    fp4_e1m2,
+    fp8_e4m3,
+    fp8_e5m2,
+    fp8_e8m0,
+    hifloat8,
+    uint8,
+)
 
 # Says which values go to the code further from zero. It gets how far each lies from the nearer code towards
 # that one, from 0 up to 1, and whether the nearer code is odd.
@@ -26,10 +37,25 @@ def decoded(codes: np.ndarray, dtype: DType | None = None) -> np.ndarray:
     return _values(dtype or codes.dtype)[codes.view(uint8)]
 
 
+def as_numbers(values: np.ndarray) -> np.ndarray:
+    """Any array, in a type that NumPy can compute with."""
+    return decoded(values) if values.dtype in SMALL_FLOATS else values
+
+
+def distance_to_neighbours(values: np.ndarray, dtype: DType) -> np.ndarray:
+    """From each value to the further of the two numbers of the type around it; 0 if the type holds it."""
+    levels = np.unique(_values(dtype)[np.isfinite(_values(dtype))]).astype(np.float64)
+    above = levels[np.minimum(np.searchsorted(levels, values), len(levels) - 1)]
+    below = levels[np.maximum(np.searchsorted(levels, values, "right") - 1, 0)]
+    return np.nan_to_num(np.maximum(np.abs(above - values), np.abs(values - below)), posinf=0)
+
+
 def encoded(
     values: np.ndarray, dtype: DType, rounds_up: Rounding = to_nearest_even, saturates: bool = True
 ) -> np.ndarray:
     """One code in each byte. A format with neither infinity nor NaN always saturates, and makes NaN 0."""
+    if dtype == fp8_e8m0:  # it has neither a sign nor a zero
+        return np.abs(values).astype(float32).clip(2.0**-127, 2.0**127).astype(dtype)
     codes, levels = _levels(dtype)
     size = np.minimum(np.nan_to_num(np.abs(values.astype(np.float64))), levels[-1])
     low = np.minimum(np.searchsorted(levels, size, "right") - 1, len(levels) - 2)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_sim.hardware.units import Space
-from ascend_sim.layout.dtypes import FLOATS, FOUR_BITS, DType, uint8
+from ascend_sim.layout.dtypes import FLOATS, FOUR_BITS, SMALL_FLOATS, DType, uint8
+from ascend_sim.layout.small_floats import as_numbers
 from ascend_sim.provenance.addresses import Addresses, whole_elements
 from ascend_sim.provenance.dependence import Part
 from ascend_sim.provenance.history import Effect, scalars_of
@@ -26,8 +27,9 @@ class Numbers(NamedTuple):
         tensor, dtype = effect.op.tensors[part.operand], _type_of(effect, part)
         addresses = whole_elements(part.addresses, tensor.address, dtype.itemsize)
         data = memory[effect.place(tensor.allocation)][addresses].ravel()
-        values = data.view(uint8 if dtype in FOUR_BITS or dtype.names else dtype)
-        return cls(part.operand, addresses, values.astype(np.float64) if dtype in FLOATS else values)
+        is_opaque = dtype in FOUR_BITS or (dtype.names and dtype not in SMALL_FLOATS)
+        values = as_numbers(data.view(uint8 if is_opaque else dtype))
+        return cls(part.operand, addresses, values.astype(np.float64) if values.dtype in FLOATS else values)
 
     @property
     def has_nan(self) -> bool:

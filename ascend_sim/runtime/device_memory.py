@@ -14,10 +14,20 @@ from ascend_sim.common.errors import LimitError, UsageError
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.buffer import Shape
 from ascend_sim.instructions.issuer import ValuesNeededError
-from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, dtype_name, float32, gm_dtype, restore_type
+from ascend_sim.layout.dtypes import (
+    SMALL_FLOATS,
+    DType,
+    bfloat16,
+    bytes_of,
+    dtype_name,
+    float32,
+    gm_dtype,
+    restore_type,
+)
 from ascend_sim.layout.layout import as_layout
 from ascend_sim.layout.memory import GlobalMemory, HostData, computed_non_finite
 from ascend_sim.layout.region import Allocation, malloc_padding
+from ascend_sim.layout.small_floats import encoded
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.values.effects import Writers
 
@@ -170,7 +180,7 @@ class DeviceMemory:
 
 
 def conform(name: str, tensor: Tensor, values: Any) -> np.ndarray:
-    """The array in the tensor's own type. Nothing is converted, but bf16 may come as fp32."""
+    """The array in the tensor's own type. Nothing is converted, but bf16 and smaller may come as fp32."""
     values = restore_type(np.asarray(values), tensor.dtype)
     if values.shape != tensor.shape:
         raise UsageError(f"input '{name}' must have shape {tensor.shape}, not {values.shape}")
@@ -180,6 +190,11 @@ def conform(name: str, tensor: Tensor, values: Any) -> np.ndarray:
             f"{dtype_name(tensor.dtype)}: choose the kernel's dtype to match, or convert it with "
             f"view(ml_dtypes.bfloat16).astype(np.{tensor.dtype.name})"
         )
+    if tensor.dtype in SMALL_FLOATS and values.dtype != tensor.dtype:
+        if values.dtype != float32:
+            kinds = f"{dtype_name(values.dtype)}, but the kernel takes it as {dtype_name(tensor.dtype)}"
+            raise UsageError(f"input '{name}' is {kinds}: give that type, or its values as float32")
+        return encoded(values, tensor.dtype, saturates=False)
     accepted = (bfloat16, float32) if tensor.dtype == bfloat16 else (tensor.dtype,)
     if values.dtype.name not in [dtype.name for dtype in accepted]:
         wanted = accepted[-1].name

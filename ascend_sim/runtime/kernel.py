@@ -16,8 +16,9 @@ from ascend_sim.common.sites import Location
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.buffer import Shape
-from ascend_sim.layout.dtypes import DType, dtype_name, float16
+from ascend_sim.layout.dtypes import SMALL_FLOATS, DType, dtype_name, float16, float32
 from ascend_sim.layout.layout import as_layout
+from ascend_sim.layout.small_floats import encoded
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.runtime.row_sizes import term_sizes
 from ascend_sim.runtime.verification import Comparison, Expected, compare
@@ -114,6 +115,8 @@ def uniform(low: float, high: float, dtype: DType) -> Draw:
     def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
         if dtype.kind in "iu":
             return rng.integers(max(int(low), np.iinfo(dtype).min), int(high), shape, dtype, endpoint=True)
+        if dtype in SMALL_FLOATS:
+            return encoded(uniform(low, high, float32)(rng, shape), dtype)
         values = np.empty(shape, dtype)
         flat = values.reshape(-1)
         for first in range(0, flat.size, _DRAWN_AT_A_TIME):

@@ -9,7 +9,8 @@ import ml_dtypes
 import numpy as np
 
 from ascend_sim.common.errors import UsageError
-from ascend_sim.layout.dtypes import bfloat16, float16, float32
+from ascend_sim.layout.dtypes import SMALL_FLOATS, bfloat16, dtype_name, float16, float32
+from ascend_sim.layout.small_floats import as_numbers, distance_to_neighbours
 from ascend_sim.runtime.row_sizes import by_row, typical_size, with_cancellation
 
 RELATIVE_TOLERANCE = {float16: 1 / 256, bfloat16: 1 / 128, float32: 1e-5}
@@ -62,9 +63,13 @@ def compare(
 
     `terms` gives the size of what cancelled in each element. It is called only if the rule fails without.
     """
-    wanted = np.asarray(expected.values if isinstance(expected, Expected) else expected)
+    wanted = as_numbers(np.asarray(expected.values if isinstance(expected, Expected) else expected))
     if wanted.shape != got.shape:
         raise UsageError(f"the reference for '{name}' has shape {wanted.shape}, not {got.shape}")
+    if got.dtype in SMALL_FLOATS and not (tolerance or isinstance(expected, Expected)):
+        bound = Expected(wanted, 0, distance_to_neighbours(wanted, got.dtype))
+        return _held_to(name, as_numbers(got), bound, f"want, rounded up or down to {dtype_name(got.dtype)}")
+    got = as_numbers(got)
     if tolerance:
         allowed = tolerance.atol + tolerance.rtol * np.nan_to_num(np.abs(wanted.astype(np.float64)))
         rule = f"atol {tolerance.atol:g} + rtol {tolerance.rtol:g} × |want|"

@@ -16,6 +16,8 @@ from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_field, require_space
 from ascend_sim.instructions.scalar import Dump, Marker, ReadClock, Watch
 from ascend_sim.instructions.sync import PipeBarrier
+from ascend_sim.layout.dtypes import SMALL_FLOATS, dtype_name
+from ascend_sim.layout.small_floats import as_numbers
 from ascend_sim.layout.tensor import Tensor
 
 
@@ -96,8 +98,9 @@ def dump_tensor(
     found: list[np.ndarray] = []
     core.emit(PipeBarrier(Pipe.ALL))
     _dump(core, tensor.with_layout(dump_size), str(desc), found)
+    kind = dtype_name(tensor.dtype) if tensor.dtype in SMALL_FLOATS else tensor.dtype.name
     heading = (
-        f"DumpTensor: desc={desc}, addr={tensor.address:#x}, data_type={tensor.dtype.name}, "
+        f"DumpTensor: desc={desc}, addr={tensor.address:#x}, data_type={kind}, "
         f"position={tensor.space}, dump_size={dump_size}"
     )
     shown_as = tuple(shape[:dims])
@@ -167,7 +170,7 @@ cpp(
 def _listing(found: list[np.ndarray], shape: tuple[int, ...]) -> str:
     if not found:
         return "(no values were computed)"
-    values = found[0] if found[0].dtype.kind in "iu" else found[0].astype(np.float64)
+    values = found[0] if found[0].dtype.kind in "iu" else as_numbers(found[0]).astype(np.float64)
     if shape and math.prod(shape) == values.size:
         values = values.reshape(shape)
     return np.array2string(

@@ -68,6 +68,8 @@ namespace Std {
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::false_type, std::true_type;
 using std::integral_constant, std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v;
 using std::is_same, std::is_same_v, std::index_sequence, std::make_index_sequence;
+template <typename T, typename U>
+using IsSame = std::bool_constant<std::is_same_v<T, U>>;
 using std::get, std::make_tuple, std::tuple, std::tuple_size, std::tuple_size_v;
 using std::bool_constant, std::is_integral, std::is_integral_v, std::is_floating_point, std::is_floating_point_v;
 using std::remove_cv_t, std::remove_reference_t, std::tuple_element, std::tie, std::forward, std::move, std::declval;
