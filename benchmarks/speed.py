@@ -74,7 +74,7 @@ class Setting(NamedTuple):
 
 Group = Callable[[Setting], Iterator[Figure]]
 GROUPS: dict[str, Group] = {}
-NEED_A_COMPILER = {"add", "norm", "matmul", "builds", "scalar"}
+NEED_A_COMPILER = {"add", "norm", "matmul", "gelu", "builds", "scalar"}
 
 
 def group(figures: Group) -> Group:
@@ -134,6 +134,19 @@ def norm(setting: Setting) -> Iterator[Figure]:
 @group
 def matmul(setting: Setting) -> Iterator[Figure]:
     return against_release(setting, "tiled_matmul.cpp, 4096³", 0.35, 2, "-- 4096", HERE / "tiled_matmul.cpp")
+
+
+@group
+def gelu(_: Setting) -> Iterator[Figure]:
+    def on_both(elements: int) -> list[list[str]]:
+        chips = ("--soc Ascend950PR_9589", "")
+        return [ours(f"{chip} -- {elements}", EXAMPLES / "gelu.cpp") for chip in chips]
+
+    best_of(1, *on_both(256))
+    in_registers, twin = best_of(3, *on_both(8 * 2**20))
+    yield Figure("gelu.cpp, 8 Mi elements, in the Ascend 950's registers", in_registers.seconds)
+    yield Figure("  its twin for Atlas A2", twin.seconds)
+    yield Figure("  the first against its twin", in_registers.seconds / twin.seconds, 3, "×")
 
 
 @group
