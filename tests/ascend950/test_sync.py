@@ -234,3 +234,23 @@ def test_a_lock_that_does_not_block_still_holds_later_ones(blocks):
     assert [found.pipes for found in run_adhoc(aiv=aiv, soc=SOC).diagnostics] == [("MTE2", "V")] * (
         not blocks
     )
+
+
+def test_a_reset_restores_ctrl_and_loop_mode():
+    async def aiv(core, gm):
+        def bits():
+            return [core.get_ctrl_spr(start_bit=bit, end_bit=bit) for bit in (48, 53, 60)]
+
+        for bit, value in ((48, 1), (53, 1), (60, 0)):
+            core.set_ctrl_spr(value, start_bit=bit, end_bit=bit)
+        core.set_loop_mode_para(lang.LoopModeParams(2, 2), lang.DataCopyMVType.UB_TO_OUT)
+        core.init_soc_state()
+        seen.append(bits())
+        core.set_atomic_add()
+        for first, last in ((48, 48), (60, 60), (6, 8)):
+            core.reset_ctrl_spr(start_bit=first, end_bit=last)
+        seen.append(bits())
+
+    seen = []
+    assert_silent(run_adhoc(aiv=aiv, soc=SOC))
+    assert seen == [[1, 0, 1], [0, 0, 1]]

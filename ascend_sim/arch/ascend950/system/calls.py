@@ -22,6 +22,7 @@ class SystemCalls:
     init_soc_state = state.init_soc_state
     get_runtime_ub_size = state.get_runtime_ub_size
     get_system_cycle = state.get_system_cycle
+    reset_ctrl_spr = state.reset_ctrl_spr
     nop = state.nop
     mark_stamp = state.mark_stamp
     get_ssbuf_base_addr = mailbox.get_ssbuf_base_addr

@@ -2,13 +2,19 @@
 
 from ascend_sim.arch.a2.cube.mmad_calls import HF32, HF32_TIES, ROW_MAJOR
 from ascend_sim.arch.a2.loads.load_3d import PADDING
-from ascend_sim.arch.a2.memory.atomics import ATOMIC, AtomicDtype, set_store_atomic_config
+from ascend_sim.arch.a2.memory.atomics import (
+    ATOMIC,
+    ATOMIC_TYPE,
+    CHOSEN_OPERATION,
+    AtomicDtype,
+    set_store_atomic_config,
+)
 from ascend_sim.arch.a2.vector.dequant import set_deq_scale
 from ascend_sim.arch.a2.vector.mask import COUNTER_MODE, MASK
 from ascend_sim.arch.a2.vector.saturation import CASTS_SATURATE
 from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.memory.loop_mode import DataCopyMVType, reset_loop_mode_para
-from ascend_sim.arch.ascend950.numerics.control import CONTROL, Control
+from ascend_sim.arch.ascend950.numerics.control import CONTROL, Control, set_ctrl_spr
 from ascend_sim.arch.ascend950.system.cross_core import require_own_pipe
 from ascend_sim.arch.ascend950.table import call, cpp
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
@@ -19,6 +25,7 @@ from ascend_sim.instructions.rules import require_field
 from ascend_sim.instructions.scalar import ReadClock, ScalarWork
 
 _SYSTEM_COUNTER_MHZ = 1000
+_OVERRIDES_CASTS = 60  # the one bit of CTRL that a reset sets
 _RESET: tuple[Register, ...] = (ATOMIC, COUNTER_MODE, MASK, PADDING)
 _OTHER_BITS_OF_CTRL: tuple[Register, ...] = (HF32, HF32_TIES, ROW_MAJOR, CASTS_SATURATE)
 
@@ -53,6 +60,19 @@ def init_soc_state(core: Issuer) -> None:
         set_deq_scale(core, 1.0)
         for direction in DataCopyMVType:
             reset_loop_mode_para(core, direction)
+
+
+@call("template <int8_t start_bit, int8_t end_bit> void ResetCtrlSpr()")
+def reset_ctrl_spr(core: Issuer, *, start_bit: int, end_bit: int) -> None:
+    """Set bit 60 of CTRL, or clear another. Bits 6 to 8 turn atomic stores off; 9 and 10 make them add."""
+    if (start_bit, end_bit) in ((6, 8), (6, 10)):
+        core.set_register(ATOMIC, "")
+        core.note(ATOMIC_TYPE, "")
+    if (start_bit, end_bit) in ((9, 10), (6, 10)):
+        core.set_register(ATOMIC if core.register(ATOMIC) else CHOSEN_OPERATION, "add")
+        core.note(CHOSEN_OPERATION, "add")
+    elif (start_bit, end_bit) != (6, 8):
+        set_ctrl_spr(core, int(start_bit == _OVERRIDES_CASTS), start_bit=start_bit, end_bit=end_bit)
 
 
 @call("uint32_t GetRuntimeUBSize()")
