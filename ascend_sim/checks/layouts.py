@@ -57,7 +57,7 @@ class LayoutCheck:
                         f"and are read with {read.fractal_stride} ({op.name})",
                         (writer.site.location, op.site.location),
                         "use one layout for both: mmad assumes tiles packed to its m, n and k, "
-                        "so view a ragged one as with_layout(zZ(m, k, dtype)), not as a slice",
+                        "so view a ragged one by with_layout at those sizes, not as a slice",
                         severity="warning",
                         pipes=(str(writer.pipe), str(op.pipe)),
                         buffer=str(read.allocation),

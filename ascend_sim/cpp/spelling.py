@@ -15,7 +15,7 @@ from ascend_sim.instructions.calls import Call, Enumeration, Struct
 _COUNTERPARTS = {
     "define both `aic` and `aiv`": "declare the kernel `__mix__(1, 2)`",
     "init=True": "cmatrix_init_val=True",
-    ", so view a ragged one as with_layout(zZ(m, k, dtype)), not as a slice": "",
+    ", so view a ragged one by with_layout at those sizes, not as a slice": "",
 }
 _QUOTE_THE_USER = ("assertion", "format", "crash")  # the kinds whose messages do
 _CALL = re.compile(r"\b([a-z]\w*)\(([^()]*)\)")

@@ -11,6 +11,7 @@ from ascend_sim.jobs.recording import Recording
 from ascend_sim.layout.layout import Format, round_up
 from ascend_sim.layout.memory import computed_non_finite
 from ascend_sim.layout.region import Region
+from ascend_sim.layout.small_floats import as_numbers
 from ascend_sim.layout.tensor import Tensor
 from ascend_sim.provenance.elements import Element
 from ascend_sim.provenance.steps import Provenance
@@ -73,7 +74,9 @@ def _mismatch(failed: Comparison, outcome: Outcome, host: Host, excuses_nans: bo
     found = Diagnostic("mismatch", f"'{name}': {summary}", most_shown=_LINES_SHOWN)
     if name in host.outputs and not outcome.kernel.is_cpp:
         found.locations = (host.outputs[name].location,)
-    if spoilers := [repr(given) for given, values in outcome.inputs.items() if not np.isfinite(values).all()]:
+    if spoilers := [
+        repr(given) for given, x in outcome.inputs.items() if not np.isfinite(as_numbers(x)).all()
+    ]:
         rule = "passes only where the reference has it" if excuses_nans else "never passes"
         found.remedy = f"input {', '.join(spoilers)} holds NaN or infinity, and NaN in an output {rule}"
     return found

@@ -34,9 +34,9 @@ def square_load_cycles(soc: Ascend950Soc, size: int) -> float:
     return soc.mte1.load_2d_cycles + size / soc.cube_paths.transposing_bytes_per_cycle
 
 
-def _strips_at(strips: int, length: int, stride: int, start: int = 0) -> Span:
-    """Single fractals side by side may be a copy of a tile of any shape, so they tell no stride."""
-    is_telling = strips > 1 and not length == stride == 1
+def _strips_at(strips: int, length: int, stride: int, start: int = 0, gathers: bool = False) -> Span:
+    """Single fractals side by side may be a tile of any shape, unless they are gathered from strips."""
+    is_telling = strips > 1 and (gathers or not length == stride == 1)
     steps = (strips, stride * FRACTAL)
     return span(length * FRACTAL, steps, start=start, fractal_stride=stride * FRACTAL * is_telling)
 
@@ -93,7 +93,9 @@ class LoadRectangle(Instruction):
     def footprint(self) -> Sequence[Operand]:
         params = self.params
         read = _strips_at(params.k_step, params.m_step, abs(params.src_stride), self._lowest)
-        return writes(self.into, _strips_at(*self._written, params.dst_stride)), reads(self.source, read)
+        gathers = self.into is Space.L0A and params.src_stride > 1  # as a band of Atlas A2's zZ is
+        written = _strips_at(*self._written, params.dst_stride, gathers=gathers)
+        return writes(self.into, written), reads(self.source, read)
 
     def timing(self, placement: Any) -> Timing:
         return fractal_timing(self.params.m_step * self.params.k_step * FRACTAL, self.into)
