@@ -44,7 +44,7 @@ def faults_of(result):
     return [found for found in result.diagnostics if found.kind != "not_finite"]
 
 
-def on_vector_unit(operation, *arrays, out=None, fill=None, warns=()):
+def on_vector_unit(operation, *arrays, out=None, fill=None, warns=(), **options):
     """Load the arrays into UB, call `operation(core, dst, *sources)`, and return `dst`."""
     length, dtype = out or (arrays[0].size, arrays[0].dtype)
     inputs = {f"in{i}": array for i, array in enumerate((*arrays, *([] if fill is None else [fill])))}
@@ -59,7 +59,7 @@ def on_vector_unit(operation, *arrays, out=None, fill=None, warns=()):
         core.signal(HardEvent.V_MTE3)
         core.data_copy_pad(gm.out, dst)
 
-    result = run_adhoc(aiv=aiv, inputs=inputs, outputs={"out": (length, np.dtype(dtype))})
+    result = run_adhoc(aiv=aiv, inputs=inputs, outputs={"out": (length, np.dtype(dtype))}, **options)
     assert [found.kind for found in faults_of(result)] == list(warns) and result.ok, result.diagnostics
     return result.outputs["out"]
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ascend_sim.arch.a2.lacking import LACKS_IT
 from ascend_sim.arch.a2.memory import atomics
 from ascend_sim.arch.a2.memory.data_copy import data_copy
 from ascend_sim.arch.a2.memory.data_copy_pad import data_copy_pad, set_pad_value
@@ -108,7 +109,7 @@ INTRINSICS.refuse(
 INTRINSICS.refuse(
     "void copy_ubuf_to_gm_align_v2(__gm__ void* dst, const __ubuf__ void* src, uint8_t sid, "
     "uint32_t block_count, uint32_t block_len, uint8_t cache_mode, uint64_t dst_stride, uint32_t src_stride)",
-    because="it is for another chip, and Atlas A2 and A3 lack it",
+    because=f"it {LACKS_IT}",
 )
 
 

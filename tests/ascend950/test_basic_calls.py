@@ -1,0 +1,129 @@
+"""The basic vector calls that the Ascend 950 adds or widens, against NumPy in float64."""
+
+import numpy as np
+import pytest
+from support.adhoc import on_vector_unit, run_adhoc
+
+from ascend_sim.lang import CmpMode, RoundMode, bfloat16, float16, float32
+
+SOC = "Ascend950PR_9589"
+COUNT = 200
+
+
+def numbers(dtype, seed):
+    random = np.random.default_rng(seed)
+    if np.dtype(dtype).kind in "iu":
+        return random.integers(1, 11, COUNT).astype(dtype)
+    return random.uniform(-4, 4, COUNT).astype(dtype)
+
+
+def assert_close(got, want):
+    if got.dtype.kind in "iu":
+        np.testing.assert_array_equal(got, np.asarray(want).astype(np.int64).astype(got.dtype))
+    else:
+        precision = {float32: 2**-21, float16: 2**-10, bfloat16: 2**-7}[got.dtype]
+        np.testing.assert_allclose(
+            got.astype(float), want, rtol=precision, atol=2**-14 * (got.dtype == float16)
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "dtypes", "want"),
+    [
+        ("add", (np.int8, np.uint8, np.uint16, np.int64, bfloat16), np.add),
+        ("sub", (np.int8, np.uint32, np.int64, bfloat16), np.subtract),
+        ("mul", (np.uint16, np.int64, bfloat16), np.multiply),
+        ("div", (np.int16, np.uint32, np.int64), np.floor_divide),
+        ("div", (float16, float32), np.divide),
+        ("max", (np.uint8, np.int64, bfloat16), np.maximum),
+        ("min", (np.int8, np.uint64), np.minimum),
+        ("prelu", (float16, float32), lambda x, y: np.where(x > 0, x, x * y)),
+        ("abs_sub", (float16, float32), lambda x, y: abs(x - y)),
+        ("exp_sub", (float32,), lambda x, y: np.exp((x - y).astype(float32).astype(float))),
+        ("add_relu", (float32,), lambda x, y: np.maximum(x + y, 0)),
+        ("shift_left", (np.int32,), lambda x, y: x * 2**y),
+        ("shift_right", (np.int16,), lambda x, y: x // 2**y),
+    ],
+)
+def test_a_call_on_two_tensors(name, dtypes, want):
+    for dtype in dtypes:
+        x, y = numbers(dtype, 0), numbers(dtype, 1)
+        got = on_vector_unit(lambda core, *tensors: getattr(core, name)(*tensors, COUNT), x, y, soc=SOC)
+        assert_close(got, want(x.astype(float), y.astype(float)))
+
+
+@pytest.mark.parametrize(("name", "want"), [("subs", np.subtract), ("divs", np.divide), ("maxs", np.maximum)])
+def test_a_scalar_stands_on_either_side_or_in_a_tensor(name, want):
+    x, y = numbers(float32, 0), numbers(float32, 1)
+
+    def run(sources):
+        return on_vector_unit(
+            lambda core, dst, *ub: getattr(core, name)(dst, *sources(*ub), COUNT), x, y, soc=SOC
+        )
+
+    assert_close(run(lambda x, _: (x, 1.5)), want(x.astype(float), 1.5))
+    assert_close(run(lambda x, _: (1.5, x)), want(1.5, x.astype(float)))
+    assert_close(run(lambda x, y: (x, y[3:])), want(x.astype(float), y[3]))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64, bfloat16, float32])
+def test_a_comparison_and_a_select_of_any_count(dtype):
+    x, y = numbers(dtype, 0), numbers(dtype, 1)
+
+    def call(core, dst, x, y):
+        bits = core.ub.alloc(256, np.uint8)
+        core.compare(bits, x, y, CmpMode.LT, COUNT)
+        core.select(dst, bits, x, y, COUNT)
+
+    np.testing.assert_array_equal(on_vector_unit(call, x, y, soc=SOC), np.minimum(x, y))
+
+
+@pytest.mark.parametrize("dtype", [float32, np.int64])
+@pytest.mark.parametrize(
+    ("name", "want"), [("reduce_sum", np.sum), ("reduce_max", np.max), ("reduce_min", np.min)]
+)
+def test_a_reduction_of_a_whole_tensor(name, want, dtype):
+    x = abs(numbers(dtype, 0))
+    got = on_vector_unit(lambda core, dst, x: getattr(core, name)(dst, x), x, out=(1, dtype), soc=SOC)
+    assert_close(got, [want(x.astype(float))])
+
+
+def test_interleaving_and_its_reverse():
+    x, y = numbers(float32, 0), numbers(float32, 1)
+
+    def run(name):
+        def call(core, dst, x, y):
+            getattr(core, name)(dst, dst[COUNT:], x, y, COUNT)
+
+        return on_vector_unit(call, x, y, out=(2 * COUNT, float32), soc=SOC).tolist()
+
+    assert run("interleave") == [each for pair in zip(x, y, strict=True) for each in pair]
+    assert run("de_interleave") == [*x[::2], *y[::2], *x[1::2], *y[1::2]]
+
+
+def test_a_scatter_puts_each_element_at_its_offset():
+    x, places = numbers(float16, 0), np.random.default_rng(0).permutation(COUNT)
+    offsets = (2 * places).astype(np.uint32)
+    got = on_vector_unit(lambda core, dst, x, at: core.scatter(dst, x, at, 0, COUNT), x, offsets, soc=SOC)
+    assert (got[places] == x).all()
+
+
+def test_both_halves_of_a_product():
+    x, y = np.random.default_rng(0).integers(-(2**31), 2**31, (2, COUNT)).astype(np.int32)
+    got = on_vector_unit(
+        lambda core, dst, x, y: core.mull(dst, dst[COUNT:], x, y, COUNT),
+        x,
+        y,
+        out=(2 * COUNT, np.int32),
+        soc=SOC,
+    ).tolist()
+    products = [high * 2**32 + low % 2**32 for low, high in zip(got[:COUNT], got[COUNT:], strict=True)]
+    assert products == [int(a) * int(b) for a, b in zip(x, y, strict=True)]
+
+
+def test_a_cast_that_the_chip_lacks_is_refused():
+    async def aiv(core, gm):
+        core.cast(core.ub.alloc(64, np.int8), core.ub.alloc(64, float32), RoundMode.CAST_RINT)
+
+    (found,) = run_adhoc(aiv=aiv, soc=SOC).diagnostics
+    assert "no cast from fp32 to int8" in found.message
