@@ -61,6 +61,10 @@ class SharedHistory:
         self._rows: dict[Hashable, int] = {}
         self._reads: AddressIndex[int] = AddressIndex()
         self._writes: AddressIndex[int] = AddressIndex()
+        # SIMT threads' are apart, as those have been checked against each other.
+        self._threads_reads: AddressIndex[int] = AddressIndex()
+        self._threads_writes: AddressIndex[int] = AddressIndex()
+        self._has_threads: bool = False
         self._indexed: int = 0  # rows; an input is never searched, so it is never indexed
         # For each lane, a count that covers all of its reads, and one that covers its writes.
         self._latest_reads: dict[int, int] = {}
@@ -76,7 +80,9 @@ class SharedHistory:
         """Whether `known` covers all of them."""
         return known.covers(self._latest_writes)
 
-    def unordered(self, region: Region, is_write: bool, known: ChipCounts, margin: int = 0) -> list[Access]:
+    def unordered(
+        self, region: Region, is_write: bool, known: ChipCounts, margin: int = 0, is_by_threads: bool = False
+    ) -> list[Access]:
         """Those that may conflict within `margin` bytes of the region, and that `known` does not cover."""
         if self.are_writes_known(known) and (not is_write or known.covers(self._latest_reads)):
             return []
@@ -86,6 +92,10 @@ class SharedHistory:
         rows = self._writes.near(start, end)
         if is_write:
             rows += self._reads.near(start, end)
+        if self._has_threads and not is_by_threads:
+            rows += self._threads_writes.near(start, end)
+            if is_write:
+                rows += self._threads_reads.near(start, end)
         found = []
         for row in rows:
             access: Access = self._accesses[row]
@@ -133,6 +143,11 @@ class SharedHistory:
         while self._indexed < len(self._accesses):
             access = self._accesses[self._indexed]
             index = self._writes if access.is_write else self._reads
+            if access.op.template.instruction.is_by_threads:
+                index, self._has_threads = (
+                    self._threads_writes if access.is_write else self._threads_reads,
+                    True,
+                )
             index.add(access.region.start, access.region.end, self._indexed)
             self._indexed += 1
 

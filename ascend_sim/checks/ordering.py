@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from ascend_sim.checks.clocks import ChipCounts, CoreClocks, known_to_all, known_to_any
+from ascend_sim.checks.clocks import LANES, ChipCounts, CoreClocks, known_to_all, known_to_any
 from ascend_sim.checks.cross_core import CrossCoreCheck
 from ascend_sim.checks.early_sets import RecentEvents
 from ascend_sim.checks.equal_writes import CompareWrites
@@ -25,6 +25,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.instructions.base import Action
 from ascend_sim.instructions.leases import LeaseChange
 from ascend_sim.instructions.op import Op
+from ascend_sim.instructions.threads import HandOver
 
 _SET, _WAIT, _WORK, _TRANSFER = Action.SET, Action.WAIT, Action.WORK, Action.TRANSFER
 _STATE, _ACCESS, _BARRIER = Action.STATE, Action.ACCESS, Action.BARRIER
@@ -90,6 +91,12 @@ class OrderingChecks(Observer):
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         self._traffic = traffic
+        instruction = op.template.instruction
+        if type(instruction) is HandOver:
+            clocks: CoreClocks = self._cores[core.number]
+            view, known = op.immediates[0], clocks.of_pipe[instruction.to].join(clocks.of_pipe[Pipe.S]).chip
+            view.core, view.count = core.number, clocks.counts[instruction.to]
+            view.known = [0] * (known.first // LANES) + known.counts[instruction.to :: LANES]
 
     def ran(self, core: CoreId, op: Op, issued: int, start: int, end: int) -> None:
         clocks: CoreClocks = self._cores[core.number]

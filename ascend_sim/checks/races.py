@@ -231,7 +231,9 @@ class RaceCheck:
         """Say whether anything was reported."""
         margin = self._line_bytes if self._caches else 0
         known = access.clock.seen_from(access.core)
-        candidates = history.unordered(access.region, access.is_write, known, margin)
+        candidates = history.unordered(
+            access.region, access.is_write, known, margin, access.op.template.instruction.is_by_threads
+        )
         return any([self._judge(earlier, access) for earlier in candidates])  # noqa: C419  # each is judged
 
     def _check_cached(self, access: Access, cache: _Cache, lines: Sequence[int]) -> None:

@@ -72,10 +72,24 @@ class Marks:
             ]
             is_atomic = bool(op.template.atomic) and read in op.writes
             span = (int(addresses.min()), int(addresses.max()) + 1)
-            source = Source(core.name, op.name, op.site.location, str(read.allocation), span, is_atomic)
-            self._numbers[key] = min(_MOST_FILLINGS + len(self._numbers) + 1, FRESH - 1)
-            self.sources.setdefault(self._numbers[key], source)
+            self._add(
+                key, Source(core.name, op.name, op.site.location, str(read.allocation), span, is_atomic)
+            )
         return self._numbers[key]
+
+    def number_of_read(self, core: str, name: str, site: Site, read: Region, is_atomic: bool) -> int:
+        """As `number`, for a SIMT thread's."""
+        key = (site, str(read.allocation))
+        if key not in self._numbers:
+            self._add(key, Source(core, name, site.location, key[1], (read.start, read.end), is_atomic))
+        return self._numbers[key]
+
+    def used(self, mark: int, by: str, at: Location) -> Diagnostic:
+        return reached(self.sources[mark], by, at)
+
+    def _add(self, key: tuple[Site, str], source: Source) -> None:
+        self._numbers[key] = min(_MOST_FILLINGS + len(self._numbers) + 1, FRESH - 1)
+        self.sources.setdefault(self._numbers[key], source)
 
     def number_of_filling(self, core: CoreId, op: Op, size: int) -> int:
         number = self._fillings.setdefault(op.site, min(len(self._fillings) + 1, _MOST_FILLINGS))

@@ -12,7 +12,7 @@ import numpy as np
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.op import Op
-from ascend_sim.layout.region import Allocation, Region, run_starts
+from ascend_sim.layout.region import Allocation, Region, first_in_both
 
 _GM = Space.GM
 _READ, _WRITE = "read", "write"
@@ -37,21 +37,9 @@ class _Bytes:
     @cached_property
     def runs(self) -> tuple[np.ndarray, np.ndarray]:
         """The sorted starts and ends of runs that neither overlap nor touch."""
-        each = [(run_starts(region.dims) + region.start, region.run) for region in self.regions]
-        starts = np.sort(np.concatenate([firsts for firsts, _ in each]))
-        ends = np.sort(np.concatenate([firsts + run for firsts, run in each]))
+        starts, ends = np.sort(np.concatenate([region.runs() for region in self.regions], axis=1))
         is_gap = starts[1:] > ends[:-1]
         return starts[np.append(True, is_gap)], ends[np.append(is_gap, True)]
-
-    def first_shared(self, other: "_Bytes") -> tuple[int, int] | None:
-        (starts, ends), (their_starts, their_ends) = self.runs, other.runs
-        # For each of our runs, the first of theirs that ends after ours begins.
-        nearest = np.searchsorted(their_ends, starts, side="right")
-        hits = np.flatnonzero(np.append(their_starts, ends[-1])[nearest] < ends)
-        if not len(hits):
-            return None
-        ours, theirs = hits[0], nearest[hits[0]]
-        return int(max(starts[ours], their_starts[theirs])), int(min(ends[ours], their_ends[theirs]))
 
 
 class Touches(Observer):
@@ -77,7 +65,7 @@ class Touches(Observer):
             theirs = other._used.get(allocation, {})
             for our_way, their_way in product(ours, theirs):
                 commute = our_way == their_way != _WRITE
-                if not commute and (shared := ours[our_way].first_shared(theirs[their_way])):
+                if not commute and (shared := first_in_both(ours[our_way].runs, theirs[their_way].runs)):
                     return Clash(allocation, shared)
         return None
 

@@ -10,6 +10,7 @@ from ascend_sim.engine.observer import CacheTraffic, CoreId, Follower
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.op import Op, Operands
+from ascend_sim.instructions.threads import HandOver
 from ascend_sim.layout.memory import Memory
 from ascend_sim.layout.region import Allocation, Region
 
@@ -57,6 +58,8 @@ class UninitialisedCheck(Follower):
 
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         memory = self._memories[core.number]
+        if type(op.instruction) is HandOver:
+            op.immediates[0].marks, op.immediates[0].origins = memory, self._marks
         if traffic.filled:
             memory.fill_lines(op.tensors[0].allocation, traffic.filled)
         bytes_of = memory.__getitem__ if op.instruction.bypasses_cache else memory.seen_by_scalar

@@ -145,6 +145,8 @@ class ScalarUnit(Unit):
         self._runs_alone = False
         done = self.stamps.later(self.now, self.stamps.later(awaited.free, awaited.done))
         if awaited.has_queued() or awaited.blocked_at is not None:
+            if op.template.instruction.is_patient:  # type: ignore[attr-defined]
+                return False
             for pipe in self._pipes:
                 if pipe.can_move():
                     return False

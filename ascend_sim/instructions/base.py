@@ -117,6 +117,8 @@ class Instruction:
         @property
         def has_stray_writes(self) -> bool: ...
         @property
+        def is_by_threads(self) -> bool: ...
+        @property
         def unasked_filling(self) -> Span | None: ...
         @property
         def only_moves(self) -> bool: ...
@@ -135,6 +137,7 @@ class Instruction:
         uses_load_cache = False  # a load that may get old bytes of GM from an earlier one's cache lines
         has_stray_reads = False
         has_stray_writes = False  # its data decides which bytes it writes, so `spread` is always called
+        is_by_threads = False  # it stands for what SIMT threads have done, natively
         unasked_filling = None  # bytes of its first operand that do not get the pad value that the call gives
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait
         # By the place of each input that goes through `prepare`, the fields that this looks at.

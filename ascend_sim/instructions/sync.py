@@ -100,6 +100,7 @@ class AwaitPipe(Instruction):
     awaited: Pipe
 
     name = "AWAIT"
+    is_patient = False  # it waits even for a pipe that waits for another core
     pipe = Pipe.S
     action = Action.STATE
     count = 0

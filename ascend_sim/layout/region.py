@@ -74,6 +74,11 @@ class Region(NamedTuple):
         shape, strides = zip(*reversed(self.dims), (self.run, 1), strict=True)
         return np.ndarray(shape, np.uint8, memory, self.start, strides)
 
+    def runs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their starts and their ends, sorted."""
+        starts = np.sort(run_starts(self.dims)) + self.start
+        return starts, starts + self.run
+
     def lines(self, line_bytes: int) -> np.ndarray:
         """The sorted numbers of the cache lines that the region touches."""
         first, phase = divmod(self.start, line_bytes)
@@ -103,6 +108,8 @@ class Region(NamedTuple):
             or self.allocation.memory != other.allocation.memory
         ):
             return None
+        if type(other) is not Region:
+            return other.shared_with(self)
         found = first_shared(self.run, self.dims, other.start - self.start, other.run, other.dims)
         return found and (self.start + found[0], self.start + found[1])
 
@@ -161,11 +168,18 @@ def first_shared(
 ) -> tuple[int, int] | None:
     ours = np.sort(run_starts(dims))
     theirs = np.sort(run_starts(other_dims)) + shift
+    return first_in_both((ours, ours + run), (theirs, theirs + other_run))
+
+
+def first_in_both(
+    ours: tuple[np.ndarray, np.ndarray], theirs: tuple[np.ndarray, np.ndarray]
+) -> tuple[int, int] | None:
+    """The first range of bytes in two sets of runs, which are given by their sorted starts and ends."""
+    (starts, ends), (their_starts, their_ends) = ours, theirs
     # For each of our runs, the first of theirs that ends after ours begins.
-    nearest = np.searchsorted(theirs + other_run, ours, side="right")
-    begins = np.append(theirs, ours[-1] + run)[nearest]
-    hits = np.flatnonzero(begins < ours + run)
+    nearest = np.searchsorted(their_ends, starts, side="right")
+    hits = np.flatnonzero(np.append(their_starts, ends[-1])[nearest] < ends)
     if not len(hits):
         return None
-    mine, other = int(ours[hits[0]]), int(begins[hits[0]])
-    return max(mine, other), min(mine + run, other + other_run)
+    mine, other = hits[0], nearest[hits[0]]
+    return int(max(starts[mine], their_starts[other])), int(min(ends[mine], their_ends[other]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascend_sim.layout.region import Dims, Region, run_starts
+from ascend_sim.layout.scattered import Scattered
 from ascend_sim.provenance.history import History, Place
 
 Addresses = np.ndarray
@@ -42,6 +43,9 @@ def inside(addresses: Addresses, *regions: Region) -> np.ndarray:
     """For each address, whether one of the regions holds it."""
     held = np.zeros(len(addresses), bool)
     for region in regions:
+        if isinstance(region, Scattered):
+            held |= np.searchsorted(np.ravel(region.runs(), "F"), addresses, side="right") % 2 == 1
+            continue
         starts, offsets = _sorted_starts(region.dims), addresses - region.start
         nearest = starts[np.searchsorted(starts, offsets, side="right") - 1]
         held |= (offsets >= 0) & (offsets < nearest + region.run)

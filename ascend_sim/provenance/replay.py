@@ -12,6 +12,7 @@ from ascend_sim.instructions.footprint import Bytes
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.memory import POISON
 from ascend_sim.layout.region import Allocation, Region
+from ascend_sim.layout.scattered import Scattered
 from ascend_sim.provenance.addresses import Addresses
 from ascend_sim.provenance.history import Effect, History, HostCopy, Place
 
@@ -58,7 +59,8 @@ def events_behind(
         if at in chosen or any(is_needed(event, write) for write in event.writes):
             chosen.add(at)
             for write in event.writes:
-                needed.view(event, write)[...] = 0
+                if not isinstance(write, Scattered):  # whose view has bytes that it leaves alone
+                    needed.view(event, write)[...] = 0
             for read in event.reads:
                 needed.view(event, read)[...] = 1
             if isinstance(event, Effect):

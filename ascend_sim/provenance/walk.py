@@ -72,6 +72,7 @@ class _Walk:
         self._scalars: dict[int, Numbers] = {}  # what each scalar read took
         self._links = 0
         self._is_cut_short = False
+        self._meets_threads = False
 
     def back_from(self, element: Element) -> Provenance:
         allocation, found = element.tensor.allocation, Provenance(str(element))
@@ -153,6 +154,7 @@ class _Walk:
         effect, memory = self._history.effect(at), self._replay.values
         step = self._step_of(effect)
         step.count += 1
+        self._meets_threads |= effect.op.instruction.is_by_threads
         step.cores += [effect.core.name] * (effect.core.name not in step.cores)
         wanted, spoiled = (_joined(parts) for parts in (demand.wanted, demand.spoiled))
         if step.count > 1 and self._links + self._dependence.probes > _MOST_WORK:
@@ -233,6 +235,11 @@ class _Walk:
             if named := [name_bytes(where, distinct(parts), self._names) for where, parts in reads]:
                 step.facts = [f"reads {' and '.join(named)}"]
         found.remarks += [f"The input {name} is not finite." for name in self._spoiled_inputs]
+        if self._meets_threads:
+            found.remarks.append(
+                "The chain ends at a store of SIMT threads. They run natively, so what a value came from "
+                "is not recorded; print it from the thread."
+            )
         if self._is_cut_short or self._demands:
             found.remarks.append("The chain is long, and not every earlier pass of its lines was followed.")
         return found

@@ -16,10 +16,12 @@ from ascend_sim.engine.clock import Clock
 from ascend_sim.engine.observer import NO_TRAFFIC, CacheTraffic, CoreId, Follower, Observer
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.instructions.base import Action
+from ascend_sim.instructions.costs import TICKS_PER_CYCLE
 from ascend_sim.instructions.footprint import Bytes
 from ascend_sim.instructions.op import Op, Operands
 from ascend_sim.instructions.scalar import Dump
 from ascend_sim.instructions.scalar_loops import Borrow
+from ascend_sim.instructions.threads import HandOver
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.memory import GlobalMemory, Memory, Store
 from ascend_sim.layout.region import Allocation, Region
@@ -145,6 +147,7 @@ class Values(Observer):
         # When each core next touches GM or a peer's memory, with anything that is to be done then.
         self._shared: list[tuple[int, int, _CoreData, Callable[[], None] | None]] = []
         self._stored: set[Allocation] = set()
+        self._not_only_by_threads: set[Allocation] = set()
         self._comparisons = Comparisons()
 
     def launch_started(self, cores: Sequence[CoreId], clock: Clock) -> None:
@@ -177,10 +180,17 @@ class Values(Observer):
             allocation = tensors[template.gm_operand].allocation
             if template.is_store:
                 self._note_writer(data.name, op)
+                self._not_only_by_threads.add(allocation)
                 self._note_store(allocation, tensors[template.gm_operand].dtype)
             # The last operand may be a second source in GM, as an image's UV plane is.
             if allocation in self._stored or tensors[-1].allocation in self._stored:
                 heappush(self._shared, (end, next(self._order), data, None))
+        elif template.written_in_gm:  # by threads
+            stored = op.operands.tensors[0]
+            if not template.instruction.has_stray_writes:
+                self._note_writer(data.name, op)
+            self._note_store(stored.allocation, stored.dtype)
+            heappush(self._shared, (end, next(self._order), data, None))
 
     def compare_writes(
         self,
@@ -229,6 +239,7 @@ class Values(Observer):
     def accessed(self, core: CoreId, op: Op, traffic: CacheTraffic) -> None:
         data: _CoreData = self._cores[core.number]
         if op.template.written_in_gm:
+            self._not_only_by_threads.add(op.tensors[0].allocation)
             self._note_store(op.tensors[0].allocation, op.tensors[0].dtype)
         now = self._clock.now
         if self._shared:
@@ -243,6 +254,10 @@ class Values(Observer):
             op.execute(data.memory)
             if type(op.instruction) is Borrow:
                 op.immediates[0].take_data(data.memory)
+            elif type(op.instruction) is HandOver:
+                view = op.immediates[0]
+                view.values, view.now = data.memory, now / TICKS_PER_CYCLE
+                view.also_written = self._not_only_by_threads
             if traffic.written_back:
                 data.memory.write_back(traffic.written_back)
         for follower in self._followers:

@@ -1,5 +1,6 @@
 """What C++ programs and operators' host parts are told of this generation."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from ascend_sim.arch.a2.cpp_target import CPP_TARGET as A2_TARGET
@@ -8,8 +9,10 @@ from ascend_sim.arch.ascend950.calls import Calls
 from ascend_sim.arch.ascend950.lacking import LACKING, LACKS_IT
 from ascend_sim.arch.ascend950.memory.cache_hint import with_cache_mode
 from ascend_sim.arch.ascend950.registers.native import NativeFunctions
+from ascend_sim.common.sites import Site
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
+from ascend_sim.instructions.core import BaseCore
 from ascend_sim.instructions.intrinsics import IntrinsicTable
 
 _ON_BOTH_CORES = ("__CCE_AICORE__=310", f"__NPU_ARCH__={ASCEND_950.number}", "__DAV_C310__=1")
@@ -42,6 +45,12 @@ def _intrinsics() -> IntrinsicTable:
     return INTRINSICS
 
 
+def _threads(core: BaseCore, site_of: Callable[[tuple[int, ...]], Site]) -> object:
+    from ascend_sim.arch.ascend950.simt.calls import ThreadCalls
+
+    return ThreadCalls(core, site_of)
+
+
 CPP_TARGET = A2_TARGET._replace(
     include=(*A2_TARGET.include, Path(__file__).with_name("include")),
     macros=_MACROS,
@@ -53,6 +62,7 @@ CPP_TARGET = A2_TARGET._replace(
     handlers={
         **A2_TARGET.handlers,
         "trace": NativeFunctions,
+        "simt": _threads,
     },
     with_cache_mode=with_cache_mode,
     platform=_platform,

@@ -73,6 +73,24 @@ class Copies(Section):
     nddma_piece_cycles: Positive
 
 
+class Simt(Section):
+    least_cache_kib: Count
+    most_cache_kib: Count
+    schedulers: Count
+    start_cycles: Positive
+    dependence_cycles: Positive
+    barrier_cycles: Positive
+    request_cycles: Positive
+    cached_line_cycles: Positive
+    loaded_line_cycles: Positive
+    stored_line_cycles: Positive
+    ub_pass_cycles: Positive
+    ub_atomic_cycles: Positive
+    atomic_cycles: Positive
+    posted_atomic_cycles: Positive
+    posted_issue_cycles: Positive
+
+
 class Ascend950Soc(A2Soc):
     """An Ascend 950PR or 950DT."""
 
@@ -81,6 +99,7 @@ class Ascend950Soc(A2Soc):
     vector: Vector  # type: ignore[assignment]
     vector_function: VectorFunction
     cube_paths: CubePaths
+    simt: Simt
     copies: Copies
 
     def capacity(self, space: Space) -> int:

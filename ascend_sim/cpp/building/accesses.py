@@ -5,9 +5,10 @@ address whether one is for GM or UB, for the core's own memory, or for the host'
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.sites import Location
@@ -35,22 +36,38 @@ _BULK = re.compile(r"@llvm\.mem(cpy|move|set)[^(]*\((.*)\)")
 _UNFORWARDED = re.compile(r"@llvm\.(masked|vp)\.")
 
 
-def forward_accesses(module: Path) -> None:
-    """Rewrite one module of a device build in place. An access that cannot be forwarded is refused."""
-    text = module.read_text()
-    constants = set(re.findall(r"^(@\S+) = [^\n]*?\bconstant\b", text, re.MULTILINE))
+class Facts(NamedTuple):
+    """Of a module."""
 
-    nowhere = {
-        f", !dbg {x}" for x in re.findall(r"^(!\d+) = [^(\n]*DILocation\(line: 0,", text, re.MULTILINE)
-    }
+    text: str
+    constants: set[str]
+    nowhere: set[str]  # the places that the optimiser has left without a line
+
+    @classmethod
+    def of(cls, text: str) -> "Facts":
+        constants = re.findall(r"^(@\S+) = [^\n]*?\bconstant\b", text, re.MULTILINE)
+        lineless = re.findall(r"^(!\d+) = [^(\n]*DILocation\(line: 0,", text, re.MULTILINE)
+        return cls(text, set(constants), {f", !dbg {x}" for x in lineless})
+
+
+def forward_accesses(module: Path, but_not: Collection[str]) -> None:
+    """Rewrite one module of a device build in place. An access that cannot be forwarded is refused."""
+    facts = Facts.of(module.read_text())
 
     def rewritten(function: re.Match[str]) -> str:
-        return "\n".join(_Function(text, constants, nowhere).rewrite(function[0].split("\n")))
+        if function[1] in but_not:
+            return function[0]
+        return "\n".join(Forwarding(facts).rewrite(function[0].split("\n")))
 
-    module.write_text(FUNCTION.sub(rewritten, text) + _DECLARATIONS)
+    module.write_text(FUNCTION.sub(rewritten, facts.text) + _DECLARATIONS)
 
 
-def _split(operands: str) -> list[str]:
+def plain_operands(operands: str) -> list[str]:
+    """The type or the value of a load or a store, and then its pointer."""
+    return [_ORDERING.sub("", x) for x in split_operands(operands.strip())[:2]]
+
+
+def split_operands(operands: str) -> list[str]:
     """At the commas that no bracket or quote holds."""
     parts, depth, start = [], 0, 0
     for found in re.finditer(r'"[^"]*"|[(\[{<]|[)\]}>]|, ', operands):
@@ -77,11 +94,13 @@ def size_of(type_: str) -> str:
     return f"ptrtoint (ptr getelementptr ({type_}, ptr null, i32 1) to i64)"
 
 
-class _Function:
-    def __init__(self, module: str, constants: set[str], nowhere: set[str]) -> None:
-        self._module = module
-        self._nowhere = nowhere  # the places that the optimiser has left without a line
-        self._own = set(constants)  # the pointers that need no test
+class Forwarding:
+    """Of one function."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._module = facts.text
+        self._nowhere = facts.nowhere
+        self._own = set(facts.constants)  # the pointers that need no test
         self._numbers = count()
         self._slots: dict[str, str] = {}  # on the stack, for a value of each type on its way
         self._lines: list[str] = []
@@ -104,27 +123,33 @@ class _Function:
     def _forward(self, result: str | None, opcode: str, operands: str) -> bool:
         """Say whether the statement has been replaced."""
         operands = _ANNOTATION.sub("", operands)
-        if opcode == "alloca" or (opcode == "getelementptr" and self._is_own(_split(operands)[1])):
-            self._own.add(result or "")
-        elif opcode in ("load", "store"):
-            return self._forward_access(result, *(_ORDERING.sub("", x) for x in _split(operands)[:2]))
-        elif opcode == "addrspacecast" and operands.startswith(f"ptr addrspace({_UB})"):
+        self._note_own(result, opcode, operands)
+        if opcode in ("load", "store"):
+            return self._forward_access(result, *plain_operands(operands))
+        if opcode == "addrspacecast" and operands.startswith(f"ptr addrspace({_UB})"):
             pointer = self._generic(operands.removesuffix(" to ptr"))
             self._add(f"{result} = getelementptr i8, {pointer}, i64 0")
             return True
-        elif opcode == "call" and (bulk := _BULK.search(operands)):
-            return self._forward_bulk(bulk[1], *_split(bulk[2])[:3])
-        elif opcode in ("atomicrmw", "cmpxchg") or _UNFORWARDED.search(operands):
+        if opcode == "call" and (bulk := _BULK.search(operands)):
+            return self._forward_bulk(bulk[1], *split_operands(bulk[2])[:3])
+        if opcode in ("atomicrmw", "cmpxchg") or _UNFORWARDED.search(operands):
             raise self._refusal(
                 "the scalar unit has no atomic or masked access; use SetAtomicAdd with a copy"
             )
         return False
 
+    def _note_own(self, result: str | None, opcode: str, operands: str) -> None:
+        if opcode == "alloca" or (opcode == "getelementptr" and self._is_own(split_operands(operands)[1])):
+            self._own.add(result or "")
+
+    def _slot_for(self, type_: str) -> str:
+        return f"ptr {self._slots.setdefault(type_, f'%on.its.way.{len(self._slots)}')}"
+
     def _forward_access(self, result: str | None, what: str, pointer: str) -> bool:
         if self._is_own(pointer):
             return False
         type_, pointer = type_and_value(what)[0], self._generic(pointer)
-        slot = f"ptr {self._slots.setdefault(type_, f'%on.its.way.{len(self._slots)}')}"
+        slot = self._slot_for(type_)
         rest = f"i64 {size_of(type_)}, i1 zeroext {str(type_ in _FLOATS).lower()}"
         if result:
             self._add(f"call void @ascend_sim_move({slot}, {pointer}, {rest})")

@@ -42,6 +42,7 @@ from ascend_sim.cpp.building.separation import (
     runs_on,
 )
 from ascend_sim.cpp.building.sources import Sources
+from ascend_sim.cpp.building.thread_code import prepare_threads
 from ascend_sim.hardware.units import CoreKind
 
 __all__ = ["Built", "Sources", "build", "own_digest", "preprocessed", "read_build", "runner_for"]
@@ -49,7 +50,7 @@ __all__ = ["Built", "Sources", "build", "own_digest", "preprocessed", "read_buil
 RUNNER = INCLUDE.parent / "runner" / "runner.cpp"
 
 WARNING_FLAGS: tuple[str, ...] = ("-Wno-everything",)  # only errors are shown
-_RUNNERS_HEADERS = ("accesses.h", "host.h", "launch.h", "numbers.h", "traces.h", "wire.h")
+_RUNNERS_HEADERS = ("accesses.h", "host.h", "launch.h", "numbers.h", "threads.h", "traces.h", "wire.h")
 _COMMON_FLAGS = ("-std=c++17", "-O2", "-UNDEBUG", "-fno-omit-frame-pointer", "-fsigned-char")
 _PROGRAM_FLAGS = (
     *_COMMON_FLAGS,
@@ -300,8 +301,9 @@ class _Build:
         texts = [path.read_text() for path in paths]
         working = working_kernels(kind, texts)
         add_counting(paths)
+        of_threads = prepare_threads(paths)
         for path in paths:
-            forward_accesses(path)
+            forward_accesses(path, of_threads)
         follows_unset = checks.before_linking(paths)
         for kernel, found in checks.remarks_by_kernel():
             self._remarks.setdefault(kernel, set()).update(found)

@@ -18,17 +18,24 @@ _OPENING = "::ascend_sim::Unfolded(("
 
 def unfolded_casts(text: str, code: str) -> Iterator[tuple[int, int, str]]:
     """Edits that pass each cast's operand through a function. `code` is `text` without its markers."""
-    markers = list(_MARKER.finditer(text))
-    for marker, end in zip(markers, [*(each.start() for each in markers[1:]), len(code)], strict=False):
-        if "3" in marker[2] or not is_users(marker[1]):  # a system header's marker has a 3
-            continue
-        spans = [(x.end(), _closing(code, x.end())) for x in _CAST.finditer(code, marker.end(), end)]
-        for start, stop in [*spans, *(x.span("name") for x in _NAMED.finditer(code, marker.end(), end))]:
+    for stretch in users_stretches(text):
+        within = code, stretch.start, stretch.stop
+        spans = [(x.end(), closing(code, x.end())) for x in _CAST.finditer(*within)]
+        for start, stop in [*spans, *(x.span("name") for x in _NAMED.finditer(*within))]:
             yield start, start, _OPENING
             yield stop, stop, "))"
 
 
-def _closing(code: str, start: int) -> int:
+def users_stretches(text: str) -> Iterator[slice]:
+    """The parts of preprocessed text that come from the user's files."""
+    markers = list(_MARKER.finditer(text))
+    for marker, end in zip(markers, [*(each.start() for each in markers[1:]), len(text)], strict=False):
+        if "3" not in marker[2] and is_users(marker[1]):  # a system header's marker has a 3
+            yield slice(marker.end(), end)
+
+
+def closing(code: str, start: int) -> int:
+    """The place of the parenthesis that ends the one before `start`."""
     depth = 1
     for found in re.compile(r"[()]").finditer(code, start):
         depth += 1 if found[0] == "(" else -1

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ascend_sim.cpp.building.reachability import FUNCTION, SYMBOL
-from ascend_sim.cpp.building.slots import FORWARDED, LEAVES_BLOCK, costs_of
+from ascend_sim.cpp.building.slots import FORWARDED, LEAVES_BLOCK, THREAD, costs_of
 
 COUNTER = "@ascend_sim_scalar_code"  # runner/exchange.h defines it
 # One addition brings all of its fields up to date. The slots are in the lowest.
 OVERLAPS, INSTRUCTION = 2**47, 2**48
 
-_NOT_THE_KERNELS = re.compile(rf"{FORWARDED}|ascend_sim_(probe|zero_divisor)")
+_NOT_THE_KERNELS = re.compile(rf'{FORWARDED}|"?{THREAD}|ascend_sim_(probe|zero_divisor)')
 
 
 def add_counting(paths: Sequence[Path]) -> None:

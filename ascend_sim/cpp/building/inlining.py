@@ -17,7 +17,7 @@ _CALLEE = re.compile(rf"\b(?:call|invoke) [^@\n]*{SYMBOL}\(")
 _GROUP = re.compile(r" #(\d+)(?=[^#]*$)")
 _SUBPROGRAM = re.compile(r" !dbg !(\d+)")
 _CORE_NUMBERS = re.compile(
-    r"^(@(?:_ZN10ascend_sim5whereE|block_idx|block_num) = external .*?)\bglobal\b", re.M
+    r"^(@(?:_ZN10ascend_sim5whereE|block_idx|block_num|ascend_sim_simt_\w+) = external .*?)\bglobal\b", re.M
 )
 
 

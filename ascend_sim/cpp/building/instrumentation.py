@@ -8,6 +8,7 @@ from ascend_sim.cpp.building.inlining import inline_device_functions, with_const
 from ascend_sim.cpp.building.modules import Module, reached
 from ascend_sim.cpp.building.reachability import signature_of
 from ascend_sim.cpp.building.refusals import Refusals
+from ascend_sim.cpp.building.thread_code import keep_meetings, thread_functions
 
 FRONT_END_FLAGS = (*undefined.FLAGS, *remarks.FLAGS)
 
@@ -20,6 +21,7 @@ class Instrumentation:
         self._remarks: list[remarks.Remark] = []
         self._modules = {unit: Module(part) for unit, part in parts.items()}
         self._defined = {name for module in self._modules.values() for name in module.definitions}
+        self._of_threads = thread_functions(list(self._modules.values()))
         self._warnings = warnings
         self._generation = generation
         self._refusals: dict[int, Refusals] = {}
@@ -35,13 +37,18 @@ class Instrumentation:
         division.guard_zeros(module)
         self._unset[unit] = unset.UnsetLocals(module)
         inline_device_functions(module)
+        keep_meetings(module)
         return with_constant_core_numbers(module.text())
 
     def before_counting(self, unit: int, optimised: str) -> str:
         module = Module(optimised)
-        self._remarks += self._refusals[unit].found(module)
+        self._remarks += self._refusals[unit].found(self._without_threads(module))
         narrowing.exempt_annotations(module)
         return module.text()
+
+    def _without_threads(self, module: Module) -> Module:
+        """SIMT code has a library of functions, and conversions, that the scalar unit lacks."""
+        return Module(module.text(set(module.definitions) - self._of_threads)) if self._of_threads else module
 
     def before_linking(self, paths: Sequence[Path]) -> bool:
         """Rewrite the modules in place, and say whether they now need unset.FLAGS."""

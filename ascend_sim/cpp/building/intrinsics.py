@@ -11,6 +11,7 @@ from ascend_sim.arch import cpp_target_of
 from ascend_sim.cpp.building.compiler import INCLUDE
 from ascend_sim.cpp.building.headers import compilers_enums
 from ascend_sim.cpp.building.rewriting import users_code
+from ascend_sim.cpp.building.thread_source import with_threads
 from ascend_sim.instructions.generation import Generation
 from ascend_sim.instructions.intrinsics import Intrinsic, Parameter
 
@@ -45,7 +46,7 @@ def with_intrinsics(text: str, generation: Generation) -> str:
     if "NOP" in text or "SYS_CNT" in text or "begin_pipe" in text:
         for pattern, replacement in _REWRITES.items():
             text = pattern.sub(replacement, text)
-    text = _ARRAY.sub(_PLACED_ARRAY, text)
+    text = _ARRAY.sub(_PLACED_ARRAY, with_threads(text))
     code = users_code(text)
     words = set(re.findall(r"\w+", code))
     if words.isdisjoint(_DEVICE_WORDS):

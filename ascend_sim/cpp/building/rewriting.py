@@ -64,7 +64,7 @@ class Rewritten(NamedTuple):
     kernels: list[Definition]
 
 
-class _Edit(NamedTuple):
+class Edit(NamedTuple):
     start: int
     end: int
     text: str
@@ -73,17 +73,17 @@ class _Edit(NamedTuple):
 def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Rewritten:
     """For the host, a kernel loses its body. A `main` that is not kept gets another name."""
     whole = text
-    text, library = _without_library(text)
-    text = _edited(text, list(map(_Edit._make, other_keys_branches(_code_of(text)))))
-    code = _code_of(text)
+    text, library = without_library(text)
+    text = edited(text, list(map(Edit._make, other_keys_branches(code_of(text)))))
+    code = code_of(text)
     edits = [
-        _Edit(*found.span(), "")
+        Edit(*found.span(), "")
         for pattern in (_SIDES, _DEVICE_WORD, _KERNEL_WORD, _TASK_TYPE, _WORKSPACE_WORD, _TRACED)
         for found in pattern.finditer(code)
     ]
-    edits += map(_Edit._make, [*retyped_packs(code), *restored_codes(code), *unfolded_casts(text, code)])
-    edits += map(_Edit._make, chosen_structs(text, code))
-    edits += [_Edit(*found.span(), "__attribute__((noinline, used))") for found in _GLOBAL.finditer(code)]
+    edits += map(Edit._make, [*retyped_packs(code), *restored_codes(code), *unfolded_casts(text, code)])
+    edits += map(Edit._make, chosen_structs(text, code))
+    edits += [Edit(*found.span(), "__attribute__((noinline, used))") for found in _GLOBAL.finditer(code)]
     edits += _traces(code)
     kernels, bodies = [], list(_kernel_bodies(code))
     for head, body in bodies:
@@ -97,20 +97,20 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
         name = "__func__" if kernel.symbol == kernel.name else f'"{kernel.name}"'
         probe = f"if (ascend_sim_probe(__PRETTY_FUNCTION__, {name}, {cubes}, {vectors})) return;"
         if for_host:
-            edits.append(_Edit(body.start + 1, body.stop - 1, probe))
+            edits.append(Edit(body.start + 1, body.stop - 1, probe))
         else:
-            edits.append(_Edit(body.start + 1, body.start + 1, probe + _workspace_setting(head)))
+            edits.append(Edit(body.start + 1, body.start + 1, probe + _workspace_setting(head)))
     edits += _launches(code)
     if not keeps_main:
-        edits += [_Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
-    return Rewritten(_with_library(_edited(text, edits), library), kernels)
+        edits += [Edit(*found.span(1), "static inline unused_main") for found in _MAIN.finditer(code)]
+    return Rewritten(with_library(edited(text, edits), library), kernels)
 
 
-def _traces(code: str) -> Iterator[_Edit]:
+def _traces(code: str) -> Iterator[Edit]:
     """include/ascend_sim/traces.h says what these are for."""
     for found in _TRACED.finditer(code):
-        if body := _body_after(code, found.end()):
-            yield _Edit(body.start + 1, body.start + 1, "const ::ascend_sim::Trace ascendSimWholeTrace;")
+        if body := body_after(code, found.end()):
+            yield Edit(body.start + 1, body.start + 1, "const ::ascend_sim::Trace ascendSimWholeTrace;")
 
 
 def _is_c_function(name: str, text: str) -> bool:
@@ -118,17 +118,17 @@ def _is_c_function(name: str, text: str) -> bool:
     return bool(re.search(rf"extern [\w *]+\b{name} \([^()]*__", text))
 
 
-def _renamings(code: str, kernel: Definition) -> Iterator[_Edit]:
+def _renamings(code: str, kernel: Definition) -> Iterator[Edit]:
     """Of its declarations and its launches."""
     declared = rf"__global__\b[^;{{]*?\b({kernel.name})\s*[(<]"
     launched = rf"\b({kernel.name})\s*(?:<[^;]*?>\s*)?<<<"
     for pattern in (declared, launched):
-        yield from (_Edit(*found.span(1), kernel.symbol) for found in re.finditer(pattern, code))
+        yield from (Edit(*found.span(1), kernel.symbol) for found in re.finditer(pattern, code))
 
 
 def users_code(text: str) -> str:
     """Without the C++ library, directives and literals."""
-    return _code_of(_without_library(text)[0])
+    return code_of(without_library(text)[0])
 
 
 def kernels_in(text: str) -> list[Definition]:
@@ -137,40 +137,40 @@ def kernels_in(text: str) -> list[Definition]:
 
 def with_first_statement(text: str, kernel: str, statement: str) -> str:
     """The statement may use every parameter, by the name that the kernel's `Definition` gives it."""
-    text, library = _without_library(text)
+    text, library = without_library(text)
     edits = []
-    for head, body in _kernel_bodies(_code_of(text)):
+    for head, body in _kernel_bodies(code_of(text)):
         if _definition(head, UNSTATED).name == kernel:
             edits += _names_for_pointers(head, body.start - len(head))
-            edits.append(_Edit(body.start + 1, body.start + 1, statement))
-    return _with_library(_edited(text, edits), library)
+            edits.append(Edit(body.start + 1, body.start + 1, statement))
+    return with_library(edited(text, edits), library)
 
 
-def _names_for_pointers(head: str, offset: int = 0) -> list[_Edit]:
+def _names_for_pointers(head: str, offset: int = 0) -> list[Edit]:
     """A kernel may leave a parameter that it does not use, such as its workspace, without a name."""
     ends = [offset + found.end() for found in _UNNAMED_POINTER.finditer(head, _parameter_list(head).start)]
-    return [_Edit(end, end, f" unnamed{number}") for number, end in enumerate(ends)]
+    return [Edit(end, end, f" unnamed{number}") for number, end in enumerate(ends)]
 
 
 def _kernel_bodies(code: str) -> Iterator[tuple[str, slice]]:
     """Each with all that stands before it."""
     for found in _GLOBAL.finditer(code):
-        if body := _body_after(code, found.end()):
+        if body := body_after(code, found.end()):
             yield code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start], body
 
 
 def without_device_functions(text: str) -> str:
     """The same text, in which each function that only the device may call has lost its body."""
-    code, edits = _code_of(text), []
+    code, edits = code_of(text), []
     for found in _DEVICE_FUNCTION.finditer(code):
-        if body := _body_after(code, found.end()):
+        if body := body_after(code, found.end()):
             head = code[max(code.rfind(mark, 0, found.start()) for mark in ";{}") : body.start]
             if not _NEEDED_BY_HOST.search(head):
-                edits.append(_Edit(body.start + 1, body.stop - 1, "__builtin_trap();"))
-    return _edited(text, list(dict.fromkeys(edits)))  # a function may be marked twice
+                edits.append(Edit(body.start + 1, body.stop - 1, "__builtin_trap();"))
+    return edited(text, list(dict.fromkeys(edits)))  # a function may be marked twice
 
 
-def _without_library(text: str) -> tuple[str, list[str]]:
+def without_library(text: str) -> tuple[str, list[str]]:
     """The C++ library is most of the text, and needs no edit. A marker stands for each stretch of it."""
     pieces: list[str] = []
     library: list[str] = []
@@ -181,16 +181,16 @@ def _without_library(text: str) -> tuple[str, list[str]]:
     return "\n# ".join(pieces), library
 
 
-def _with_library(text: str, library: list[str]) -> str:
+def with_library(text: str, library: list[str]) -> str:
     return _SET_ASIDE.sub(lambda found: library[int(found[1])], text)
 
 
-def _code_of(text: str) -> str:
+def code_of(text: str) -> str:
     """With spaces in place of the directives and literals."""
     return _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
 
 
-def _edited(text: str, edits: list[_Edit]) -> str:
+def edited(text: str, edits: list[Edit]) -> str:
     """An edit inside another is dropped. What is cut out leaves its line breaks and line markers."""
     pieces, done = [], 0
     for start, end, replacement in sorted(
@@ -210,7 +210,7 @@ def _parameter_list(head: str) -> slice:
 
 
 def _definition(head: str, cores: tuple[int, int]) -> Definition:
-    head = _edited(head, _names_for_pointers(head))
+    head = edited(head, _names_for_pointers(head))
     listed = _parameter_list(head)
     parameters = [each.name for each in parameters_in(head[listed]) if each.name != "void"]
     name = re.findall(r"(\w+)\s*(?:<.*>\s*)?$", head[: listed.start - 1])[0]
@@ -237,7 +237,7 @@ def _cores_of(head: str, *places: str) -> tuple[int, int]:
     return _TASK_TYPES.get(chosen[0]["type"].rpartition(":")[2], UNSTATED) if chosen else UNSTATED
 
 
-def _body_after(code: str, start: int) -> slice | None:
+def body_after(code: str, start: int) -> slice | None:
     """The braces of the function whose declaration goes on at `start`, if it is a definition."""
     opened, parentheses, braces = 0, 0, 0
     for found in re.compile(r"[(){};]").finditer(code, start):
@@ -254,14 +254,14 @@ def _body_after(code: str, start: int) -> slice | None:
     return None
 
 
-def _launches(code: str) -> Iterator[_Edit]:
+def _launches(code: str) -> Iterator[Edit]:
     """`f<T><<<n, l2, s>>>(x)` becomes `Configure([](auto&... a) { f<T>(a...); }, n, l2, s)(x)`."""
     for found in re.finditer(r"(?<!operator)<<<([^;]*?)>>>(?=\s*\()", code):
         start = _callee_start(code, found.start())
         opening = "::ascend_sim::Configure([](const auto&... ascendSimArguments) { "
-        yield _Edit(start, start, opening)
-        yield _Edit(found.start(), found.start(1), "(ascendSimArguments...); }, ")
-        yield _Edit(found.end(1), found.end(), ")")
+        yield Edit(start, start, opening)
+        yield Edit(found.start(), found.start(1), "(ascendSimArguments...); }, ")
+        yield Edit(found.end(1), found.end(), ")")
 
 
 def _callee_start(code: str, end: int) -> int:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ascend_sim.cpp.building.reachability import SYMBOL
 
 FORWARDED = "_ZN10ascend_sim9forwarded"  # the namespace of the calls, whose issue has its own cost
+THREAD = "_ZN10ascend_sim4simt6Thread"  # the functions that SIMT threads start in
 UNCOUNTED = ", !for.a.check !0"  # ends a statement that the chip would not run
 
 BRANCH = 3  # a conditional one: the instructions behind it are fetched again

@@ -97,6 +97,7 @@ struct State {
     Probe* probe = nullptr;
     Entry launchEntry = nullptr;
     const void* launchCall = nullptr;
+    LaunchShape launchShape{};
 }& state = *new State;
 
 thread_local uint32_t self = HOST;

@@ -189,7 +189,7 @@ public:
         else if (method == "alloc_event_id") core.Answer(flags->Take(EventOf(arguments)).id);
         else if (method == "release_event_id") ReleaseEventId(arguments, arguments.Next().Number());
         else if (method == "pop_stack_buffer") PopStackBuffer();
-        else if (method == "stack_start") core.Answer(tops[core.chip->stackSpace]);
+        else if (method == "stack_start") core.Answer(DealtOut());
         else if (method == "pass_flag") PassFlag(EventOf(arguments));
         else if (method == "hold_flag") fences[++tickets] = Set(flags->Take(EventOf(arguments))), core.Answer(tickets);
         else if (method == "await_flag") AwaitFlag(arguments.Number());
@@ -211,10 +211,12 @@ public:
         while (int64_t(held.size()) < core.chip->matmulFlags) held.push_back(Set(matmulFlags.Take(core.chip->matmulEvent)));
     }
 
+    int64_t DealtOut() { return tops[core.chip->stackSpace]; }
+
     // Tells the simulator what a lowering that uses the TPipe goes by.
     void Show()
     {
-        Step("use_pipe", number, tops[core.chip->stackSpace]);
+        Step("use_pipe", number, DealtOut());
         for (size_t event = 0; event < core.takenIds.size(); ++event) Step("taken_ids", Event(event), core.takenIds[event]);
     }
 

@@ -28,6 +28,7 @@
 #include "notices.h"
 #include "queue_calls.h"
 #include "scalar_accesses.h"
+#include "simt_accesses.h"
 
 __thread int64_t block_idx;
 __thread int64_t block_num;
@@ -146,7 +147,7 @@ bool IsOnCore() { return self != HOST; }
 
 }  // namespace wire
 
-void Launch(Entry entry, const void* call, uint32_t blocks, void* stream)
+void Launch(Entry entry, const void* call, uint32_t blocks, void* stream, const LaunchShape& shape)
 {
     const HostTurn turn;
     Probe probe{};
@@ -156,6 +157,7 @@ void Launch(Entry entry, const void* call, uint32_t blocks, void* stream)
     dealtBuffers.Clear();
     state.launchEntry = entry;
     state.launchCall = call;
+    state.launchShape = shape;
     Ask("launch", probe.signature, probe.name, probe.cubes, probe.vectors, blocks, stream);
     fputs(wire::RepliedText(), stdout);
     fflush(stdout);

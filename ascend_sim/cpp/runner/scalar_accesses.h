@@ -18,8 +18,7 @@
 namespace ascend_sim {
 namespace {
 
-// A pointer into UB has this bit, the place of its kind among `kindsInUb`, and its offset in the low half.
-constexpr uint64_t IN_UB = uint64_t{1} << 62;
+// A pointer into UB has the bit IN_UB, the place of its kind among these, and its offset in the low half.
 std::vector<AccessKind>& kindsInUb = *new std::vector<AccessKind>{{nullptr, 0, false, {true, 0, -1, 0, 0}}};
 
 thread_local OwnMemory ownMemory;
@@ -96,7 +95,7 @@ bool IsOwn(Pointer& pointer, uint64_t size, bool isStore)
         kind = ownMemory.Search(pointer);
     }
     if (void* inGm = kind == OwnMemory::Kind::GLOBAL ? globalVariables.InGm(pointer, size, isStore) : nullptr) {
-        pointer = inGm;
+        pointer = static_cast<Pointer>(inGm);
         return false;
     }
     privateStores += isStore && kind != OwnMemory::Kind::FOREIGN && kind != OwnMemory::Kind::STACK;

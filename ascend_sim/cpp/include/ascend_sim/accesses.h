@@ -16,6 +16,8 @@
 
 namespace ascend_sim {
 
+constexpr uint64_t IN_UB = uint64_t{1} << 62;  // marks a plain pointer that leads into UB
+
 // What a LocalTensor lies in, as its TBuffAddr says.
 struct Buffer {
     uint32_t isOnCore;  // and not in GM

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 // A kernel's first statement. While the host only asks what kind of kernel it is, this returns true.
 extern "C" bool ascend_sim_probe(const char* signature, const char* name, int cubes, int vectors);
@@ -10,8 +11,18 @@ namespace ascend_sim {
 
 using Entry = void (*)(const void* call);
 
+struct Triple {
+    uint32_t x, y, z;
+};
+
+// What a launch says of SIMT threads and of UB. It is zeros where it says nothing.
+struct LaunchShape {
+    Triple grid, block;
+    uint64_t dynamicUb;  // in bytes
+};
+
 // Each core runs `call`, whose kernel is a stub that goes on into that core's build. See building/separation.py.
-__attribute__((nomerge)) void Launch(Entry entry, const void* call, uint32_t blocks, void* stream);
+__attribute__((nomerge)) void Launch(Entry entry, const void* call, uint32_t blocks, void* stream, const LaunchShape& shape);
 
 struct Where {
     uint32_t blockIdx;  // among the cores of its kind
@@ -25,6 +36,7 @@ struct Launcher {
     Kernel kernel;
     uint32_t blocks;
     void* stream;
+    LaunchShape shape;
 
     template <typename... Arguments>
     void operator()(Arguments... arguments) const
@@ -32,15 +44,17 @@ struct Launcher {
         const auto call = [kernel = kernel, arguments...] { kernel(arguments...); };
         using Call = decltype(call);
         // A core takes its own copy, so that a kernel's references lead to its own stack.
-        Launch([](const void* given) { Call{*static_cast<Call*>(given)}(); }, &call, blocks, stream);
+        Launch([](const void* given) { Call{*static_cast<Call*>(given)}(); }, &call, blocks, stream, shape);
     }
 };
 
-// The second parameter is reserved, and programs pass 0 or a null pointer.
-template <typename Kernel, typename Reserved = int>
-Launcher<Kernel> Configure(Kernel kernel, uint32_t blocks, Reserved = {}, void* stream = nullptr)
+// Older programs pass a null pointer for the size of dynamic UB.
+template <typename Kernel, typename Size = int>
+Launcher<Kernel> Configure(Kernel kernel, uint32_t blocks, [[maybe_unused]] Size dynamicUb = {}, void* stream = nullptr)
 {
-    return {kernel, blocks, stream};
+    LaunchShape shape{};
+    if constexpr (std::is_integral_v<Size>) shape.dynamicUb = dynamicUb;
+    return {kernel, blocks, stream, shape};
 }
 
 }  // namespace ascend_sim

@@ -6,3 +6,7 @@
 #include "ascend_sim/reg.h"
 #include "ascend_sim/scalar_arguments.h"
 #include "ascend_sim/tensors.h"
+
+ASCEND_SIM_SIMT_BEGIN
+#include "ascend_sim/simt/namespace.h"
+ASCEND_SIM_SIMT_END

@@ -1,0 +1,91 @@
+"""The time of a block of threads, from what its warps did. It is only an estimate.
+
+Nothing is published of the pipeline but its four schedulers and its lines of 128 B. The warps hide each
+other's waits, so a block takes as long as the slowest of its resources, or as its slowest warp.
+"""
+
+from typing import Any, NamedTuple
+
+from ascend_sim.arch.ascend950.soc import Ascend950Soc
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions.base import NOTHING, Instruction, Timing
+from ascend_sim.instructions.costs import Cost, Part
+from ascend_sim.instructions.evidence import kind_of_work
+
+LINE_BYTES = 128
+
+
+class Work(NamedTuple):
+    """runner/simt_counts.h counts these. Lanes of a warp that make an access together make one request."""
+
+    instructions: int  # of all warps
+    longest_instructions: int  # of the slowest warp between each two barriers
+    longest_misses: int  # likewise, its requests that waited for L2
+    barriers: int
+    requests: int  # to GM
+    cached_lines: int  # that those found in the data cache
+    loaded_lines: int
+    stored_lines: int
+    cold_lines: int  # loaded ones that no thread of the launch had touched, which are taken to come from HBM
+    ub_passes: int  # a request takes as many as its busiest sub-bank has words
+    ub_atomics: int
+    posted_atomics: int  # to GM, that wait behind one of their own warp for the same address
+    atomic_wait: int  # cycles from the start until the busiest line has served it, among all cores
+
+
+def limits_of(soc: Ascend950Soc, work: Work, sharers: int) -> dict[str, float]:
+    """The cycles that each resource needs. `sharers` are the cores that use L2 and HBM at the same time."""
+    simt = soc.simt
+    cold_share = work.cold_lines / max(1, work.loaded_lines)
+    latency = soc.l2.latency_cycles + min(1, cold_share) * (soc.hbm.latency_cycles - soc.l2.latency_cycles)
+    shared_bytes = LINE_BYTES * sharers
+    return {
+        "instruction issue": work.instructions / simt.schedulers,
+        "latency": work.longest_instructions * simt.dependence_cycles + work.longest_misses * latency,
+        "requests to GM": work.requests * simt.request_cycles
+        + work.cached_lines * simt.cached_line_cycles
+        + work.loaded_lines * simt.loaded_line_cycles
+        + work.stored_lines * simt.stored_line_cycles,
+        "L2": (work.loaded_lines + work.stored_lines) * shared_bytes / soc.bytes_per_cycle(soc.l2.tb_per_s),
+        "HBM": work.cold_lines * shared_bytes / soc.bytes_per_cycle(soc.hbm.tb_per_s * soc.hbm.efficiency),
+        "UB's banks": work.ub_passes * simt.ub_pass_cycles + work.ub_atomics * simt.ub_atomic_cycles,
+        "atomics": max(work.atomic_wait, work.posted_atomics * simt.posted_issue_cycles),
+    }
+
+
+@kind_of_work("simt")
+def block_cycles(soc: Ascend950Soc, work: Work, sharers: int) -> float:
+    fixed = soc.simt.start_cycles + work.barriers * soc.simt.barrier_cycles
+    # The first loads come before any work that could hide them.
+    first_wait = soc.hbm.latency_cycles * bool(work.loaded_lines)
+    limits = limits_of(soc, work, sharers)
+    return fixed + max(limits.pop("latency"), first_wait + max(limits.values()))
+
+
+@kind_of_work("simt")
+def spin_cycles(soc: Ascend950Soc, trips: float) -> float:
+    return trips * soc.l2.latency_cycles
+
+
+class ThreadBlock(Instruction):
+    work: Work
+    sharers: int
+    detail: str
+
+    name = "SIMT"
+    pipe = Pipe.V
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(NOTHING, Cost(Part.VECTOR, block_cycles, (self.work, self.sharers)))
+
+
+class ThreadSpin(Instruction):
+    """The threads poll GM, until another core has had time to change it."""
+
+    trips: float
+
+    name = "SIMT_SPIN"
+    pipe = Pipe.V
+
+    def timing(self, placement: Any) -> Timing:
+        return Timing(NOTHING, Cost(Part.OTHER_CORES, spin_cycles, (self.trips,)))
