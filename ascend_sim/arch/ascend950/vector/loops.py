@@ -53,7 +53,7 @@ def _total_cycles(soc: Ascend950Soc, *parts: Cost) -> float:
 def _body(work: tuple[Usage, ...], block_strides: tuple[int, ...]) -> tuple[Entry, ...]:
     target, *sources = block_strides
     body: list[Entry] = [
-        (LOGIC, (), 1),
+        (LOGIC, (), 0),  # the mask, which takes no vector register
         *((_strided(LOAD, SINGLE_LOAD, stride), (), 1) for stride in sources),
     ]
     waits_for = tuple(range(len(body)))
