@@ -10,7 +10,7 @@ def pictures(notebook):
     )
 
 
-SWEEPS = ("2", "3", "5", "7", "8", "9")  # each simulates dozens of launches
+SWEEPS = ("2", "3", "5", "7", "8", "9", "10")  # each simulates dozens of launches
 NOTEBOOKS = [
     pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * path.stem.startswith(SWEEPS))
     for path in sorted((ROOT / "notebooks").glob("*.ipynb"))

@@ -95,6 +95,7 @@ def test_our_side_of_the_name_map_exists():
     assert len(names) > 90 and all(attrgetter(name)(public) is not None for name in names - on_instances)
 
 
-def test_every_fitted_constant_is_explained():
-    fitted = {name for name, entry in load_soc().origins.items() if entry.origin == "fitted"}
+@pytest.mark.parametrize("soc", ["Ascend910B3", "Ascend950"])
+def test_every_fitted_constant_is_explained(soc):
+    fitted = {name for name, entry in load_soc(soc).origins.items() if entry.origin == "fitted"}
     assert fitted <= set(re.findall(r"`([\w.]+)`", (ROOT / "docs/soc-files.md").read_text("utf-8")))
