@@ -66,7 +66,8 @@ private:
         return writing.isSequential ? 0 : int64_t(piece.firstRow) * pitch + piece.firstColumn;
     }
 
-    int64_t AsColumns(Fields& params, const Piece& piece, const Writing& writing) const
+    template <typename Params>
+    int64_t AsColumns(Params& params, const Piece& piece, const Writing& writing) const
     {
         if constexpr (IS_DN) params.params.srcNzC0Stride = 1;
         params.nSize = uint16_t(piece.columns), params.dstStride = writing.isSequential ? piece.rows : wholeRows;
