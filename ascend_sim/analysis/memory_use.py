@@ -10,7 +10,7 @@ from typing import Any
 from ascend_sim.analysis.liveness import Life, Liveness, liveness
 from ascend_sim.common.sites import NO_SITE, Location
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
-from ascend_sim.layout.coverage import Blocks, blocks_of, size_of
+from ascend_sim.layout.coverage import Blocks, blocks_between, blocks_of, size_of
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.region import Allocation
 from ascend_sim.runtime.launch import Launch
@@ -102,9 +102,9 @@ class MemoryUse:
         return allocation.site is not NO_SITE and allocation not in self._arenas
 
     def _allocated_tile(self, touch: Touch) -> UsedRange | None:
-        """Another core's write belongs to the smallest of the owner's tiles that it starts in."""
+        """Another core's write, or a pointer's access, belongs to the smallest tile that it starts in."""
         region = touch.region
-        if region.allocation.owner is not None:
+        if region.allocation.owner is not None or touch.is_by_address:
             around = (tile for tile in self._allocated.values() if 0 <= region.start - tile.start < tile.size)
             return min(around, key=lambda tile: tile.size, default=None)
         return self._allocated[_identity(region.allocation)] if self._is_tile(region.allocation) else None
@@ -117,7 +117,11 @@ class MemoryUse:
 
     def _note(self, touch: Touch) -> None:
         tile, blocks = self._tile_of(touch), blocks_of(touch.region)
-        tile.touched |= blocks
+        if touch.is_by_address and tile.is_allocated:  # it may go on into other tiles
+            for each in self._allocated.values():
+                each.touched |= blocks & blocks_between(each.start, each.start + each.size)
+        else:
+            tile.touched |= blocks
         self.touched |= blocks
         if touch.is_write:
             tile.location = tile.location or touch.site.location

@@ -72,9 +72,10 @@ def _find(name: str, folder: Path) -> Path:
     for generation in map(generation_named, generation_names()):
         if {key, "ascend" + key} & {alias.lower() for alias in generation.aliases}:
             return _shipped()[generation.usual_chip.lower()]
+    family = "Ascend" + key.removeprefix("ascend")[:3]
+    alike = [each for each in soc_names() if each.startswith(family)] or soc_names()
     raise UsageError(
-        f"unknown SoC {name!r}{suggestion(name, soc_names())}; give a .toml file, "
-        f"or a chip that `ascend-sim list` shows, such as {DEFAULT_SOC}"
+        f"unknown SoC {name!r}{suggestion(name, alike)}; give a .toml file or one of {', '.join(alike)}"
     )
 
 

@@ -119,6 +119,8 @@ class Instruction:
         @property
         def is_by_threads(self) -> bool: ...
         @property
+        def follows_pointers(self) -> bool: ...
+        @property
         def unasked_filling(self) -> Span | None: ...
         @property
         def only_moves(self) -> bool: ...
@@ -137,6 +139,7 @@ class Instruction:
         uses_load_cache = False  # a load that may get old bytes of GM from an earlier one's cache lines
         has_stray_reads = False
         has_stray_writes = False  # its data decides which bytes it writes, so `spread` is always called
+        follows_pointers = False  # its operands are bare addresses, in whatever tiles lie there
         is_by_threads = False  # it stands for what SIMT threads have done, natively
         unasked_filling = None  # bytes of its first operand that do not get the pad value that the call gives
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait

@@ -22,6 +22,7 @@ class Touch(NamedTuple):
     is_write: bool
     site: Site
     source: str  # the GM tensor that a load copies
+    is_by_address: bool = False  # its region names no tile, though it may lie in some
 
 
 @dataclass
@@ -63,11 +64,12 @@ class _Recorder(Observer):
         if op.template.is_sync:
             return
         log, source = self._log, op.gm_tile().allocation.name if op.template.transfer else ""
+        by_address = op.template.instruction.follows_pointers or op.template.instruction.is_by_threads
         for is_write, regions in ((False, op.reads), (True, op.writes)):
             for region in (r for r in regions if r.allocation.space not in (Space.GM, Space.SPR)):
                 owner = self._cores[core.number_of_owner(region.allocation)]
                 touches = log.launches[-1][region.allocation.space][owner]
-                touch = Touch(region, is_write, op.site, source)
+                touch = Touch(region, is_write, op.site, source, by_address)
                 touches.numbers.append(log.numbers.setdefault(touch, len(log.numbers)))
                 touches.starts.append(log.time_us + start / TICKS_PER_CYCLE / self._clock_mhz)
                 touches.ends.append(log.time_us + end / TICKS_PER_CYCLE / self._clock_mhz)

@@ -122,3 +122,18 @@ def test_a_sweep_uses_its_buffers_its_spelling_and_its_margin():
     sweep = tune("basic_matmul", 512, 512, 256, soc=[PR, A2], jobs=1, **options)
     assert list(sweep.best.soc) == [PR] and "L0C needs" in sweep.rejected.reason[0]
     assert "tla::Shape<tla::Int<256>" in sweep.catlass() and "that margin is assumed" in str(sweep)
+
+
+def test_the_memory_map_shows_a_vector_function_in_the_tiles_that_it_touches():
+    class Add(Kernel):
+        def setup(self, host):
+            pass
+
+        async def aiv(self, core):
+            x, _, y, z = (core.ub.alloc(64, float32) for _ in range(4))
+            with core.vector_function() as vf:
+                mask = vf.mask(float32)
+                vf.store(z, vf.add(vf.load(x), vf.load(y), mask), mask)
+
+    tiles = run(Add, soc=PR, cores=1, timing_only=True).memory_map().to_dict()["UB"]["allocations"]
+    assert [tile["touched"] for tile in tiles] == [256, 0, 256, 256] and tiles[3]["lifetimes_us"]

@@ -41,7 +41,7 @@ class VectorFunction(Instruction):
 
     plan: Plan
 
-    name, pipe = "VF", Pipe.V
+    name, pipe, follows_pointers = "VF", Pipe.V, True
 
     @property
     def has_stray_writes(self) -> bool:
