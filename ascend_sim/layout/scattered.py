@@ -6,10 +6,17 @@ from ascend_sim.layout.region import Allocation, Region, first_in_both
 
 
 class Scattered(Region):
-    """Its fields, and so its `view`, cover all from its first byte to its last. It equals no other region."""
+    """Its fields, and so its `view`, cover all from its first byte to its last."""
 
-    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+    __hash__ = Region.__hash__
     _runs: tuple[np.ndarray, np.ndarray]
+
+    def __eq__(self, other: object) -> bool:
+        is_alike = isinstance(other, Scattered) and tuple.__eq__(self, other)
+        return is_alike and np.array_equal(self._runs, other._runs)  # type: ignore[attr-defined]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     @classmethod
     def of(cls, allocation: Allocation, starts: np.ndarray, ends: np.ndarray) -> "Scattered":

@@ -28,6 +28,12 @@ def test_threads_see_what_a_copy_has_stored():
     np.testing.assert_array_equal(FUNCTIONS.out("after_copy")[:96], np.repeat([20, 11, 21], 32))
 
 
+def test_the_c_api_copies_locks_and_computes_around_threads():
+    wanted = IN[:256].reshape(16, 16)[:, :8].ravel() ** 2
+    wanted[:100] = np.where(wanted > 100, -wanted, wanted + 1)[:100]
+    np.testing.assert_array_equal(FUNCTIONS.out("c_api")[:128], wanted)
+
+
 @pytest.mark.parametrize(
     ("case", "flaw", "kind", "says"),
     [
@@ -36,6 +42,7 @@ def test_threads_see_what_a_copy_has_stored():
         ("pipeline", 3, "uninitialised", ("SIMT_LOAD of thread 120", "that the host copies")),
         ("beside_copy", 1, "race", ("bytes 3600..3604", "MTE3 writes", "SIMT_STORE")),
         ("phases", 1, "race", ("a write and a read on GM 'gm1'", "thread 0")),
+        ("c_api", 1, "race", ("MTE2 writes", "SIMT_LOAD")),
         ("near_cache", 1, "out_of_bounds", ("thread 32 writes", "the SIMT data cache starts at 221184")),
     ],
 )
@@ -53,6 +60,10 @@ def test_buffers_must_leave_room_for_the_data_cache():
 )
 def test_ctrl_decides_whether_a_conversion_saturates(bits, wanted):
     assert FUNCTIONS.out("saturation", bits)[:4].tolist() == [*wanted, -3, 1000 // 7]
+
+
+def test_an_explanation_finds_a_scattered_store():
+    assert "SIMT_STORE" in str(FUNCTIONS.run("beside_copy").explain("gm1[400]"))
 
 
 def test_a_thread_prints():

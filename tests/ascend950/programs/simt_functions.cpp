@@ -1,4 +1,5 @@
 // SIMT functions that vector cores start. Arguments: a case, and the number of a flaw. A line that a report must name ends in "// here".
+#include "c_api/asc_simd.h"
 #include "kernel_operator.h"
 #include "simt_host.h"
 
@@ -109,6 +110,39 @@ __global__ __vector__ void Saturation(int* out, int flaw)
     asc_vf_call<Narrow>(dim3(1), out);
 }
 
+__simt_vf__ inline void Square(__ubuf__ int* numbers) { numbers[threadIdx.x] *= numbers[threadIdx.x]; }  // here
+
+// Those above 100 are turned negative, and the others get 1 more.
+__simd_vf__ inline void Mark(__ubuf__ int* numbers, uint32_t count)
+{
+    vector_int32_t given, negative, raised;
+    vector_bool isLarge;
+    for (uint16_t at = 0; at < 2; ++at) {
+        const vector_bool mask = asc_update_mask_b32(count);
+        asc_loadalign(given, numbers, at * asc_get_vf_len() / sizeof(int));
+        asc_gt_scalar(isLarge, given, 100, mask), asc_neg(negative, given, mask), asc_add_scalar(raised, given, 1, mask);
+        asc_select(given, negative, raised, isLarge);
+        asc_storealign(numbers + 64 * at, given, mask);
+    }
+}
+
+// It takes 8 numbers of each 16. The flaw leaves the threads outside the lock.
+__global__ __vector__ void WithCApi(__gm__ int* in, __gm__ int* out, int flaw)
+{
+    __ubuf__ int numbers[128];
+    asc_init();
+    asc_lock(PIPE_MTE2, 3);
+    asc_copy_gm2ub_align(numbers, in, 16, 32, 0, 0, false, asc_load_l2_cache_mode::NOTALLOC_KEEP, 64, 32);  // here
+    asc_unlock(PIPE_MTE2, 3);
+    if (flaw == 0) asc_lock(PIPE_V, 3);
+    asc_vf_call<Square>(dim3(128), numbers);
+    if (flaw == 1) asc_lock(PIPE_V, 3);
+    asc_vf_call<Mark>(numbers, 100);
+    asc_unlock(PIPE_V, 3);
+    asc_sync_notify(PIPE_V, PIPE_MTE3, EVENT_ID0), asc_sync_wait(PIPE_V, PIPE_MTE3, EVENT_ID0);
+    asc_copy_ub2gm_sync(out, numbers, sizeof numbers);
+}
+
 int main(int argc, char** argv)
 {
     const Case run(argc, argv);
@@ -117,5 +151,6 @@ int main(int argc, char** argv)
     if (run.name == "phases") Phases<<<4, 0, nullptr>>>(run.in, run.out, run.flaw);
     if (run.name == "after_copy") AfterCopy<<<1, 0, nullptr>>>(run.out);
     if (run.name == "near_cache") NearCache<<<1, 0, nullptr>>>(run.flaw);
+    if (run.name == "c_api") WithCApi<<<1, 0, nullptr>>>(run.in, run.out, run.flaw);
     if (run.name == "saturation") Saturation<<<1, 0, nullptr>>>(run.out, run.flaw);
 }

@@ -10,7 +10,7 @@ import numpy as np
 
 from ascend_sim.arch.ascend950.numerics.control import CONTROL
 from ascend_sim.arch.ascend950.simt import faults
-from ascend_sim.arch.ascend950.simt.costs import ThreadBlock, ThreadSpin, Work, limits_of
+from ascend_sim.arch.ascend950.simt.costs import Crowd, ThreadBlock, ThreadSpin, Work, limits_of
 from ascend_sim.arch.ascend950.simt.layout import UbLayout
 from ascend_sim.arch.ascend950.soc import Ascend950Soc
 from ascend_sim.common.sites import Site
@@ -87,6 +87,7 @@ class ThreadCalls:
         self._view = CoreView()
         self._size: tuple[int, ...] = ()
         self._spins = 0
+        self._read: set[Allocation] = set()  # by the running block
 
     def on_simt_start(
         self, size: tuple[int, ...], is_kernel: bool, dynamic: int, dealt_out: int, ub: Tensor
@@ -120,7 +121,7 @@ class ThreadCalls:
             view.count,
             layout.cache_bytes(allocated),
             layout.end,
-            dynamic or layout.end,  # an operator says nothing of its size
+            layout.free_end(dynamic),
             layout.arrays_start,
             not is_kernel and control.saturates_cast(True, True),
             not is_kernel and control.saturates_cast(True, False),
@@ -156,6 +157,7 @@ class ThreadCalls:
 
     def on_simt_read(self, area: int, code: int, runs: bytes) -> None:
         tensor, starts, ends = self._touched(area, runs, uint8)
+        self._read.add(tensor.allocation)
         self._emit_at(code, ThreadReads(Pipe.V, tensor.space, spans_of(starts, ends)), tensor)
 
     def on_simt_wrote(
@@ -180,11 +182,13 @@ class ThreadCalls:
 
     def on_simt_stop(self, counts: bytes) -> None:
         core, work = self._core, Work(*np.frombuffer(counts, np.uint64).tolist())
-        sharers = min(core.block_num * core.sub_block_num, self._soc.vector_cores)
-        limits = limits_of(self._soc, work, sharers)
+        cores = min(core.block_num * core.sub_block_num, self._soc.vector_cores)
+        crowd = Crowd(cores, sum(each.size for each in self._read if each.space is Space.GM))
+        self._read.clear()
+        limits = limits_of(self._soc, work, crowd)
         detail = f"{prod(self._size)} threads, limited by {max(limits, key=limits.__getitem__)}"
         core.do_not_record()
-        core.emit(ThreadBlock(work, sharers, detail))
+        core.emit(ThreadBlock(work, crowd, detail))
         self._view.close()
 
     def on_simt_spinning(self, thread: int, code: int, has_moved: bool) -> None:

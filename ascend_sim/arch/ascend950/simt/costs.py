@@ -33,12 +33,20 @@ class Work(NamedTuple):
     atomic_wait: int  # cycles from the start until the busiest line has served it, among all cores
 
 
-def limits_of(soc: Ascend950Soc, work: Work, sharers: int) -> dict[str, float]:
-    """The cycles that each resource needs. `sharers` are the cores that use L2 and HBM at the same time."""
+class Crowd(NamedTuple):
+    """The cores that use L2 and HBM at the same time. Each is taken to do as this one does."""
+
+    cores: int
+    input_bytes: int  # of the allocations that it reads, which HBM gives once for them all
+
+
+def limits_of(soc: Ascend950Soc, work: Work, crowd: Crowd) -> dict[str, float]:
+    """The cycles that each resource needs."""
     simt = soc.simt
     cold_share = work.cold_lines / max(1, work.loaded_lines)
     latency = soc.l2.latency_cycles + min(1, cold_share) * (soc.hbm.latency_cycles - soc.l2.latency_cycles)
-    shared_bytes = LINE_BYTES * sharers
+    shared_bytes = LINE_BYTES * crowd.cores
+    cold_bytes = min(work.cold_lines * shared_bytes, crowd.input_bytes)
     return {
         "instruction issue": work.instructions / simt.schedulers,
         "latency": work.longest_instructions * simt.dependence_cycles + work.longest_misses * latency,
@@ -47,18 +55,18 @@ def limits_of(soc: Ascend950Soc, work: Work, sharers: int) -> dict[str, float]:
         + work.loaded_lines * simt.loaded_line_cycles
         + work.stored_lines * simt.stored_line_cycles,
         "L2": (work.loaded_lines + work.stored_lines) * shared_bytes / soc.bytes_per_cycle(soc.l2.tb_per_s),
-        "HBM": work.cold_lines * shared_bytes / soc.bytes_per_cycle(soc.hbm.tb_per_s * soc.hbm.efficiency),
+        "HBM": cold_bytes / soc.bytes_per_cycle(soc.hbm.tb_per_s * soc.hbm.efficiency),
         "UB's banks": work.ub_passes * simt.ub_pass_cycles + work.ub_atomics * simt.ub_atomic_cycles,
         "atomics": max(work.atomic_wait, work.posted_atomics * simt.posted_issue_cycles),
     }
 
 
 @kind_of_work("simt")
-def block_cycles(soc: Ascend950Soc, work: Work, sharers: int) -> float:
+def block_cycles(soc: Ascend950Soc, work: Work, crowd: Crowd) -> float:
     fixed = soc.simt.start_cycles + work.barriers * soc.simt.barrier_cycles
     # The first loads come before any work that could hide them.
     first_wait = soc.hbm.latency_cycles * bool(work.loaded_lines)
-    limits = limits_of(soc, work, sharers)
+    limits = limits_of(soc, work, crowd)
     return fixed + max(limits.pop("latency"), first_wait + max(limits.values()))
 
 
@@ -69,14 +77,14 @@ def spin_cycles(soc: Ascend950Soc, trips: float) -> float:
 
 class ThreadBlock(Instruction):
     work: Work
-    sharers: int
+    crowd: Crowd
     detail: str
 
     name = "SIMT"
     pipe = Pipe.V
 
     def timing(self, placement: Any) -> Timing:
-        return Timing(NOTHING, Cost(Part.VECTOR, block_cycles, (self.work, self.sharers)))
+        return Timing(NOTHING, Cost(Part.VECTOR, block_cycles, (self.work, self.crowd)))
 
 
 class ThreadSpin(Instruction):

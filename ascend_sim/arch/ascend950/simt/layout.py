@@ -35,6 +35,10 @@ class UbLayout:
             f"{self._simt.least_cache_kib} KiB that the SIMT data cache needs"
         )
 
+    def free_end(self, dynamic: int) -> int:
+        """How far from 0 the data cache leaves UB alone. An operator gives no size, and may take it all."""
+        return max(dynamic, self._capacity - self._simt.most_cache_kib * 1024) if dynamic else self.end
+
     def cache_bytes(self, dynamic: int) -> int:
         least, most = self._simt.least_cache_kib * 1024, self._simt.most_cache_kib * 1024
         return min(most, max(least, self._capacity - self._taken(dynamic)))
