@@ -82,6 +82,7 @@ class CallTable:
 
     With a `base`, it has that table's entries first. A struct or an enum of its own takes the place of the
     base's of the same C++ name. A call of its own adds overloads, and the core's class picks the lowering.
+    A high-level call or a host function takes the place of the base's of the same name in Python.
     """
 
     def __init__(self, base: "CallTable | None" = None) -> None:
@@ -97,7 +98,10 @@ class CallTable:
 
     def _on_top_of(self, base: "CallTable") -> Iterator[Entry]:
         own = {each.name: each for each in self._entries if isinstance(each, Struct | Enumeration)}
+        replaced = set(map(_library_name, self._entries)) - {None}
         for entry in base:
+            if _library_name(entry) in replaced:
+                continue
             if isinstance(entry, Struct | Enumeration):
                 yield own.pop(entry.name, entry)
             elif isinstance(entry, str):
@@ -222,6 +226,12 @@ class CallTable:
     def cpp(self, text: str) -> None:
         """Enter C++ that forwards nothing itself, such as a constant, or an old name for a call."""
         self._entries.append(text)
+
+
+def _library_name(entry: Entry) -> str | None:
+    if isinstance(entry, HostFunction) or (isinstance(entry, Call) and entry.is_high_level):
+        return entry[0].__name__
+    return None
 
 
 def _as_call(method: Method, replays: bool, streams: bool, scalar: str) -> Method:

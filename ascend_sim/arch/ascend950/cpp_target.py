@@ -6,7 +6,7 @@ from pathlib import Path
 from ascend_sim.arch.a2.cpp_target import CPP_TARGET as A2_TARGET
 from ascend_sim.arch.ascend950.architecture import ASCEND_950
 from ascend_sim.arch.ascend950.calls import Calls
-from ascend_sim.arch.ascend950.lacking import LACKING, LACKS_IT
+from ascend_sim.arch.ascend950.lacking import LACKING, LACKS_IT, REFUSED_TILINGS
 from ascend_sim.arch.ascend950.memory.cache_hint import with_cache_mode
 from ascend_sim.arch.ascend950.registers.native import NativeFunctions
 from ascend_sim.common.sites import Site
@@ -57,6 +57,7 @@ CPP_TARGET = A2_TARGET._replace(
     of_other_chips={"HardEvent": A2_TARGET.of_other_chips["HardEvent"]},
     lacks_it=LACKS_IT,
     lacking=LACKING,
+    refused_tilings=REFUSED_TILINGS,
     intrinsics=_intrinsics,
     calls=Calls,
     handlers={

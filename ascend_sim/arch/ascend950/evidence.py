@@ -1,5 +1,6 @@
 """Which times of the Ascend 950 were measured, and which were not."""
 
+from ascend_sim.arch.a2.vector.lanewise import vector_cycles
 from ascend_sim.instructions.costs import Cost, Part
 from ascend_sim.instructions.evidence import Evidence
 from ascend_sim.instructions.requests import Requests
@@ -9,6 +10,8 @@ _OF_COPIES = (Part.L2_LOADS, Part.HBM_LOADS, Part.UNALIGNED_LOADS, Part.STORES)
 
 def _kind_of(cost: Cost) -> str | None:
     """The measured matmuls keep the cube busy, so their error says little of one that waits for data."""
+    if cost.formula is vector_cycles:
+        return "library"
     if cost.part not in _OF_COPIES:
         return None
     is_ragged = any(cuts.split_sectors for cuts in cost.args if isinstance(cuts, Requests))
@@ -25,7 +28,7 @@ EVIDENCE = Evidence(
     },
     kind_of=_kind_of,
     names={"matmul": "the cube's pipeline", "copies": "copies", "unaligned": "copies of unaligned rows"},
-    estimates={"simt": "SIMT code"},
+    estimates={"simt": "SIMT code", "library": "high-level calls or older vector instructions"},
     unmeasured={
         "copies.between_cores_latency_cycles": "copies between UB and L1",
         "copies.nddma_piece_cycles": "NDDMA",

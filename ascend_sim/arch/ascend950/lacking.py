@@ -10,10 +10,18 @@ DROPPED_CUBE_INTRINSICS = (
     r"|create_c[ab]_matrix\w*|mad_s[4p]|set_l1_3d_size|set_nd_para|copy_cbuf_to_gm|copy_matrix_cc_to_cbuf_b4"
     r"|copy_gm_to_cbuf_multi_nd2nz_b\w+|set_aipp_spr_\d+|load_image_to_cbuf"
 )
+_QUANTISERS = ("Quantize", "Dequantize", "AntiQuantize")
+REFUSED_TILINGS = [
+    f"Get{name}{end}" for name in _QUANTISERS for end in ("MaxMinTmpSize", "TmpBufferFactorSize")
+]
 LACKING = {
     LACKS_IT: DROPPED_CUBE_INTRINSICS,
     "is a form of Matmul that ascend-sim lacks; write it with LoadData, MmadMx and Fixpipe": (
         r"MatmulTypeWithScale|SetScale[AB]Type|Split[MN]MatmulPolicy|MatmulWithScalePolicy"
+    ),
+    "is a high-level call, or a form of one, that ascend-sim lacks for this chip": (
+        rf"({'|'.join(_QUANTISERS)})(Config|Policy|Params)?|Ascend(De|Anti)?Quant(Policy|Param)"
+        r"|Ascend(De|Anti)QuantConfig|TopK(Config|Algo|Order)"
     ),
     "is part of Ascend C's tensor API, which ascend-sim lacks": "Te",
 }

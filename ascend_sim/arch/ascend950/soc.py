@@ -12,6 +12,7 @@ from ascend_sim.hardware.units import Space
 class Accuracy950(Accuracy):
     unaligned_error: Extra
     simt_error: Extra
+    library_error: Extra
 
 
 class CubePaths(Section):

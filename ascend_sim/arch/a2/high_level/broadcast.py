@@ -41,6 +41,7 @@ _DECLARATION = (
     "const LocalTensor<T>& src, const uint32_t dst_shape[dim], const uint32_t src_shape[dim], "
     "?Local<uint8_t> tmp)"
 )
+DECLARATIONS = _DECLARATION.format("Broadcast"), _DECLARATION.format("BroadCast")
 
 
 @host(
@@ -74,7 +75,7 @@ def get_broadcast_max_min_tmp_size(
     return widened + most * BLOCK_BYTES, widened + least * BLOCK_BYTES
 
 
-@high_level(_DECLARATION.format("Broadcast"), _DECLARATION.format("BroadCast"))
+@high_level(*DECLARATIONS)
 def broadcast(
     core: Issuer,
     dst: Tensor,

@@ -1,5 +1,6 @@
 """The high-level calls under their names on the core. A family is imported when it is first used."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
@@ -47,20 +48,27 @@ class HighLevelCalls(AscendCCalls):
 class _NotLoaded:
     """Stands for a call, and puts the call in its own place when it is first looked up."""
 
-    def __init__(self, module: str, name: str) -> None:
+    def __init__(self, calls: type, module: str, name: str) -> None:
+        self._calls = calls
         self._module = module
         self._name = name
 
     def __get__(self, core: Any, owner: type | None = None) -> Any:
         method = getattr(import_module(self._module), self._name)
-        setattr(HighLevelCalls, self._name, method)
+        setattr(self._calls, self._name, method)
         return method.__get__(core, owner)
 
 
-for _family, _names in FAMILIES.items():
-    TABLE.defer(f"{__package__}.{_family}")
-    for _name in _names.split():
-        setattr(HighLevelCalls, _name, _NotLoaded(f"{__package__}.{_family}", _name))
+def defer_families(calls: type, table: CallTable, families: Mapping[str, str]) -> None:
+    """Give a class the calls of the modules that lie beside its own."""
+    for family, names in families.items():
+        module = f"{calls.__module__.rpartition('.')[0]}.{family}"
+        table.defer(module)
+        for name in names.split():
+            setattr(calls, name, _NotLoaded(calls, module, name))
+
+
+defer_families(HighLevelCalls, TABLE, FAMILIES)
 
 
 def public_name(name: str, table: CallTable = TABLE) -> Any:

@@ -10,7 +10,7 @@ from ascend_sim.arch.a2.high_level.scratch import NO_PIPE, stack_buffer
 from ascend_sim.arch.a2.table import TABLE, call
 from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascend_sim.instructions.calls import NO_MEMORY, Call, HostFunction, is_number
+from ascend_sim.instructions.calls import NO_MEMORY, Call, CallTable, HostFunction, is_number
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_space
 from ascend_sim.layout.dtypes import uint8
@@ -26,7 +26,11 @@ _IN_UB = re.compile(r"\bLocal<\w+> (\w+)")
 
 
 def high_level(
-    *declarations: str, replays: bool = True, sends: Mapping[str, str] = {}, optional: Collection[str] = ()
+    *declarations: str,
+    replays: bool = True,
+    sends: Mapping[str, str] = {},
+    optional: Collection[str] = (),
+    table: CallTable = TABLE,
 ) -> Callable[[Function], Function]:
     """Make a lowering a high-level call. The declarations are as `call`'s, with these differences.
 
@@ -80,7 +84,7 @@ def high_level(
                 named["tmp"] = _as_scratch(core, named.get("tmp"))
             return cached(core, named.pop(parameters[0]), **named)
 
-        TABLE.enter(
+        table.enter(
             Call(enter, overloads, is_high_level=True, scratch="tmp" * ("tmp" in parameters), sends=sends)
         )
         return cast(Function, enter)
@@ -88,7 +92,7 @@ def high_level(
     return decorate
 
 
-def host(*declarations: str) -> Callable[[Function], Function]:
+def host(*declarations: str, table: CallTable = TABLE) -> Callable[[Function], Function]:
     """Make a function one of the tiling API, for host code in C++. `ascend_sim.lang` has it too.
 
     All arguments arrive by name: `Shape x` as a tuple, and an enumerator as its number. The function returns
@@ -97,7 +101,7 @@ def host(*declarations: str) -> Callable[[Function], Function]:
     """
 
     def decorate(function: Function) -> Function:
-        TABLE.enter(HostFunction(function, [each for text in declarations for each in _overloads(text)]))
+        table.enter(HostFunction(function, [each for text in declarations for each in _overloads(text)]))
         return function
 
     return decorate

@@ -26,10 +26,11 @@ from ascend_sim.layout.tensor import Tensor
 
 # A sequence of one block is the scalar unit's work alone, so it may start anywhere.
 _SEQUENCE = "template <typename T> void {}(const LocalTensor<T>& dst, T start, T step, int32_t count)"
+SEQUENCES = _SEQUENCE.format("Arange"), _SEQUENCE.format("ArithProgression")
 _FILL = "template <typename T> void {}(Global<T> dst, uint64_t count, T value)"
 
 
-@high_level(_SEQUENCE.format("Arange"), _SEQUENCE.format("ArithProgression"))
+@high_level(*SEQUENCES)
 def arange(core: Issuer, dst: Tensor, start: Any = 0, step: Any = 1, count: int | None = None) -> None:
     """dst[i] = start + i × step. A sequence of more than one block is written to the end of its last block.
 

@@ -145,12 +145,14 @@ def _normalise(
         getattr(v.over(size), "cast" if dst.dtype == float16 else "copy")(dst.element(start * columns), wide)
 
 
-@high_level(
+NORMALIZE = (
     f"{_TEMPLATE}, const NormalizeConfig& config = NLCFG_NORM> void Normalize(Local<T> dst, "
     f"Local<float> rstd, Local<float> mean, Local<float> variance, {_SCALED}, ?Local<uint8_t> tmp, "
-    "float epsilon, const NormalizePara& para)",
-    optional=["gamma", "beta"],
+    "float epsilon, const NormalizePara& para)"
 )
+
+
+@high_level(NORMALIZE, optional=["gamma", "beta"])
 def normalize(
     core: Issuer,
     dst: Tensor,
@@ -179,12 +181,14 @@ def normalize(
         _normalise(v, (dst, rstd, mean, variance, src, tmp), vectors, epsilon, para)
 
 
-@high_level(
+LAYER_NORM = (
     f"{_TEMPLATE}, const LayerNormConfig& config = LNCFG_NORM> void LayerNorm(Local<T> dst, "
     f"Local<float> mean, Local<float> rstd, {_SCALED}, float epsilon, ?Local<uint8_t> tmp, "
-    "const LayerNormPara& para, Tiling<LayerNormSeparateTiling> tiling)",
-    optional=["gamma", "beta"],
+    "const LayerNormPara& para, Tiling<LayerNormSeparateTiling> tiling)"
 )
+
+
+@high_level(LAYER_NORM, optional=["gamma", "beta"])
 def layer_norm_rstd(
     core: Issuer,
     dst: Tensor,

@@ -64,7 +64,7 @@ def _power_within(count: int) -> int:
     return 1 << max(0, count.bit_length() - 1)
 
 
-def _half_of(count: int) -> int:
+def half_of(count: int) -> int:
     """Where a fold cuts `count` things: at the largest power of two that is less."""
     return _power_within(count - 1)
 
@@ -72,7 +72,7 @@ def _half_of(count: int) -> int:
 def _halve(v: RowSteps, name: str, work: Tensor, src: Tensor, count: int, left: int, size: int = 1) -> Tensor:
     """Fold `count` things of `size` elements until at most `left` remain, and say where those are."""
     while count > left:
-        half = _half_of(count)
+        half = half_of(count)
         if src.address != work.address and count < 2 * half:
             v.over(half * size).copy(work, src)
             getattr(v.over((count - half) * size), name)(work, work, src.element(half * size))
@@ -100,7 +100,7 @@ def _sum_rows(v: RowSteps, dst: Tensor, src: Rows, work: Tensor, rows: int, colu
     if columns <= STRIP:
         v.fold_strip(SUM, dst, src, rows, columns)
         return
-    half = _half_of(columns)
+    half = half_of(columns)
     sums, rest = Rows(work, half), columns - half
     order = Order.STRIPS if ceil_div(rest, STRIP) < rows else Order.ROWS
     if work.address == src.first.address:
@@ -172,11 +172,11 @@ def _multiply_rows(
     v.barrier()
 
 
-def _scratch_size(name: str, rows: int, columns: int, dtype: DType, pattern: int, reuses: bool) -> int:
+def scratch_size(name: str, rows: int, columns: int, dtype: DType, pattern: int, reuses: bool) -> int:
     """In bytes. The tiling API's maximum and minimum are the same."""
-    half = _half_of(columns) if rows > 1 else _power_within(columns)
+    half = half_of(columns) if rows > 1 else _power_within(columns)
     if pattern == ReducePattern.RA:
-        return 0 if reuses else _half_of(rows) * padded(columns, dtype) * dtype.itemsize
+        return 0 if reuses else half_of(rows) * padded(columns, dtype) * dtype.itemsize
     if dtype == uint8:
         return padded(columns, uint8) * float16.itemsize + rows * BLOCK_BYTES
     if name == "ReduceProd":
@@ -188,7 +188,7 @@ def _scratch_size(name: str, rows: int, columns: int, dtype: DType, pattern: int
     return rows * (BLOCK_BYTES if columns < lanes_of(dtype) else REPEAT_BYTES)
 
 
-def _require_matrix(name: str, pattern: int, shape: Sequence[int]) -> None:
+def require_matrix(name: str, pattern: int, shape: Sequence[int]) -> None:
     if pattern not in (ReducePattern.AR, ReducePattern.RA):
         raise illegal(f"{name} takes the patterns AR and RA on this chip, not {ReducePattern(pattern).name}")
     if len(shape) != 2:
@@ -206,10 +206,10 @@ def _declare_sizes(name: str, types: Sequence[DType]) -> None:
         is_reuse_source: bool = False,
     ) -> tuple[int, int]:
         """The most bytes of scratch that the call can use, and the least that it needs."""
-        _require_matrix(function, pattern, shape)
+        require_matrix(function, pattern, shape)
         if (found := _GRAPH_TYPES.get(dtype, dtype)) not in types:
             raise illegal(f"{function} takes {', '.join(map(dtype_name, types))}, not the data type {dtype}")
-        size = _scratch_size(name, shape[0], shape[1], found, pattern, is_reuse_source)
+        size = scratch_size(name, shape[0], shape[1], found, pattern, is_reuse_source)
         return size, size
 
     parameters = "ge::DataType dtype, ReducePattern pattern, bool src_inner_pad, bool is_reuse_source"
@@ -234,14 +234,14 @@ def _by_pattern(
     ) -> None:
         require_type(name, src.dtype, types)
         require_same_type(name, dst, src)
-        _require_matrix(name, pattern, shape or src.shape)
+        require_matrix(name, pattern, shape or src.shape)
         rows, columns = shape or src.shape
         require(core, rows > 0 and columns > 0, "srcShape", (rows, columns), "at least 1 on each axis")
         matrix = Rows(src, padded(columns, src.dtype))
         if not src_inner_pad and matrix.pitch != columns:
             message = f"Atlas A2 ignores srcInnerPad = false, and takes rows of {matrix.pitch} elements"
             core.warn("ignored_parameter", message, "pad each row to 32 bytes, and pass true")
-        least = _scratch_size(name, rows, columns, src.dtype, pattern, is_reuse_source)
+        least = scratch_size(name, rows, columns, src.dtype, pattern, is_reuse_source)
         require_scratch(core, tmp, least, fits=tmp.size >= least)
         is_ar = pattern == ReducePattern.AR
         kept, reduced = (rows, columns) if is_ar else (columns, rows)
@@ -266,12 +266,16 @@ def _by_pattern(
         f"{result}, of each row (`pattern` AR) or of each column (RA). Rows are padded to 32 B."
     )
     _declare_sizes(name, types)
-    return high_level(
+    return high_level(declaration_of(name))(lowering)
+
+
+def declaration_of(name: str) -> str:
+    return (
         "template <typename T, typename Axes, bool is_reuse_source = false, "
         "ReducePattern pattern = Axes::AXES> "
         f"void {name}(Local<T> dst, Local<T> src, ?Local<uint8_t> tmp, const uint32_t shape[2], "
         "bool src_inner_pad)"
-    )(lowering)
+    )
 
 
 def _join_rows(v: RowSteps, name: str, *tensors: Tensor, size: tuple[int, int]) -> None:

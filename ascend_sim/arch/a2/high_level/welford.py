@@ -93,12 +93,15 @@ def get_welford_finalize_max_min_tmp_size(
     return 2 * FLOAT_BYTES * (STRIP + max(STRIP, prod(shape))), 4 * REPEAT_BYTES
 
 
-@high_level(
+UPDATE = (
     "template <typename T, typename U, bool is_reuse_source = false, "
     "const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG> "
     "void WelfordUpdate(Local<U> mean, Local<U> variance, Local<U> in_mean, Local<U> in_variance, "
     "Local<T> src, ?Local<uint8_t> tmp, const WelfordUpdateParam& para)"
 )
+
+
+@high_level(UPDATE)
 def welford_update(
     core: Issuer,
     mean: Tensor,

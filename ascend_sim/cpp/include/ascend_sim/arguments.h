@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ascend_sim/tensors.h"
-#include "ascend_sim/trans_data_config.h"
+#include "ascend_sim/call_configs.h"
 
 namespace ascend_sim {
 

@@ -1,10 +1,10 @@
 // The host's side of the high-level API. tiling_functions.h is generated, and forwards each function to the simulator.
 #pragma once
 
+#include "ascend_sim/call_configs.h"
 #include "ascend_sim/graph.h"
 #include "ascend_sim/host.h"
 #include "ascend_sim/tiling_def.h"
-#include "ascend_sim/trans_data_config.h"
 #include "kernel_tiling/kernel_tiling.h"
 #ifndef ASCEND_SIM_HOST_PART
 #include "ascend_sim/enums.h"
@@ -24,16 +24,6 @@ constexpr int32_t CUBE_MAX_SIZE = 256;
 enum class ReducePattern : uint32_t { AR, RA, R, ARA, ARAR, ARARA, RAR = 10, RARA };
 enum TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 #endif
-
-
-// It chooses among the sorts of Ascend 950. A host that serves several chips names it for all.
-enum class SortType { RADIX_SORT, MERGE_SORT };
-struct SortConfig {
-    SortType type = SortType::RADIX_SORT;
-    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
-
-    friend void PutForSimulator(const SortConfig& config) { ascend_sim::Put(int(config.type)); }
-};
 
 }  // namespace AscendC
 

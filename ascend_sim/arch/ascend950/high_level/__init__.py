@@ -1,0 +1,1 @@
+"""The high-level calls that this generation runs in registers. The others keep Atlas A2's steps."""
