@@ -28,7 +28,7 @@ def errors_of(table, wanted, monkeypatch):
         ("launches.csv", ["Empty"], 5),
         ("copies.csv", ["ToUb 12288 12287", "ToL1 12288 12288 64 256", "--tile 21760", "ScalarAdd"], 4),
         ("matmuls.csv", ["Swizzled 2208 2048 512", "Swizzled 1024 1024", "Windowed 2048"], 4),
-        pytest.param("vector_unit.csv", ["gelu", "add_"], 16, marks=pytest.mark.slow),
+        pytest.param("vector_unit.csv", ["gelu", "add_"], 14, marks=pytest.mark.slow),
     ],
 )
 def test_published_times(table, wanted, count, monkeypatch):
