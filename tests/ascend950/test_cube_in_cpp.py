@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from support.adhoc import assert_silent
 from support.cube_950 import SOC, typed, whole_numbers
-from support.matmul import Case, How, Kind, check, random_tiling
+from support.matmul import Case, How, Kind, check, random_tiling, tiling_of
 
 import ascend_sim as sim
-from ascend_sim.lang import float16, float32, fp8_e4m3
+from ascend_sim.cpp.matmul_tiling.tilings import FIELDS
+from ascend_sim.lang import float16, float32, fp4_e1m2, fp4_e2m1, fp8_e4m3, fp8_e5m2
 
 SOUND = ["PLAIN", "BY_COLUMNS", "BIT_MODES", "INTRINSICS", "SCALED", "TO_UB"]
 FAULTY = {
@@ -59,3 +60,49 @@ def test_the_high_level_matmul_follows_any_tiling(kind, vectors):
         return Case(kind, tiling, How(seed % 2), vectors, transposes=transposes, scale=scale, seed=seed)
 
     check(*map(case, range(24)), soc=SOC)
+
+
+FORMS = {
+    "MX_FP8": (fp8_e4m3, fp8_e5m2),
+    "MX_FP4": (fp4_e2m1, fp4_e1m2),
+    "COLUMNS": (fp8_e5m2, fp8_e4m3),
+    "NO_SCALES": (fp8_e4m3, fp8_e5m2),
+}
+
+
+@pytest.fixture(scope="module")
+def matmuls():
+    return sim.compile(Path(__file__).with_name("programs") / "matmuls.asc", soc=SOC)
+
+
+def run_form(matmuls, form, transposes):
+    """Each operand is made by rows along K, and then laid out as the form wants it."""
+    m, n, k = 110, 78, 474
+    steps = {"depthA1": 4, "depthB1": 2, "stepKa": 2, "mxTypePara": 0x01010302}
+    fields = np.array([tiling_of(m, n, k, (64, 64, 64), **steps).get(name, 0) for name in FIELDS], np.int32)
+    operands, scales, meant = [], [], []
+    for side, (lines, dtype) in enumerate(zip((m, n), FORMS[form], strict=True)):
+        values, exponents = whole_numbers((lines, k), side) / 2, whole_numbers((lines, 16), side + 2, 1)
+        rows_are_k = (bool(transposes >> side & 1) != side) != (form == "COLUMNS")
+        codes = np.ascontiguousarray(typed(values.T if rows_are_k else values, dtype)).view(np.uint8)
+        operands.append(codes[:, ::2] | codes[:, 1::2] << 4 if form == "MX_FP4" else codes)
+        pairs = (exponents + 127).astype(np.uint8).view(np.uint16)
+        scales.append(np.ascontiguousarray(pairs.T if rows_are_k else pairs))
+        meant.append(values if form == "COLUMNS" else values * np.exp2(exponents).repeat(32, axis=1)[:, :k])
+    want = meant[1] @ meant[0].T / 2 if form == "COLUMNS" else meant[0] @ meant[1].T
+    output = sim.Output(want.shape, float32)
+    return matmuls.run(*operands, *scales, fields, output, list(FORMS).index(form), transposes), want
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("transposes", range(4))
+@pytest.mark.parametrize("form", list(FORMS)[:3])
+def test_the_high_level_matmul_takes_scales_and_columns(matmuls, form, transposes):
+    result, want = run_form(matmuls, form, transposes)
+    assert_silent(result)
+    np.testing.assert_array_equal(result.outputs["c"], want)
+
+
+@pytest.mark.slow
+def test_the_high_level_matmul_asks_for_its_scales(matmuls):
+    assert "SetTensorScaleA" in str(run_form(matmuls, "NO_SCALES", 0)[0].diagnostics[0])

@@ -8,7 +8,8 @@ LACKS_IT = "belongs to Ascend 950, and Atlas A2 and A3 lack it; give --soc Ascen
 LACKING = {
     LACKS_IT: (
         r"MicroAPI|Reg|Simt|Mutex\w*|__sim[dt]_\w+|__VEC_SCOPE__|asc_vf_call|VF_CALL|RegTensor|MaskReg"
-        r"|\w+C310|\w+Arch3510|LoadData2DMxParams\w*|Dn2NzParams|NdDma\w*|MmadMx|\w*(fp|float)[48]_e\w+|hifloat8_t"
+        r"|\w+C310|\w+Arch3510|LoadData2DMxParams\w*|Dn2NzParams|NdDma\w*|MmadMx|Matmul\w*WithScale\w*"
+        r"|\w*(fp|float)[48]_e\w+|hifloat8_t"
         r"|MultiCopy\w+|kDefault(NdDma|MultiCopy)Config|\w*LoopModePara\w*|DataCopyMVType|PaddingMode"
         r"|\w+MutexID|Atomic(Add|Max|Min|Cas|Exch)|GetRuntimeUBSize|GetSsbufBaseAddr|NumericLimits|MarkStamp"
         r"|SyncAllConfig|DataCopyL1ToUB|(set|wait)_intra_block|(get|rls)_buf|\w*nddma\w*|copy_gm_to_[uc]buf_align_v2"

@@ -16,9 +16,7 @@ REFUSED_TILINGS = [
 ]
 LACKING = {
     LACKS_IT: DROPPED_CUBE_INTRINSICS,
-    "is a form of Matmul that ascend-sim lacks; write it with LoadData, MmadMx and Fixpipe": (
-        r"MatmulTypeWithScale|SetScale[AB]Type|Split[MN]MatmulPolicy|MatmulWithScalePolicy"
-    ),
+    "is a form of Matmul that ascend-sim lacks; split the result with Fixpipe": r"Split[MN]MatmulPolicy",
     "is a high-level call, or a form of one, that ascend-sim lacks for this chip": (
         rf"({'|'.join(_QUANTISERS)})(Config|Policy|Params)?|Ascend(De|Anti)?Quant(Policy|Param)"
         r"|Ascend(De|Anti)QuantConfig|TopK(Config|Algo|Order)"

@@ -60,6 +60,7 @@ def bytes_in_l1(request: Request, block: Sizes, depth_a: int, depth_b: int) -> i
     return (
         a * depth_a
         + b * depth_b
+        + 2 * request.bytes_of_mx_scales(block.m * depth_a + block.n * depth_b, block.k)
         + block.n * (SUM_BYTES * request.has_bias + _SCALE_BYTES * request.has_scales)
     )
 

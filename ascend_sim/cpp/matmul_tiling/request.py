@@ -8,8 +8,10 @@ from ascend_sim.layout.layout import round_up
 ROWS = 16  # of a fractal
 SUM_BYTES = 4
 UNSET = -1
-_BITS = {0: 32, 1: 16, 2: 8, 3: 32, 4: 8, 27: 16, 29: 4, 33: 16, 34: 8, 35: 8, 36: 8}  # by DataType
+# By DataType.
+_BITS = {0: 32, 1: 16, 2: 8, 3: 32, 4: 8, 27: 16, 29: 4, 33: 16, 34: 8, 35: 8, 36: 8, 37: 4, 39: 4}
 _IN_UB, _TSCM = (8, 9, 10, 11), 13  # as TPositions
+_SCALED_DEPTH = 64  # of MX, for each two bytes of scales
 _NZ, _COLUMN_MAJOR = 1, 8
 _FIRST_M, _FIRST_N = 1, 2
 _OUTER_PRODUCT, _N_BUFFER_33 = 1, 2
@@ -94,9 +96,8 @@ class Request:
         self.most_base, self.least_base = Sizes(*settings["baseRange"][:3]), Sizes(*settings["baseRange"][3:])
         self.buffers = Buffers(*settings["buffers"])
         self.layouts = tuple(settings["layouts"])  # five axes each of A, B and C
-        self.cores, self.batch, self.has_bias, self.splits_k, self.is_sparse, traverse, schedule = settings[
-            "modes"
-        ]
+        *modes, traverse, schedule = settings["modes"]
+        self.cores, self.batch, self.has_bias, self.splits_k, self.is_sparse, self.is_mx = modes
         self.is_ordered = traverse in (_FIRST_M, _FIRST_N)
         self.goes_along_n_first = traverse == _FIRST_N
         self.is_outer_product, self.keeps_rows_of_a = schedule == _OUTER_PRODUCT, schedule == _N_BUFFER_33
@@ -105,11 +106,14 @@ class Request:
 
     @property
     def k_unit(self) -> int:
-        return self.a.unit * (1 + self.is_sparse)
+        return _SCALED_DEPTH if self.is_mx else self.a.unit * (1 + self.is_sparse)
 
     @property
     def has_scales(self) -> bool:
         return self.c.bits == 8 or (self.a.bits <= 8 and self.c.bits == 16)
+
+    def bytes_of_mx_scales(self, outer: int, k: int) -> int:
+        return outer * k // _SCALED_DEPTH * 2 * self.is_mx
 
     def bytes_of_a(self, m: int, k: int) -> int:
         return _bytes_of(self.a, m, k, rows_are_k=bool(self.a.is_transposed))

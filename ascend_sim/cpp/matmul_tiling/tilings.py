@@ -22,6 +22,7 @@ _SINGLE, _BASE = (tuple(f"{part}{axis}" for axis in "MNK") for part in ("singleC
 _ALWAYS_OURS = ("depthA1", "depthB1", "stepM", "stepN", "stepKa", "stepKb", "dbL0A", "dbL0B", "dbL0C")
 _LAYOUTS = tuple(name for name in FIELDS if "LayoutInfo" in name)
 _MOST_REPORTED = 64
+_SCALES_OF_ONE_TILE = 0x01010101  # along K for A and for B, along M, and along N
 
 
 class MatmulTilings:
@@ -75,6 +76,7 @@ def choose(request: Request) -> Tiling:
             "shareL1Size": max(bytes_in_l1(request, block, a.depth, b.depth), min(batch, request.buffers.l1)),
             "shareL0CSize": in_l0c * bytes_in_l0c(request, block),
             "BatchNum": request.batch,
+            "mxTypePara": _SCALES_OF_ONE_TILE * request.is_mx,
         }
     )
 

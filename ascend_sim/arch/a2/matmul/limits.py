@@ -10,7 +10,7 @@ from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.rules import illegal
-from ascend_sim.layout.dtypes import DType, bytes_of, dtype_name, int4, int8
+from ascend_sim.layout.dtypes import FOUR_BITS, DType, bytes_of, dtype_name, int4, int8
 from ascend_sim.layout.layout import c0_of, ceil_div, round_up
 
 Tiling = Mapping[str, int]
@@ -122,13 +122,18 @@ def _check_operand(
         return
     _check_buffers(product, side, axis, outer, operand.shared_blocks)
     name, pitch, width = (f"org{axis}", whole, outer) if rows_are_k else (f"orgK{side.lower()}", whole_k, k)
-    if operand.format != _NZ and pitch > _MOST_PITCH * (1 + (dtype == int4)) and not product.checks_pitch:
+    if (
+        operand.format != _NZ
+        and pitch > _MOST_PITCH * (1 + (dtype in FOUR_BITS))
+        and not product.checks_pitch
+    ):
         raise _refused(
             f"the rows of {side} are {pitch} elements apart ({name}), and a copy's field holds {_MOST_PITCH}",
             "set intrinsicsCheck in the MatmulConfig",
         )
-    if dtype == int4 and (pitch % 2 or width % 2):
-        raise _refused(f"the rows of {side} are {width} of {pitch} elements, and int4 needs even numbers")
+    if dtype in FOUR_BITS and (pitch % 2 or width % 2):
+        rule = f"{dtype_name(dtype)} needs even numbers"
+        raise _refused(f"the rows of {side} are {width} of {pitch} elements, and {rule}")
     if tiling["baseK"] < k and operand.format == _NZ and not rows_are_k and tiling["baseK"] % c0_of(dtype):
         raise _refused(f"baseK is {tiling['baseK']}, and {side} in NZ needs a multiple of {c0_of(dtype)}")
 

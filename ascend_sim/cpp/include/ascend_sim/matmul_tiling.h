@@ -70,8 +70,11 @@ public:
     // Our tiling has room for the widest bias and for a scale in each column, so it does not depend on these two.
     int32_t SetBiasType(TPosition, CubeFormat, DataType) { return 0; }
     int32_t SetDequantType(DequantType) { return 0; }
-    // The manual says that these two have no effect.
-    int32_t SetMadType(MatrixMadType) { return 0; }
+    // Nor does the room for the scales of MX depend on how they lie.
+    int32_t SetScaleAType(TPosition, CubeFormat, bool = false) { return 0; }
+    int32_t SetScaleBType(TPosition, CubeFormat, bool = false) { return 0; }
+    int32_t SetMadType(MatrixMadType type) { return isMx = type == MatrixMadType::MXMODE, 0; }
+    // The manual says that this has no effect.
     int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }
 
     int32_t SetShape(int32_t m, int32_t n, int32_t k)
@@ -98,7 +101,8 @@ public:
     {
         const DataType type = DataType(a[2]);
         const bool isByte = type == DataType::DT_INT8 || (type >= DataType::DT_HIFLOAT8 && type <= DataType::DT_FLOAT8_E5M2);
-        const int c0 = type == DataType::DT_FLOAT ? 8 : isByte ? 32 : type == DataType::DT_INT4 ? 64 : 16;
+        const bool isHalfByte = type == DataType::DT_INT4 || type == DataType::DT_FLOAT4_E2M1 || type == DataType::DT_FLOAT4_E1M2;
+        const int c0 = type == DataType::DT_FLOAT ? 8 : isByte ? 32 : isHalfByte ? 64 : 16;
         const Numbers<3> sizes{m, n, k}, units{16, 16, c0};
         for (size_t axis = 0; axis < sizes.size(); ++axis) {
             if (sizes[axis] == -1) continue;
@@ -138,7 +142,7 @@ public:
 
     ASCEND_SIM_INLINE int64_t GetTiling(AscendC::tiling::TCubeTiling& tiling)
     {
-        const Numbers<7> modes{cores, batch, hasBias, splitsK, isSparse, int(traverse), int(schedule)};
+        const Numbers<8> modes{cores, batch, hasBias, splitsK, isSparse, isMx, int(traverse), int(schedule)};
         const ascend_sim::HostTurn turn;
 #define ASCEND_SIM_SETTING(name) ascend_sim::Named{#name, ascend_sim::Array{name.data(), name.size()}}
         const ascend_sim::Value* got = ascend_sim::Ask(
@@ -186,7 +190,7 @@ private:
     Numbers<6> baseRange{-1, -1, -1, -1, -1, -1}, buffers;
     Numbers<15> layouts{};
     int32_t batch = 0;
-    bool hasBias = false, isSparse = false;
+    bool hasBias = false, isSparse = false, isMx = false;
     MatrixTraverse traverse = MatrixTraverse::NOSET;
     ScheduleType schedule = ScheduleType::INNER_PRODUCT;
 };

@@ -111,6 +111,10 @@ public:
     }
     void SetQuantVector(const LocalTensor<uint64_t>& scales) { SetScales(Scaling::FROM_L1, {scales.GetPhyAddr()}); }
 
+    template <typename Scales>
+    void SetTensorScaleA(const Scales&, bool = false) { Refuse("ascend-sim runs an MX Matmul only on a cube core of its own", "define ASCENDC_CUBE_ONLY"); }
+    template <typename Scales>
+    void SetTensorScaleB(const Scales& scales, bool = false) { SetTensorScaleA(scales); }
     void SetSparseIndex(const GlobalTensor<uint8_t>&) { Refuse("a sparse Matmul runs only on a cube core of its own", "define ASCENDC_CUBE_ONLY"); }
     void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}  // it is for chips whose Matmul works in UB
 

@@ -11,8 +11,6 @@
 
 namespace ascend_sim::mm {
 
-struct Nothing {};
-
 template <class Kind>
 class Direct {
 protected:
@@ -50,6 +48,10 @@ public:
     void SetTensorB(const GlobalTensor<InB>& b, bool isTransposed = false) { product.b.Set(AsIn(b), isTransposed), product.Rewind(); }
     void SetTensorA(const LocalTensor<In>& a, bool isTransposed = false) { SetResident<AType>(product.a, a, isTransposed); }
     void SetTensorB(const LocalTensor<InB>& b, bool isTransposed = false) { SetResident<BType>(product.b, AsIn(b), isTransposed); }
+    template <typename Scales>
+    void SetTensorScaleA(const Scales& scales, bool isTransposed = false) { product.scalesOfA.Set(scales, isTransposed); }
+    template <typename Scales>
+    void SetTensorScaleB(const Scales& scales, bool isTransposed = false) { product.scalesOfB.Set(scales, isTransposed); }
     void SetSparseIndex(const GlobalTensor<uint8_t>& index) { product.b.sparseIndex = index; }
 
     void SetBias(const GlobalTensor<BiasT>& bias) { product.bias.source = bias, product.bias.isOn = Kind::config.enableSetBias; }

@@ -28,6 +28,8 @@ struct Kind {
     static constexpr MatmulConfig config = ToMatmulConfig(given);
     static constexpr MatmulApiStaticTiling constants = ConstantsOf(given);
 
+    static constexpr int Deep(int k) { return HAS_BLOCK_SCALES<A> ? Padded(k, SCALED_DEPTH) : k; }  // as the cube takes it
+
     using Modules = Policy<given, void, A, B, C, Bias>;
     static constexpr bool isUpper = FOLLOWS<Modules, Schedule::UPPER>, isLower = FOLLOWS<Modules, Schedule::LOWER>;
     static constexpr bool keepsRowsOfA = FOLLOWS<Modules, Schedule::ROWS_OF_A>;
@@ -40,6 +42,7 @@ struct Kind {
     static constexpr bool hasUnitFlag = config.enUnitFlag && !config.isEnableChannelSplit;  // the manual rules out both at once
     static constexpr bool hasOneType = std::is_same_v<In, typename B::T>;  // else B moves as In, which is as wide
     static constexpr bool isGemv = A::format == CubeFormat::VECTOR;
+    static constexpr bool hasBlockScales = HAS_BLOCK_SCALES<A>;
     static constexpr bool isSparse = IS_SPARSE<B>;
     static constexpr bool isScaled = sizeof(Out) == 1 || (std::is_same_v<Sum, int32_t> && sizeof(Out) == 2);
     static constexpr bool mayScale = isScaled || IS_SMALL_FLOAT<In>;
@@ -74,6 +77,7 @@ public:
 #define ASCEND_SIM_READER(field) int field() const { return Kind::constants.field != -1 ? Kind::constants.field : given.field; }
     ASCEND_SIM_TILING_FIELDS(ASCEND_SIM_READER)
     ASCEND_SIM_BATCH_FIELDS(ASCEND_SIM_READER)
+    ASCEND_SIM_READER(mxTypePara)
 #undef ASCEND_SIM_READER
 
     void Copy(const TCubeTiling* source)
@@ -82,6 +86,7 @@ public:
 #define ASCEND_SIM_COPY(field) if constexpr (Kind::constants.field == -1) given.field = source->field;
         ASCEND_SIM_TILING_FIELDS(ASCEND_SIM_COPY)
         if constexpr (Kind::isBatched) { ASCEND_SIM_BATCH_FIELDS(ASCEND_SIM_COPY) }
+        if constexpr (Kind::hasBlockScales) { ASCEND_SIM_COPY(mxTypePara) }
 #undef ASCEND_SIM_COPY
     }
 

@@ -31,11 +31,11 @@ constexpr int HeightOf(int rows, bool rowsAreK) { return Padded(rows, rowsAreK ?
 template <typename T>
 constexpr int WidthOf(int columns, bool rowsAreK) { return Padded(columns, rowsAreK ? Most(C0_OF<T>, FRACTAL_ROWS) : C0_OF<T>); }
 
-// Copies know no int4, so two of those move as one byte.
+// Copies know no 4-bit types, so two of those move as one byte.
 template <typename T>
-using Moved = std::conditional_t<std::is_same_v<T, int4b_t>, int8_t, T>;
+using Moved = std::conditional_t<HAS_FOUR_BITS<T>, int8_t, T>;
 template <typename T>
-constexpr int PACKING = std::is_same_v<T, int4b_t> ? 2 : 1;
+constexpr int PACKING = HAS_FOUR_BITS<T> ? 2 : 1;
 
 template <typename U, typename T>
 GlobalTensor<U> Viewed(const GlobalTensor<T>& tensor)

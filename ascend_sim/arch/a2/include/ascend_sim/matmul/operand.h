@@ -182,7 +182,7 @@ private:
             place = kept + turns.Take();
         }
         here = corner;
-        Frame(TileAt(place), outer.Extent(corner.outer, OuterStep()), k.Extent(corner.k, KStep()));
+        Frame(TileAt(place), outer.Extent(corner.outer, OuterStep()), Kind::Deep(k.Extent(corner.k, KStep())));
         if (!isThere) Copy(block.tile, corner, words), Pass(HardEvent::MTE2_MTE1);
     }
 
@@ -205,17 +205,30 @@ private:
     // Each base block must begin a strip, so blocks of another width are copied one by one.
     void CopyWindow(const LocalTensor<T>& tile, const Window& window, int columnBase) const
     {
-        const int height = HeightOf<T>(window.rows, RowsAreK()), piece = columnBase % C0 == 0 ? window.columns : columnBase;
+        const int height = HeightOf<T>(RowsAreK() ? Kind::Deep(window.rows) : window.rows, RowsAreK());
+        const int piece = columnBase % C0 == 0 ? window.columns : columnBase;
         for (int done = 0, column = 0; done < window.columns; done += piece, column += Padded(piece, C0)) {
             const int before = Type::format == CubeFormat::VECTOR ? column : column * height;
             CopyTile<Type::format>(tile[before], height, matrix, {window.row, window.column + done, window.rows, Least(piece, window.columns - done)});
         }
+        if constexpr (Kind::hasBlockScales) ClearTail(tile, window, height, Blocks(window.columns, piece) * Blocks(piece, C0));
         if constexpr (SQUEEZE == 2) {
             const int storedHeight = Padded(matrix.rows), rowBytes = C0 / 4;
             CopyStrips(tile.template ReinterpretCast<uint8_t>()[tileBytes / 5 * 4], height,
                        sparseIndex[int64_t(window.column) / 4 * storedHeight + window.row * rowBytes], storedHeight, height,
                        Blocks(window.columns, C0), rowBytes);
         }
+    }
+
+    // The cube reads on to a whole multiple of K, where it must find zeros.
+    void ClearTail(const LocalTensor<T>& tile, const Window& window, int height, int strips) const
+    {
+        const LocalTensor<uint16_t> words = tile.template ReinterpretCast<uint16_t>();
+        constexpr int block = C0_OF<uint16_t>;
+        const int missing = RowsAreK() ? height - window.rows : (Kind::Deep(window.columns) / C0 - strips) * height;
+        if (missing == 0) return;
+        if (RowsAreK()) Fill(words[window.rows * block], {uint16_t(strips), uint16_t(missing), uint16_t(window.rows), 0});
+        else Fill(words[strips * height * block], {1, uint16_t(missing), 0, 0});
     }
 
     void DropKept()

@@ -25,6 +25,8 @@ public:
     int orgM = 0, orgN = 0, orgKa = 0, orgKb = 0, orgKc = 0;
     int subBlock = 0;
     int l1Start = 0;
+    std::conditional_t<Kind::hasBlockScales, BlockScales<Kind, true>, Nothing> scalesOfA;
+    std::conditional_t<Kind::hasBlockScales, BlockScales<Kind, false>, Nothing> scalesOfB;
 
     void Init(const TCubeTiling* given)
     {
@@ -87,6 +89,7 @@ public:
             if (!a.IS_SHARED) a.Drain();
             if (!b.IS_SHARED) b.Drain();
             bias.Drain();
+            if constexpr (Kind::hasBlockScales) scalesOfA.Drain(), scalesOfB.Drain();
             if constexpr (Kind::hasUnitFlag) Pass(HardEvent::FIX_M);
             else inL0C.Drain();
         }
@@ -152,6 +155,7 @@ private:
         }
         lastInL1 = this;
         a.Shape(m, k, orgM, orgKa), b.Shape(n, k, orgN, orgKb);
+        if constexpr (Kind::hasBlockScales) scalesOfA.Shape(m, k, orgM, orgKa), scalesOfB.Shape(n, k, orgN, orgKb);
         if constexpr (!Kind::loadsBatches) output.wholeRows = orgM, output.pitch = output.PitchFor(orgKc ? orgKc : orgN);
         const bool plans = !isPlanned || !a.FitsItsPlan() || !b.FitsItsPlan();
         if (plans) Plan();
@@ -170,6 +174,11 @@ private:
         a.Drain(), b.Drain(), bias.Drain();
         const int kBlocks = Most(k.blocks, Blocks(tiling.singleCoreK(), k.base));
         aBytes = a.Plan(tiling, kBlocks, walk.GroupsM()), bBytes = b.Plan(tiling, kBlocks, !walk.GroupsM());
+        if constexpr (Kind::hasBlockScales) {
+            // Each operand's scales lie behind its tiles.
+            aBytes += scalesOfA.Place(tiling, l1Start + aBytes);
+            bBytes += scalesOfB.Place(tiling, l1Start + aBytes + bBytes);
+        }
         if constexpr (!Kind::loadsBatches) PlaceRowsAt(l1Start + aBytes + bBytes);
     }
 
@@ -241,10 +250,11 @@ private:
 
     void MultiplyOnce(const LocalTensor<Sum>& c, const Step& step)
     {
-        const int rows = m.Extent(step.row), columns = n.Extent(step.column), depth = k.Extent(step.k);
+        const int rows = m.Extent(step.row), columns = n.Extent(step.column), depth = Kind::Deep(k.Extent(step.k));
         a.Approach(step.row, step.k), b.Approach(step.column, step.k);
         const Block<In>* left = step.loadsA ? &a.Fetch(step.row, step.k, words) : nullptr;
         const Block<In>* right = step.loadsB ? &b.Fetch(step.column, step.k, words) : nullptr;
+        if constexpr (Kind::hasBlockScales) scalesOfA.Fetch(step.row, step.k), scalesOfB.Fetch(step.column, step.k);
         if constexpr (Kind::isMdl && Kind::config.doMTE2Preload == 1) a.Preload(false, words);
         if constexpr (Kind::isMdl && Kind::config.doMTE2Preload > 1) b.Preload(Kind::config.doMTE2Preload == 3, words);
         const bool hasBias = Kind::config.enableSetBias && step.starts && bias.isOn && partialK == 0;
@@ -254,6 +264,10 @@ private:
         if (step.loadsA) Kind::isGemv ? l0.LoadVector(*left, depth) : l0.LoadA(*left, rows, depth);
         if constexpr (Kind::isSparse) l0.LoadSparseB(*right, b.IndexOfTile(), columns, depth);
         else if (step.loadsB) l0.LoadB(*right, columns, depth);
+        if constexpr (Kind::hasBlockScales) {
+            if (step.loadsA) scalesOfA.Load(l0.Left(), step.k);
+            if (step.loadsB) scalesOfB.Load(l0.Right(), step.k);
+        }
         l0.AwaitLoads();
 
         // With m = 1 the cube would read A as a plain vector.
@@ -261,6 +275,7 @@ private:
                           Kind::hasUnitFlag ? 2 + step.ends : 0, hasBias, step.starts && !hasBias);
         params.kDirectionAlign = PADS_TRANSPOSED_K && std::is_same_v<In, float> && a.isTransposed;
         if constexpr (Kind::isSparse) MmadWithSparse(c, l0.Left(), l0.Right(), params);
+        else if constexpr (Kind::hasBlockScales) MmadMx(c, l0.Left(), l0.Right().template ReinterpretCast<typename Kind::B::T>(), params);
         else if constexpr (Kind::hasOneType) Mmad(c, l0.Left(), l0.Right(), params);
         else Mmad(c, l0.Left(), l0.Right().template ReinterpretCast<typename Kind::B::T>(), params);
         if (params.m / FRACTAL_ROWS * (columns / FRACTAL_ROWS) < LEAST_ORDERED) PipeBarrier<PIPE_M>();

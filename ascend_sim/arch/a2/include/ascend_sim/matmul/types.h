@@ -91,6 +91,18 @@ constexpr int Most(int one, int other) { return one < other ? other : one; }
 template <typename T>
 constexpr bool IS_SMALL_FLOAT = OWN_BITS<T> == 8;
 
+template <typename Side, typename = void>
+constexpr bool HAS_BLOCK_SCALES = false;
+template <typename Side>
+constexpr bool HAS_BLOCK_SCALES<Side, std::void_t<decltype(Side::scalePosition)>> = true;
+constexpr int SCALED_DEPTH = 64;  // an mmad with such scales takes K in multiples of this
+
+// Only a chip with MX defines it.
+template <class Kind, bool isA>
+class BlockScales;
+
+struct Nothing {};
+
 // The elements in 32 bytes, which is the width of a fractal.
 template <typename T>
 constexpr int C0_OF = 256 / SizeOfBits<T>::value;

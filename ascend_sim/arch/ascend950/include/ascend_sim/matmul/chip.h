@@ -1,7 +1,7 @@
 // What a Matmul needs to know of the chip, beside its loads into L0.
 #pragma once
 
-#include "ascend_sim/matmul/policies.h"
+#include "ascend_sim/matmul/block_scales.h"
 
 namespace ascend_sim::mm {
 
@@ -38,6 +38,16 @@ constexpr QuantMode_t ConversionOf(bool isScaled, bool hasColumnScales)
 template <typename T>
 constexpr bool IS_FP8 = SupportType<T, fp8_e4m3fn_t, fp8_e5m2_t>();
 
+template <typename T>
+constexpr bool IS_FP4 = SupportType<T, fp4x2_e2m1_t, fp4x2_e1m2_t>();
+
+template <class Side>
+constexpr bool HasPlainScales()
+{
+    if constexpr (!HAS_BLOCK_SCALES<Side>) return true;
+    else return PhyPosIsGM(Side::pos) && PhyPosIsGM(Side::scalePosition) && Side::format == CubeFormat::ND && Side::scaleFormat == CubeFormat::ND;
+}
+
 template <class A, class B, class C, bool isSparse, bool isBatched, const auto& given>
 struct ChipLimits {
     using In = typename A::T;
@@ -47,7 +57,11 @@ struct ChipLimits {
 
     static_assert(!std::is_same_v<In, int4b_t>, "Matmul's int4b_t belongs to Atlas A2 and A3, and Ascend 950 lacks it");
     static_assert(!isSparse, "Matmul's sparse B belongs to Atlas A2 and A3, and Ascend 950 lacks it");
-    static constexpr bool hasInputs = (IS_FP8<In> && IS_FP8<typename B::T>) ||
+    static constexpr bool areBothFp8 = IS_FP8<In> && IS_FP8<typename B::T>, areBothFp4 = IS_FP4<In> && IS_FP4<typename B::T>;
+    static_assert(HAS_BLOCK_SCALES<A> == HAS_BLOCK_SCALES<B> && (HAS_BLOCK_SCALES<A> ? areBothFp8 || areBothFp4 : !areBothFp4),
+                  "Matmul's A and B both need MatmulTypeWithScale if they are fp4, and else may both have it only if they are fp8");
+    static_assert(HasPlainScales<A>() && HasPlainScales<B>(), "Matmul has MX operands or scales that are not ND in GM, which ascend-sim lacks");
+    static constexpr bool hasInputs = areBothFp8 || areBothFp4 ||
                                       (std::is_same_v<In, typename B::T> && SupportType<In, half, bfloat16_t, float, int8_t, hifloat8_t, int4b_t>());
     static_assert(hasInputs, "Matmul's A and B are both fp8 on this chip, or have the same type: half, bfloat16_t, float, int8_t or hifloat8_t");
     static constexpr bool hasOutput = SupportType<Out, Sum, half, bfloat16_t, int8_t, uint8_t>() || (IS_SMALL_FLOAT<In> && SupportType<Out, fp8_e4m3fn_t, hifloat8_t>());
