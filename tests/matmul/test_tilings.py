@@ -43,7 +43,7 @@ def chosen(shape, bits=16, cores=1, traverse=0, **settings):
     }
     usual |= {"single": OPEN, "align": OPEN, "base": OPEN, "singleRange": OPEN * 2, "baseRange": OPEN * 2}
     usual |= {"buffers": (512 * KIB, 128 * KIB, 192 * KIB, KIB, 64 * KIB, 64 * KIB)}
-    return choose(Request(usual | {"modes": (cores, 0, 1, 0, 0, traverse, 0, 0)} | settings))
+    return choose(Request(usual | {"modes": (cores, 0, 1, 0, 0, 0, traverse, 0)} | settings))
 
 
 def test_it_keeps_to_the_manuals_limits():

@@ -123,7 +123,7 @@ def quantisation_for(
         scaling, word = Scaling.SCALAR, word_of(scale, offset, dst.dtype == int8)
     if offset and (scaling is not Scaling.SCALAR or dst.dtype not in (int8, uint8)):
         core.warn("ignored_parameter", "the offset counts only with one scale and an 8-bit output")
-    return _mode_for(src.dtype, dst.dtype, scaling, kind), word, words
+    return _mode_for(src.dtype, dst.dtype, scaling, kind), word, words  # type: ignore[arg-type]
 
 
 def strip_blocks(core: Issuer, dst: Tensor) -> int:

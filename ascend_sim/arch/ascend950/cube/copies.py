@@ -54,7 +54,8 @@ def data_copy(
     elif (src.space, dst.space) == (Space.L1, Space.BT):
         if not (isinstance(params, DataCopyParams) or hasattr(params, "__index__")):
             raise illegal(f"a copy to the bias table takes a count or DataCopyParams, not {params!r}")
-        copy_bias(core, dst, src, params if isinstance(params, tuple) else whole_blocks(core, src, params))
+        blocks = params if isinstance(params, DataCopyParams) else whole_blocks(core, src, params)
+        copy_bias(core, dst, src, blocks)
     else:
         other_copies.data_copy(core, dst, src, params, *more, **options)
 

@@ -54,7 +54,7 @@ def fixpipe(
     It first waits for earlier fixpipes. UB needs a `config` with `is_to_ub`. Ascend C passes the fields of
     FixpipeParamsV220 on as they are, so here their strides count elements, and rows of L0C.
     """
-    *words, params = rest or [None]
+    words, params = rest[:-1], rest[-1] if rest else None
     if not isinstance(params, FixpipeParamsArch3510 | FixpipeParamsV220) or len(words) > 1:
         raise illegal("after its tensors, fixpipe takes FixpipeParamsArch3510")
     a2.require_fixpipe_operands(core, dst, src)

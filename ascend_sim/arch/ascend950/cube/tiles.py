@@ -37,7 +37,7 @@ class TurnTile(TransposeTile):
     """One transposing load, cut to the tile's own fractals where the chip would turn whole squares."""
 
     name = "LOAD_2D_V2"
-    count = 1  # type: ignore[assignment]
+    count = 1
 
 
 @call(streams=True, takes_tiles=True)
