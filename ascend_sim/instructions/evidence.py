@@ -22,11 +22,11 @@ class Evidence(NamedTuple):
     unmeasured: Mapping[str, str] = _NONE  # by a constant, a use that depends on it and was never measured
 
 
-def kind_of_work(kind: str) -> Callable[[_Formula], _Formula]:
+def kind_of_work(name: str) -> Callable[[_Formula], _Formula]:
     """Marks a cost's formula as one of its generation's `estimates`, which has an interval of its own."""
 
     def mark(formula: _Formula) -> _Formula:
-        _KIND_OF_FORMULA[formula] = kind
+        _KIND_OF_FORMULA[formula] = name
         return formula
 
     return mark

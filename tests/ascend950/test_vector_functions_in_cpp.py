@@ -1,5 +1,6 @@
 """Unaligned accesses, the AR register and scalar reads, which only C++ vector functions have."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,14 @@ import ascend_sim as sim
 
 SOC = "Ascend950PR_9589"
 PROGRAM = Path(__file__).with_name("programs") / "vector_functions.asc"
-CASES = ["UNALIGNED", "NO_POST", "NOT_PRIMED", "SQUEEZED", "SCALAR_READ", "OUTSIDE", "BASIC_CALLS"]
+CASES = re.findall(r"enum Case { (.*) }", PROGRAM.read_text())[0].split(", ")
 GIVEN = np.arange(128, dtype=np.int32) * 7 % 101
 ODD = GIVEN[GIVEN % 2 == 1].tolist()
 WANTED = {
     "UNALIGNED": [0, *GIVEN[3:45]],
     "SQUEEZED": [*ODD, *[0] * (127 - len(ODD)), 4 * len(ODD)],
     "SCALAR_READ": GIVEN[:64] + GIVEN[10],
+    "ONE_REGISTER": 2 * GIVEN + 1,
     "BASIC_CALLS": [*1000 - GIVEN[:8], *GIVEN[:8] + GIVEN[5], *-GIVEN[:8]],
 }
 
@@ -39,6 +41,7 @@ def test_a_sound_case_is_right_and_silent(run, case):
     [
         ("NO_POST", "StoreUnAlignPost", "// the store"),
         ("NOT_PRIMED", "LoadUnAlignPre", "// the load"),
+        ("TWO_REGISTERS", "LocalMemBar", "// the reload"),
         ("OUTSIDE", "vector function", "LoadAlign(values, x);"),
     ],
 )

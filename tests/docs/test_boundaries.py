@@ -72,8 +72,8 @@ def test_a_private_name_may_be_used_in_its_own_package_alone(use):
 
 def test_shared_code_names_no_generation():
     """catlass's own names, such as MmadAtlasA2Preload, and Ascend C's position A2 are no mention."""
-    mention = re.compile(r"Atlas A[23]|\b2201\b|[Cc]-?220|arch[./]a2")
-    shared = {path: text for path, text in SOURCES.items() if path.parts[1:3] != ("arch", "a2")}
+    mention = re.compile(r"Atlas A[23]|\b(2201|3510)\b|[Cc]-?(220|310)|arch[./]a2|(?i:ascend ?950)|arch35")
+    shared = {path: text for path, text in SOURCES.items() if path.parts[1] != "arch" or len(path.parts) == 3}
     # The first has the documented names, and the second lists modules for the build.
     del shared[Path("ascend_sim/lang.py")], shared[Path("ascend_sim/common/extensions.py")]
     assert [f"{path}: {found[0]}" for path, text in shared.items() for found in mention.finditer(text)] == []

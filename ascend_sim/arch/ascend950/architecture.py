@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from ascend_sim.arch.a2.architecture import A2
-from ascend_sim.arch.ascend950.cube.scales import FP8, SCALE_BUFFERS, SCALE_FRACTAL
+from ascend_sim.arch.ascend950.cube.scales import FP8, SCALE_FRACTAL
+from ascend_sim.arch.ascend950.soc import SCALE_BUFFERS
 from ascend_sim.hardware.architecture import FlagMode
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.layout.dtypes import FLOATS, hifloat8, int8, int64, uint8, uint64
@@ -29,6 +30,7 @@ ASCEND_950 = replace(
     paces_every_block=True,
     flag_modes=(*A2.flag_modes, FlagMode(4, needs_all=False, to_other_kind=True, is_pairwise=True)),
     load_cache_bytes=32 * 1024,
+    syncs_pointer_stores=True,  # its own SinCos relies on that
     ordered_pipes=(Pipe.V,),
     peer_spaces={CoreKind.AIC: (Space.UB,), CoreKind.AIV: (Space.L1,)},
 )

@@ -3,10 +3,12 @@
 from typing import Annotated
 
 from ascend_sim.arch.a2.soc import A2Soc
-from ascend_sim.arch.ascend950.cube.scales import ADDRESS_RATIO, SCALE_BUFFERS
 from ascend_sim.hardware.schema import Count, Extra, Limits, Positive, Section
 from ascend_sim.hardware.soc import Accuracy
 from ascend_sim.hardware.units import Space
+
+SCALE_BUFFERS = {Space.L0A: Space("L0A_MX"), Space.L0B: Space("L0B_MX")}
+ADDRESS_RATIO = 16  # an operand's scales lie at its address divided by this
 
 
 class Accuracy950(Accuracy):

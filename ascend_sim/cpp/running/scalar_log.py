@@ -6,7 +6,7 @@ take the same time and touch the same bytes.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,6 +131,11 @@ class ScalarLog:
             self._sources[number] = _Source(*sites, is_store, overlaps, dtype, local)
         return self._sources[number]
 
+    def _as_auto_sync_sees(self, source: _Source) -> AbstractContextManager[None]:
+        is_followed = source.is_store and self._core.context.architecture.syncs_pointer_stores
+        is_plain = source.local and source.local.is_plain_pointer
+        return self._core.raw_pointers() if is_plain and not is_followed else nullcontext()
+
     def _element(self, source: _Source, address: int) -> Tensor:
         if source.local:
             return self._operands.resolve(source.local._replace(address=address), self._core).element(0)
@@ -152,7 +157,7 @@ class ScalarLog:
                 core.write_gm_by_pass_dcache(word, value)
             return None, None if source.is_store else core.read_gm_by_pass_dcache(word)
         try:
-            with core.raw_pointers() if source.local and source.local.is_plain_pointer else nullcontext():
+            with self._as_auto_sync_sees(source):
                 if not source.is_store:
                     return tensor, core.get_value(tensor, overlaps=source.overlaps)
                 core.set_value(tensor, 0, np.frombuffer(value.to_bytes(8, "little"), source.dtype, 1))
@@ -245,7 +250,7 @@ class ScalarLog:
         tensor = Tensor(
             first.allocation, first.dtype, packed(-(-spans[-1].end // first.dtype.itemsize)), first.base
         )
-        with core.raw_pointers() if source.local and source.local.is_plain_pointer else nullcontext():
+        with self._as_auto_sync_sees(source):
             if source.is_store:
                 places = (words.addresses - words.addresses[0]) // words.values.itemsize
                 core.emit(LoopWrites(tensor.space, spans), tensor, immediates=(places, words.values))

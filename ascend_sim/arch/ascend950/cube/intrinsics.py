@@ -19,7 +19,7 @@ from ascend_sim.arch.ascend950.cube.params import (
     LoadData2dTransposeParamsV2,
     LoadDataRepeatParamWithStride,
 )
-from ascend_sim.arch.ascend950.cube.scales import SCALE_BUFFERS
+from ascend_sim.arch.ascend950.soc import SCALE_BUFFERS
 from ascend_sim.arch.ascend950.table import INTRINSICS, intrinsic
 from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.intrinsics import at_address, bit_fields

@@ -9,7 +9,8 @@ import numpy as np
 from ascend_sim.arch.a2.cube import mmad as a2
 from ascend_sim.arch.a2.cube.mmad import A_PLACE, B_PLACE
 from ascend_sim.arch.a2.loads.fractals import FRACTAL, LINES
-from ascend_sim.arch.ascend950.cube.scales import ELEMENTS_IN_A_GROUP, FP8, SCALE_BUFFERS, SCALE_FRACTAL
+from ascend_sim.arch.ascend950.cube.scales import ELEMENTS_IN_A_GROUP, FP8, SCALE_FRACTAL
+from ascend_sim.arch.ascend950.soc import SCALE_BUFFERS
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.footprint import Bytes, Operand, Span, reads, span, strided
 from ascend_sim.instructions.marks import as_elements

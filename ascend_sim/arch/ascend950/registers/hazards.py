@@ -9,7 +9,7 @@ import numpy as np
 from ascend_sim.arch.ascend950.registers.accesses import Access, Barrier, Lane, Store
 from ascend_sim.arch.ascend950.registers.liveness import Touches, first_addresses
 from ascend_sim.arch.ascend950.registers.loads import UnalignedLoad
-from ascend_sim.arch.ascend950.registers.operation import Words
+from ascend_sim.arch.ascend950.registers.operation import Operation, Words
 from ascend_sim.arch.ascend950.registers.program import Program, StepError
 from ascend_sim.arch.ascend950.registers.stores import Post, SqueezedStore, UnalignedStore
 from ascend_sim.common.diagnostics import Severity
@@ -93,37 +93,51 @@ class Dependences:
 
     def __init__(self, program: Program, touches: Sequence[Touches], words: Words, capacity: int) -> None:
         self.hazards: list[Hazard] = []
-        self.break_levels = False  # so the steps must run one by one
+        self.follows: dict[int, list[tuple[int, int]]] = {}  # as `Program.levels_with` takes it
         self._program, self._words = program, words
         self._barriers: dict[tuple[Lane, Lane], int] = {}
         self._last_barrier = -1
+        self._stored: dict[int, int] = {}  # by result, the step that last stored it
+        # By what made the result, the last store whose register has been loaded since.
+        self._overwritten: dict[Operation, int] = {}
         if shared := _shared_bytes(touches, capacity):
             self._walk(shared, capacity)
 
     def _walk(self, shared: dict[int, np.ndarray], capacity: int) -> None:
         program = self._program
         writers, readers = np.full(capacity, -1, np.int32), np.full(capacity, -1, np.int32)
-        read_levels = np.zeros(capacity, np.int32)
         for step, operation in enumerate(program.operations):
             if isinstance(operation, Barrier):
                 self._barriers |= {
                     (one, other): step for one in operation.earlier for other in operation.later
                 }
                 self._last_barrier = step
+            elif isinstance(operation, Access):
+                self._follow_registers(step, operation)
             if step not in shared:
                 continue
-            places, level = shared[step], program.levels[step]
-            before = writers[places]
-            if isinstance(operation, Store):
-                self.break_levels |= bool(read_levels[places].max() >= level)
-                before = np.maximum(before, readers[places])
-                writers[places] = step
-            else:
-                readers[places] = step
-                read_levels[places] = np.maximum(read_levels[places], level)
+            places, is_store = shared[step], isinstance(operation, Store)
+            before, last_readers = writers[places], readers[places]
+            self.follows[step] = [
+                (earlier, gap)
+                for steps, gap in ((before, 1), (last_readers, int(is_store)))
+                for earlier in set(steps.tolist()) - {-1}
+            ]
+            (writers if is_store else readers)[places] = step
+            before = np.maximum(before, last_readers) if is_store else before
             for earlier in set(before.tolist()) - {-1}:
-                self.break_levels |= program.levels[earlier] >= level
                 self._judge(earlier, step, places[before == earlier])
+
+    def _follow_registers(self, step: int, operation: Access) -> None:
+        """A load's third word is what its destination held before. It waits for a store of that."""
+        sources = self._program.sources[step]
+        if isinstance(operation, Store):
+            self._stored |= dict.fromkeys(sources[:1], step)
+        elif not isinstance(operation, UnalignedLoad) and (old := int(self._words[step, 2])) in self._stored:
+            self._overwritten[self._maker(old)] = self._stored[old]
+
+    def _maker(self, result: int) -> Operation:
+        return self._program.operations[self._program.makers[result]]
 
     def _judge(self, earlier: int, later: int, places: np.ndarray) -> None:
         program = self._program
@@ -152,9 +166,9 @@ class Dependences:
 
     def _share_a_register(self, earlier: int, later: int, is_read: bool) -> bool:
         program = self._program
-        if is_read:  # its third word is what its destination held before
-            is_plain = not isinstance(program.operations[later], UnalignedLoad)
-            return is_plain and int(self._words[later, 2]) in program.sources[earlier][:1]
+        if is_read:  # the rounds of a loop make their results in one register
+            stored = program.sources[earlier][:1]
+            return any(self._overwritten.get(self._maker(result), -1) >= earlier for result in stored)
         if isinstance(program.operations[earlier], Store):
             is_same_call = program.sites[earlier] == program.sites[later]
             return is_same_call or program.sources[earlier][:1] == program.sources[later][:1]

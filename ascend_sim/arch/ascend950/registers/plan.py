@@ -50,8 +50,8 @@ class Plan:
         self.is_irregular = liveness.uses_undefined or any(
             each.addresses is None or not each.is_exact for each in touches if each.operation.size
         )
-        if dependences.break_levels:
-            batches, _ = program.batched(range(self.steps))
+        if dependences.follows and (levels := program.levels_with(dependences.follows)) != program.levels:
+            batches, _ = program.batched(levels)
             liveness = Liveness(batches, rows, program.static_rows, words)
         self.evaluation = Evaluation(batches, liveness, program.static_rows, words, capacity)
 

@@ -1,7 +1,7 @@
 """A vector function's steps, in batches of those that do the same and do not wait for each other."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ class Program:
             ],
             bool,
         )
-        self.levels = self._levels()
+        self.levels = self.levels_with({})
         self.batches, self.static_rows = self.batched(self.levels)
 
     def batched(self, levels: Sequence[int]) -> tuple[list[Batch], int]:
@@ -127,8 +127,11 @@ class Program:
                 is_static[self.makers[source]] |= source != UNDEFINED and is_constant[self.makers[source]]
         return is_static
 
-    def _levels(self) -> list[int]:
-        """A step's level is above those of the steps that it must follow, by a register, a barrier or AR."""
+    def levels_with(self, follows: Mapping[int, Sequence[tuple[int, int]]]) -> list[int]:
+        """A step's level is above those of the steps that it must follow, by a register, a barrier or AR.
+
+        `follows` has for a step further earlier ones, each with how far above it must be.
+        """
         levels: list[int] = []
         fence = highest_access = 0
         on_ar = None
@@ -137,7 +140,7 @@ class Program:
             if isinstance(operation, Barrier):
                 fence = highest_access + 1
             elif isinstance(operation, Access):
-                level = max(level, fence)
+                level = max(level, fence, *(levels[x] + gap for x, gap in follows.get(step, ())))
                 if operation.follows_ar:
                     if on_ar is not None:  # a batch takes its turns at AR in order
                         level = max(level, levels[on_ar] + (self.operations[on_ar] is not operation))

@@ -64,7 +64,8 @@ def form_of(
     params: Any = None,
 ) -> CallForm:
     """`rest` has those of the last three that are given by position."""
-    count, repeat_times, params = [*rest[:3], *[count, repeat_times, params][len(rest) :]]
+    given: list[Any] = [count, repeat_times, params]
+    count, repeat_times, params = [*rest[:3], *given[len(rest) :]]
     return CallForm(count, repeat_times, params and params.strides(), is_set_mask)
 
 
