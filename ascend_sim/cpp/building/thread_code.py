@@ -123,6 +123,7 @@ class _ThreadCode(Forwarding):
         self._orders = orders
         self._pending = 0  # instructions in this basic block so far
         self._blocks = count()
+        self._flight = next(orders)  # of the loads here; those whose address was loaded have the next
 
     def prepared(self, lines: list[str]) -> Iterator[str]:
         self._costs = {statement.place: (statement, cost) for statement, cost in costs_of(lines)}
@@ -185,7 +186,7 @@ class _ThreadCode(Forwarding):
                 f"  %thread.counted.{number} = add i32 %thread.counter.{number}, {self._pending}",
                 f"  store i32 %thread.counted.{number}, {counter}",
             )
-            self._pending = 0
+            self._pending, self._flight = 0, next(self._orders)
 
     def _adapted(self, statement: Statement, line: str) -> str:
         if statement.callee in _MEETINGS:
@@ -243,5 +244,8 @@ class _ThreadCode(Forwarding):
     def _site(self, form: int, operands: str = "") -> str:
         name, alignment = f"@ascend_sim_site.{len(self._sites)}", (_ALIGNMENT.findall(operands) or [1])[-1]
         fields = f"i32 0, i32 {self._order.get(self._at, 0)}, i32 {int(form)}, i32 {alignment}"
-        self._sites.append(f"{name} = internal global [4 x i32] [{fields}]\n")
+        if form & Form.STORE:  # a later load may be of the same bytes
+            self._flight = next(self._orders)
+        flight = self._flight + any(self._marks.within(operands))
+        self._sites.append(f"{name} = internal global [5 x i32] [{fields}, i32 {flight}]\n")
         return f"ptr {name}"

@@ -27,6 +27,7 @@ struct Site {
     uint32_t order;   // in the code, such that lanes which have parted meet again if the earliest always go first
     uint32_t form;
     uint32_t alignment;
+    uint32_t flight;  // loads of one flight need nothing of each other, so a warp waits for them all at once
 };
 
 namespace {

@@ -17,7 +17,7 @@ namespace {
 
 // As Work in simt/costs.py, which says what each is.
 struct Work {
-    uint64_t instructions, longestInstructions, longestMisses, barriers;
+    uint64_t instructions, longestInstructions, longestMisses, barriers, waitingPhases;
     uint64_t requests, cachedLines, loadedLines, storedLines, coldLines;
     uint64_t ubPasses, ubAtomics, postedAtomics, atomicWait;
 };
@@ -61,6 +61,7 @@ public:
         memset(busiest, 0, sizeof busiest);
         for (uint32_t turn = 0; !active.empty(); ++turn) {
             size_t kept = 0;
+            awaited = 0;
             for (Statement* statement : active) {
                 Serve(*statement, turn, warp);
                 if (turn + 1 < statement->requests) active[kept++] = statement;
@@ -79,7 +80,7 @@ public:
             instructions = std::max(instructions, std::exchange(warp.instructions, 0));
             misses = std::max(misses, std::exchange(warp.misses, 0));
         }
-        work.longestInstructions += instructions, work.longestMisses += misses;
+        work.longestInstructions += instructions, work.longestMisses += misses, work.waitingPhases += misses != 0;
     }
 
     void Invalidate(uint64_t address, bool isWholeCache)
@@ -113,7 +114,7 @@ private:
             next = std::find_if(first, inUb, [line = *first / LINE_BYTES](uint64_t address) { return address / LINE_BYTES != line; });
             ServeLine(by, first, next);
         }
-        warp.misses += work.loadedLines != loadedBefore;
+        if (work.loadedLines != loadedBefore) warp.misses += std::exchange(awaited, by.site->flight) != by.site->flight;
     }
 
     // A sub-bank serves one word in a pass. Lanes share a word, unless they are atomic.
@@ -163,6 +164,7 @@ private:
 
     alignas(64) uint32_t busiest[std::size(ascend_sim_simt_instructions)] = {};
     std::vector<Statement*> active;
+    uint32_t awaited = 0;  // the flight of this turn's last miss
     std::vector<uint64_t> cache;  // the line in each place of the data cache
     std::unordered_map<uint64_t, double> lineIsFreeAt;
 }& counts = *new Counts;

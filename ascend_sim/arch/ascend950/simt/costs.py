@@ -20,8 +20,9 @@ class Work(NamedTuple):
 
     instructions: int  # of all warps
     longest_instructions: int  # of the slowest warp between each two barriers
-    longest_misses: int  # likewise, its requests that waited for L2
+    longest_misses: int  # likewise, its waits for L2
     barriers: int
+    waiting_phases: int  # stretches between barriers that have such a wait
     requests: int  # to GM
     cached_lines: int  # that those found in the data cache
     loaded_lines: int
@@ -40,23 +41,27 @@ class Crowd(NamedTuple):
     input_bytes: int  # of the allocations that it reads, which HBM gives once for them all
 
 
+def _miss_cycles(soc: Ascend950Soc, work: Work) -> float:
+    cold_share = min(1, work.cold_lines / max(1, work.loaded_lines))
+    return soc.l2.latency_cycles + cold_share * (soc.hbm.latency_cycles - soc.l2.latency_cycles)
+
+
 def limits_of(soc: Ascend950Soc, work: Work, crowd: Crowd) -> dict[str, float]:
     """The cycles that each resource needs."""
     simt = soc.simt
-    cold_share = work.cold_lines / max(1, work.loaded_lines)
-    latency = soc.l2.latency_cycles + min(1, cold_share) * (soc.hbm.latency_cycles - soc.l2.latency_cycles)
     shared_bytes = LINE_BYTES * crowd.cores
     cold_bytes = min(work.cold_lines * shared_bytes, crowd.input_bytes)
+    # The data cache lies in UB, so accesses to both memories go through one port.
+    to_ub = work.ub_passes * simt.ub_pass_cycles + work.ub_atomics * simt.ub_atomic_cycles
+    to_gm = work.requests * simt.request_cycles + work.cached_lines * simt.cached_line_cycles
+    to_gm += work.loaded_lines * simt.loaded_line_cycles + work.stored_lines * simt.stored_line_cycles
+    waits = work.longest_misses * _miss_cycles(soc, work)
     return {
         "instruction issue": work.instructions / simt.schedulers,
-        "latency": work.longest_instructions * simt.dependence_cycles + work.longest_misses * latency,
-        "requests to GM": work.requests * simt.request_cycles
-        + work.cached_lines * simt.cached_line_cycles
-        + work.loaded_lines * simt.loaded_line_cycles
-        + work.stored_lines * simt.stored_line_cycles,
+        "latency": work.longest_instructions * simt.dependence_cycles + waits,
+        "requests to GM" if to_gm > to_ub else "UB's banks": to_gm + to_ub,
         "L2": (work.loaded_lines + work.stored_lines) * shared_bytes / soc.bytes_per_cycle(soc.l2.tb_per_s),
         "HBM": cold_bytes / soc.bytes_per_cycle(soc.hbm.tb_per_s * soc.hbm.efficiency),
-        "UB's banks": work.ub_passes * simt.ub_pass_cycles + work.ub_atomics * simt.ub_atomic_cycles,
         "atomics": max(work.atomic_wait, work.posted_atomics * simt.posted_issue_cycles),
     }
 
@@ -64,10 +69,10 @@ def limits_of(soc: Ascend950Soc, work: Work, crowd: Crowd) -> dict[str, float]:
 @kind_of_work("simt")
 def block_cycles(soc: Ascend950Soc, work: Work, crowd: Crowd) -> float:
     fixed = soc.simt.start_cycles + work.barriers * soc.simt.barrier_cycles
-    # The first loads come before any work that could hide them.
-    first_wait = soc.hbm.latency_cycles * bool(work.loaded_lines)
+    # At the start and after a barrier, the first loads come before any work that could hide them.
+    first_waits = work.waiting_phases * _miss_cycles(soc, work)
     limits = limits_of(soc, work, crowd)
-    return fixed + max(limits.pop("latency"), first_wait + max(limits.values()))
+    return fixed + max(limits.pop("latency"), first_waits + max(limits.values()))
 
 
 @kind_of_work("simt")
