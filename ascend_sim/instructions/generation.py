@@ -48,6 +48,17 @@ class AutoSync(Protocol):
         """One core's program, with the missing barriers and events before the ops that need them."""
 
 
+class OperatorCode(NamedTuple):
+    """How a project for several chips marks the code that is for a generation, and what that code gets."""
+
+    folders: tuple[str, ...]  # inside op_host/ and op_kernel/; any other archNN is for other chips
+    others_files: str  # a pattern for words in the names of files that are for other chips
+    others_headers: str  # and in the names of headers that only their toolkits have
+    kernel_files: tuple[str, ...] = ()  # tried first, with {} for the operator's name
+    older_names: tuple[str, ...] = ()  # that AddConfig may have for its chips
+    element_types: Mapping[str, str] = {}  # what DTYPE_X is for those that not all chips have, by DT_ name
+
+
 class CppTarget(NamedTuple):
     """What the C++ front end needs to build and run a program for a generation."""
 
@@ -68,6 +79,8 @@ class CppTarget(NamedTuple):
     with_cache_mode: Callable[[BaseCore, Tensor, Any], Tensor]  # for a GlobalTensor
     platform: Callable[[Soc], Mapping[str, Mapping[str, object]]]  # as CANN's platform files, by section
     soc_version: int  # its member of platform_ascendc::SocVersion
+    platform_keeps: int  # bytes of UB and of L1 that PlatformAscendC keeps back for the API's messages
+    operators: OperatorCode
 
     def headers(self) -> dict[str, str]:
         """The text of its own headers, by the name that each is included by."""

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from ascend_sim.arch import generation_of
 from ascend_sim.common.errors import UsageError, suggestion
+from ascend_sim.hardware.soc import Soc
 from ascend_sim.operators.attributes import attribute_values
+from ascend_sim.operators.data_types import require_type
 from ascend_sim.operators.definition import Definition, Port, Presence
 from ascend_sim.operators.operands import Operand, described, input_operand
 
@@ -27,6 +30,11 @@ class Call:
         """The inputs, and then the outputs."""
         yield from ((port, self.inputs[port.name]) for port in self.definition.inputs)
         yield from ((port, self.outputs.get(port.name, [])) for port in self.definition.outputs)
+
+    def require_types(self, soc: Soc) -> None:
+        for _, operands in self.ports():
+            for operand in operands:
+                require_type(operand.dtype, generation_of(soc))
 
     @property
     def launches(self) -> bool:

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ascend_sim.arch import cpp_generations, cpp_target_of
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.cpp.building.type_codes import CODES
+from ascend_sim.instructions.generation import Generation, OperatorCode
+from ascend_sim.layout import dtypes
 from ascend_sim.layout.dtypes import DType, bits_of, dtype_name, parse_dtype
 
 _TYPES = {
@@ -23,7 +26,17 @@ _TYPES = {
         for name in (f"int{bits}", f"uint{bits}")
     },
 }
+# A generation that has one of these gives its name in C++.
+_ON_SOME_CHIPS = {
+    "DT_FLOAT8_E4M3FN": dtypes.fp8_e4m3,
+    "DT_FLOAT8_E5M2": dtypes.fp8_e5m2,
+    "DT_FLOAT8_E8M0": dtypes.fp8_e8m0,
+    "DT_HIFLOAT8": dtypes.hifloat8,
+    "DT_FLOAT4_E2M1": dtypes.fp4_e2m1,
+    "DT_FLOAT4_E1M2": dtypes.fp4_e1m2,
+}
 _DTYPES = {CODES[name]: np.dtype(numpy_name) for name, (numpy_name, _) in _TYPES.items()}
+_DTYPES |= {CODES[name]: dtype for name, dtype in _ON_SOME_CHIPS.items()}
 _CPP_NAMES = {CODES[name]: cpp_name for name, (_, cpp_name) in _TYPES.items()}
 TYPE_NAMES = {code: name for name, code in CODES.items() if name.startswith("DT_")}
 FORMAT_NAMES = {code: name for name, code in CODES.items() if name.startswith("FORMAT_")}
@@ -34,8 +47,9 @@ ND, FRACTAL_NZ = CODES["FORMAT_ND"], CODES["FORMAT_FRACTAL_NZ"]
 
 def parse_type(given: str | DType) -> DType:
     """Also the types that only GM holds, such as bool."""
-    name = _SPELLINGS.get(given, given) if isinstance(given, str) else given.name
-    return next((dtype for dtype in _DTYPES.values() if dtype.name == name), None) or parse_dtype(given)
+    name = _SPELLINGS.get(given, given) if isinstance(given, str) else dtype_name(given)
+    found = [dtype for dtype in _DTYPES.values() if dtype_name(dtype) == name]
+    return found[0] if found else parse_dtype(given)
 
 
 def parse_format(given: str) -> int:
@@ -56,9 +70,18 @@ def dtype_of(code: int) -> DType:
     return _DTYPES[code]
 
 
-def cpp_name(code: int) -> str:
-    """A type that the simulator lacks is `void`, as a kernel may name it in code that it never uses."""
-    return _CPP_NAMES.get(code, "void")
+def cpp_name(code: int, own: OperatorCode) -> str:
+    """A type that the chip or the simulator lacks is `void`: a kernel may name it in code that it never uses."""
+    return _CPP_NAMES.get(code) or own.element_types.get(TYPE_NAMES.get(code, ""), "void")
+
+
+def require_type(dtype: DType, generation: Generation) -> None:
+    def has_it(each: Generation) -> bool:
+        return cpp_name(code_of(dtype), cpp_target_of(each).operators) != "void"
+
+    if not has_it(generation):
+        owners = " and ".join(each.architecture.name for each in cpp_generations() if has_it(each))
+        raise UsageError(f"tensors of {dtype_name(dtype)} are for {owners}, and not for this chip")
 
 
 def shown_type(code: int) -> str:

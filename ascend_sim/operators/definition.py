@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from ascend_sim.arch import cpp_target_of, generation_of
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.hardware.soc import Soc
@@ -73,6 +74,9 @@ class Definition:
     outputs: list[Port] = field(default_factory=list)
     attributes: list[Attribute] = field(default_factory=list)
 
+    def is_for(self, soc: Soc) -> bool:
+        return any(name in self.chips for name in chip_names(soc))
+
     @property
     def computes_shapes(self) -> bool:
         return any(port.shape_is_computed for port in self.outputs)
@@ -99,14 +103,15 @@ class Declarations:
         raise UsageError(f"the project has several operators; choose one with --op, from {', '.join(names)}")
 
 
-def chip_name(soc: Soc) -> str:
-    """As AddConfig has it."""
-    return str(platform_fact(soc, "version", "Short_SoC_version")).lower()
+def chip_names(soc: Soc) -> tuple[str, ...]:
+    """As AddConfig has it, and as it had it before."""
+    name = str(platform_fact(soc, "version", "Short_SoC_version")).lower()
+    return name, *cpp_target_of(generation_of(soc)).operators.older_names
 
 
 def read_declarations(built: Built, soc: Soc) -> Declarations:
     reader = _Reader(built, soc)
-    reader.run("describe", chip_name(soc))
+    reader.run("describe", *chip_names(soc))
     return reader.found
 
 

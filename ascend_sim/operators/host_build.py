@@ -29,7 +29,7 @@ from ascend_sim.cpp.building.compiler import Compiler
 from ascend_sim.cpp.building.mangling import demangled
 from ascend_sim.cpp.building.preprocessing import HOST
 from ascend_sim.operators.host_linking import refusing_source, undefined_symbols
-from ascend_sim.operators.host_sources import Library, is_for_other_chips, may_be_unused
+from ascend_sim.operators.host_sources import Library, may_be_unused
 from ascend_sim.operators.host_units import Units, after_prelude
 from ascend_sim.operators.project import Project
 
@@ -49,9 +49,9 @@ def own_digest(generation: str = DEFAULT_GENERATION) -> str:
 
 def build_host_part(project: Project) -> Built:
     """Compile, or find the build of the same contents. A compile error raises UsageError."""
-    compiler = Compiler()
+    compiler = Compiler(project.generation)
     runner = runner_for(compiler)
-    request = digest(compiler.identity, own_digest(), project)
+    request = digest(compiler.identity, own_digest(project.generation), project)
     if not (folder := find(request)):
         with scratch_for(request) as scratch:
             folder = _HostBuild(compiler, project, scratch).run()
@@ -70,6 +70,7 @@ def why_left_out(built: Built, word: str) -> str:
 class _HostBuild:
     def __init__(self, compiler: Compiler, project: Project, scratch: Path) -> None:
         self._compiler = compiler
+        self._project = project
         self._scratch = scratch
         self._library = Library(project)
         self._units = Units(compiler, project, self._library, scratch)
@@ -84,8 +85,10 @@ class _HostBuild:
         started = time.time()
         with self._pool:
             sources = self._library.own_sources()
-            request = digest(self._compiler.identity, own_digest(), "driver")
-            self._driver = self._pool.submit(cached, request, partial(_make_driver, self._compiler))
+            generation = self._project.generation
+            request = digest(self._compiler.identity, own_digest(generation), "driver")
+            make = partial(_make_driver, self._compiler, generation)
+            self._driver = self._pool.submit(cached, request, make)
             self._add(sources)
             for operator in _DECLARED.findall("".join(self._compiled())):
                 self._add_functions_of(operator)
@@ -110,7 +113,8 @@ class _HostBuild:
             self._texts[source] = self._units.text(source)
             return self._units.object_of(self._texts[source])
         except UsageError as error:
-            if source in self._named or not (may_fail or is_for_other_chips(source) or may_be_unused(source)):
+            is_spare = self._project.is_for_other_chips(source) or may_be_unused(source, self._project)
+            if source in self._named or not (may_fail or is_spare):
                 raise
             self._left_out[str(source)] = str(error)
             return None
@@ -132,7 +136,7 @@ class _HostBuild:
         while lacking := undefined_symbols(linked := self._link()):
             read = (Path(os.path.normpath(path)) for path in self._units.lookups.files_read())
             sources = self._library.defining(list(map(demangled, lacking)), read)
-            if not self._add((x for x in sources if not is_for_other_chips(x)), may_fail=True):
+            if not self._add((x for x in sources if not self._project.is_for_other_chips(x)), may_fail=True):
                 return self._link(self._units.object_of(refusing_source(lacking)))
         return linked
 
@@ -153,8 +157,8 @@ class _HostBuild:
             return False
 
 
-def _make_driver(compiler: Compiler, folder: Path) -> None:
-    alone = Project(_DRIVER.parent)
+def _make_driver(compiler: Compiler, generation: str, folder: Path) -> None:
+    alone = Project(_DRIVER.parent, generation=generation)
     units = Units(compiler, alone, Library(alone), folder.parent)
     shutil.copy(units.object_of(units.text(_DRIVER)), folder / "main.o")
 

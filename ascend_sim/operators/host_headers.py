@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from ascend_sim.arch import DEFAULT_GENERATION, generation_named
+from ascend_sim.arch import generation_named
 from ascend_sim.cpp.building.compiler import INCLUDE
 from ascend_sim.cpp.building.headers import hosts_headers
 from ascend_sim.operators.data_types import host_header
@@ -43,10 +43,10 @@ def including(path: Path) -> str:
     return f'#include "{path}"\n'
 
 
-def write_generated_headers(folder: Path) -> None:
+def write_generated_headers(folder: Path, generation: str) -> None:
     headers = {
         "ascend_sim/operator/codes.h": host_header(),
-        **hosts_headers(generation_named(DEFAULT_GENERATION)),
+        **hosts_headers(generation_named(generation)),
     }
     for name, text in headers.items():
         path = folder / name

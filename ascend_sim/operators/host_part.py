@@ -6,6 +6,7 @@ from contextlib import closing
 from tempfile import TemporaryFile
 from typing import NoReturn
 
+from ascend_sim.arch import cpp_target_of, generation_of
 from ascend_sim.common import limits
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.sites import Location
@@ -97,7 +98,7 @@ class HostPart(HostCalls):
         self.on_log("WARNING", f"{call} returns -1: {reason.format(*values)}")
 
     def on_lacks_tiling(self, name: str) -> None:
-        what = f"calls {name}, which belongs to Ascend 950, and ascend-sim does not model that chip"
+        what = f"calls {name}, which {cpp_target_of(generation_of(self._soc)).lacks_it}"
         self.fail(what, self.session.site.location)
 
     def on_undefined(self, name: str) -> None:

@@ -12,10 +12,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.cache import Inputs, file_digest
 from ascend_sim.operators.project import SUFFIXES, Project
 
-_NOT_THE_HOST_PART = re.compile(r"op_api|tests?|config|build(_out)?|\..*")
-_OTHER_CHIPS_FOLDER = re.compile(r"arch(?!22|32)\d\d")
-_OTHER_CHIPS_FILE = re.compile(r"arch(?!22|32)\d\d|reg_?base|simt|_apt\b|_950|910_95")
-_OTHER_CHIPS_INCLUDE = re.compile(r'#\s*include\s*["<][^">]*(atvoss/|\b(arch|v)(?!22|32)\d\d/|_dag\.h)')
+_NOT_THE_HOST_PART = r"op_api|tests?|config|build(_out)?|\..*"
 _REGISTERS = re.compile(r"\b(OP_ADD|IMPL_OP\w*|REGISTER_\w*TEMPLATE\w*)\s*\(")
 _OTHER_LAYERS_FILE = re.compile(r"aclnn_.*|fallback_.*|.*_(fallback|plugin|pass|aicpu\w*)")
 _OTHER_LAYERS_CODE = re.compile(
@@ -27,16 +24,12 @@ _SHARED_FOLDERS = [f"{top}/{inner}" for top in ("common", "utils") for inner in 
 _DEEPEST = 4  # a project lies at most so many folders below its library's root
 
 
-def is_for_other_chips(source: Path) -> bool:
-    """Such a file may use what only their toolkit has."""
-    return bool(_OTHER_CHIPS_FILE.search(source.stem) or _OTHER_CHIPS_FOLDER.fullmatch(source.parent.name))
-
-
-def may_be_unused(source: Path) -> bool:
+def may_be_unused(source: Path, project: Project) -> bool:
     """Whether a real build for this chip may do without it, or has what it needs from a later toolkit."""
     text = source.read_text(errors="replace")
     if not _REGISTERS.search(text):
-        return bool(_OTHER_CHIPS_INCLUDE.search(text))
+        lacking = rf"\b{project.others_folders}/|{project.code.others_headers}"
+        return bool(re.search(rf'#\s*include\s*["<][^">]*({lacking})', text))
     # A library takes inference only from files that are named for it.
     return "infershape" not in source.stem and not re.search(r"Tiling|TILING|OP_ADD", text)
 
@@ -48,6 +41,7 @@ class Library:
         self._folder = project.folder
         self._include = [Path(folder) for folder in project.include]
         self._named = [Path(source) for source in project.sources]
+        self._left_out = re.compile(f"{_NOT_THE_HOST_PART}|{project.others_folders}")
         self._owner = project.folder.stat().st_uid
         self.seen: Inputs = {}
 
@@ -133,8 +127,7 @@ class Library:
     def _folders_in(self, root: Path) -> Iterator[Path]:
         yield root
         for path in self._entries(root):
-            is_left_out = _NOT_THE_HOST_PART.fullmatch(path.name) or _OTHER_CHIPS_FOLDER.fullmatch(path.name)
-            if not is_left_out and path.is_dir() and not path.is_symlink():
+            if not self._left_out.fullmatch(path.name) and path.is_dir() and not path.is_symlink():
                 yield from self._folders_in(path)
 
     def _neighbours(self, group: Path) -> list[Path]:

@@ -50,7 +50,7 @@ class Units:
         folders = (*own, scratch, *host_headers.FOLDERS, self._stand_ins)
         self._search = (*(f"-D{macro}" for macro in project.define), *(f"-I{path}" for path in folders))
         self.lookups = lookups.Lookups([OWN_CODE, str(scratch), *compiler.own_folders], project.define)
-        host_headers.write_generated_headers(scratch)
+        host_headers.write_generated_headers(scratch, project.generation)
         (scratch / "prelude.h").write_text(
             f'#include "ascend_sim/operator/host_prelude.h"\n{_END_OF_PRELUDE}'
         )

@@ -24,19 +24,19 @@ from ascend_sim.operators.template_keys import instance_for
 _GENERATED = re.compile(r"^struct alignas\(8\) (\w+) \{ using AscendSimGenerated = void;.*", re.MULTILINE)
 
 
-def kernel_sources(project: Project, declarations: Declarations, plan: Plan, generation: str) -> Sources:
+def kernel_sources(project: Project, declarations: Declarations, plan: Plan) -> Sources:
     definition = plan.call.definition
-    source = project.kernel_source(definition.settings.get("opFile.value", definition.name))
+    source = project.kernel_source(definition.settings.get("opFile.value", definition.name), definition.name)
     header = "".join(
-        f"{line}\n" for line in (*_macros(plan), *_structs(declarations, definition.name, plan.tiling.key))
+        f"{line}\n" for line in (*_macros(plan, project), *_structs(declarations, definition.name, plan.tiling.key))
     )
     ports = tuple(port.name for port, _ in plan.call.ports()) + ("shapes",) * definition.computes_shapes
     kernel = definition.settings.get("opInterface.value", definition.name)
     glue = _Glue(
-        header, kernel, plan.tiling.key, (*ports, "workspace", "tiling"), project.folder, own_digest()
+        header, kernel, plan.tiling.key, (*ports, "workspace", "tiling"), project, own_digest(project.generation)
     )
     include = (str(project.folder / "op_kernel"), *project.include)
-    return Sources((source,), include, project.define, "", project.flags, glue, generation)
+    return Sources((source,), include, project.define, "", project.flags, glue, project.generation)
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,14 @@ class _Glue:
     kernel: str
     key: int
     parameters: tuple[str, ...]
-    folder: Path
+    project: Project
     version: str
 
     def locate(self, includer: Path, name: str) -> Path | None:
-        return library.locate(self.folder, includer, name)
+        return library.locate(self.project.folder, includer, name)
 
     def adapt(self, text: str) -> str:
-        handled, instance = keys_handled(text), instance_for(self.key, text)
+        handled, instance = keys_handled(text), instance_for(self.key, text, self.project.code)
         if handled and self.key not in handled and not instance:
             keys = ", ".join(map(str, sorted(handled)))
             what = f"the tiling chose the key {self.key}, and TILING_KEY_IS gives kernels only for {keys}"
@@ -67,7 +67,7 @@ class _Glue:
 
     def entry(self, text: str) -> str:
         # Qualified, so that `using namespace std` leaves a kernel such as `equal` unambiguous.
-        name, instance = f"::{self._kernel_in(text).name}", instance_for(self.key, text)
+        name, instance = f"::{self._kernel_in(text).name}", instance_for(self.key, text, self.project.code)
         return f"{name}<{', '.join(instance.arguments)}>" if instance else name
 
     def _kernel_in(self, text: str) -> KernelDefinition:
@@ -99,7 +99,7 @@ def _without_rivals(text: str) -> str:
     return bare if (starts and tiling_structs.registers_own(code)) or any(is_global) else text
 
 
-def _macros(plan: Plan) -> Iterator[str]:
+def _macros(plan: Plan, project: Project) -> Iterator[str]:
     yield '#include "ascend_sim/operator_kernel.h"'
     yield f"#define TILING_KEY_VAR {plan.tiling.key}UL"
     named = set()
@@ -107,7 +107,7 @@ def _macros(plan: Plan) -> Iterator[str]:
         name = re.sub(r"\W", "_", port.name, flags=re.ASCII).upper()
         name += "_REF" * (name in named)
         named.add(name)
-        values = {"DTYPE": cpp_name(choice.type), "ORIG_DTYPE": choice.type, "FORMAT": choice.format}
+        values = {"DTYPE": cpp_name(choice.type, project.code), "ORIG_DTYPE": choice.type, "FORMAT": choice.format}
         yield from (f"#ifndef {x}_{name}\n#define {x}_{name} {value}\n#endif" for x, value in values.items())
 
 

@@ -15,7 +15,7 @@ from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import PathLike
 from ascend_sim.hardware.units import Space
 from ascend_sim.layout.array_files import array_for, holds_bytes, load_array
-from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of
+from ascend_sim.layout.dtypes import DType, bfloat16, bytes_of, restore_type
 from ascend_sim.layout.foreign_arrays import as_array
 from ascend_sim.layout.layout import Layout, batched, c0_of, ceil_div, packed, zN
 from ascend_sim.layout.region import Allocation
@@ -113,6 +113,8 @@ def input_operand(name: str, given: Any, description: Any) -> Operand:
     values = as_array(given)
     if values.dtype == np.dtype("V2"):  # as a .npy file keeps bf16
         values = values.view(bfloat16)
+    if stated:
+        values = restore_type(values, stated.dtype)
     if stated and stated.shape != values.shape:
         raise UsageError(
             f"--shape gives '{name}' the shape {stated.shape}, and its values have {values.shape}"

@@ -113,6 +113,7 @@ class _Planner(HostPart):
             for port, choice in zip(definition.outputs, column[len(inputs) :], strict=True)
         }
         self.column, self.call = column, replace(call, inputs=inputs, outputs=outputs)
+        self.call.require_types(self._soc)
 
     def on_operands(self, side: str) -> str:
         ports = self.call.inputs if side == "input" else self.call.outputs

@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ascend_sim.arch import DEFAULT_GENERATION, cpp_target_of, generation_named
 from ascend_sim.common.errors import UsageError
+from ascend_sim.instructions.generation import OperatorCode
 
 SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 _KERNEL = re.compile(r"__global__[^;{]*?\bvoid\s+(\w+)")
-_OTHER_CHIPS = re.compile(r"\barch(?!22|32)\d\d\b|_apt\.")
 
 
 def plain_name(name: str) -> str:
@@ -29,15 +30,39 @@ class Project:
     define: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()  # of the host part, beside those that are found
+    generation: str = DEFAULT_GENERATION  # whose code is taken
 
-    def kernel_source(self, name: str) -> str:
-        """The file of op_kernel/ with this name, in any spelling; or with a kernel of it; or the only one."""
+    @property
+    def code(self) -> OperatorCode:
+        return cpp_target_of(generation_named(self.generation)).operators
+
+    @property
+    def others_folders(self) -> str:
+        """A pattern for the names of the folders that hold other chips' code."""
+        return rf"(?!{'|'.join(self.code.folders)})arch\d\d"
+
+    def is_for_other_chips(self, source: Path) -> bool:
+        """Such a file may use what only their toolkit has."""
+        is_marked = re.search(f"{self.others_folders}|{self.code.others_files}", source.stem)
+        return bool(is_marked or re.fullmatch(self.others_folders, source.parent.name))
+
+    def kernel_source(self, name: str, *others: str) -> str:
+        """The file of op_kernel/ with this name, in any spelling; or with a kernel of it; or the only one.
+
+        A file that is named after one of the `others` comes second.
+        """
         root = self.folder / "op_kernel"
         found = sorted(path for path in root.rglob("*") if path.suffix in SUFFIXES and path.is_file())
-        named = [path for path in found if path.parent == root and plain_name(path.stem) == plain_name(name)]
+        places = {path: plain_name(path.relative_to(root).with_suffix("").as_posix()) for path in found}
+        patterns = (*self.code.kernel_files, "{}")
+        wanted = (plain_name(pattern.format(each)) for each in (name, *others) for pattern in patterns)
+        named = next(filter(None, ([x for x in found if places[x] == place] for place in wanted)), [])
         named = named or [path for path in found if plain_name(name) in _kernels_of(path)]
         if len(named) > 1:
-            named = [path for path in named if not _OTHER_CHIPS.search(str(path.relative_to(root)))] or named
+            foreign = re.compile(rf"\b{self.others_folders}\b|{self.code.others_files}")
+            named = [path for path in named if not foreign.search(str(path.relative_to(root)))] or named
+        if len(named) > 1 and self.code.kernel_files:
+            named = [path for path in named if path.parent.name in self.code.folders] or named
         if len(found) > 1:
             found = [path for path in found if path.parent == root] or found
         if len(named or found) != 1:

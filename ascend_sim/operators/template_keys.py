@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ascend_sim.common.errors import UsageError
 from ascend_sim.cpp.building.type_codes import CODES
+from ascend_sim.instructions.generation import OperatorCode
 from ascend_sim.operators.data_types import cpp_name
 from ascend_sim.operators.errors import HostFaultError
 
@@ -33,7 +34,7 @@ class Instance(NamedTuple):
     tiling_struct: str | None
 
 
-def instance_for(key: int, text: str) -> Instance | None:
+def instance_for(key: int, text: str, own: OperatorCode) -> Instance | None:
     """None if the preprocessed text declares no template."""
     declared = _declared(text)
     if "parameters" not in declared:
@@ -55,7 +56,7 @@ def instance_for(key: int, text: str) -> Instance | None:
         raise HostFaultError(what, "illegal_instruction")
     extras = {kind: value for kind, name, value, *_ in selection if not name}
     shared = (values[name] for kind, name, *_ in declared["parameters"] if kind == "cores")
-    arguments = [_spelled(kind, values[name]) for kind, name, *_ in declared["parameters"]]
+    arguments = [_spelled(kind, values[name], own) for kind, name, *_ in declared["parameters"]]
     return Instance(arguments, _TASK_TYPES.get(extras.get("cores", next(shared, -1))), extras.get("struct"))
 
 
@@ -77,8 +78,8 @@ def _declared(text: str) -> dict[str, Any]:
     return {what: _read(json.loads(listing)) for what, listing in _DECLARATION.findall(text)}
 
 
-def _spelled(kind: str, value: int) -> str:
-    return cpp_name(value) if kind == "type" else str(value)
+def _spelled(kind: str, value: int, own: OperatorCode) -> str:
+    return cpp_name(value, own) if kind == "type" else str(value)
 
 
 def _choices(listed: list[int]) -> list[int]:

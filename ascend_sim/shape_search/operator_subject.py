@@ -98,6 +98,7 @@ class OperatorSubject(Subject):
         run = _operator_of(self.job(self.smallest._replace(variant=variant)))
         call = bind_call(self._loaded.declarations.operator(run.op), run.input, run.shape, run.attr)
         matching_columns(call)
+        call.require_types(self.soc)
         return call
 
     def _is_allowed(self, variant: Variant) -> bool:

@@ -11,7 +11,7 @@ from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.core import BaseCore
-from ascend_sim.instructions.generation import CppTarget
+from ascend_sim.instructions.generation import CppTarget, OperatorCode
 from ascend_sim.instructions.intrinsics import IntrinsicTable
 from ascend_sim.layout.tensor import Tensor
 
@@ -91,4 +91,10 @@ CPP_TARGET = CppTarget(
     with_cache_mode=_with_cache_mode,
     platform=_platform,
     soc_version=1,  # ASCEND910B, which an Atlas A3 says too
+    platform_keeps=256,
+    operators=OperatorCode(
+        folders=("arch22", "arch32"),
+        others_files=r"reg_?base|simt|_apt\b|_950|910_95",
+        others_headers=r"atvoss/|\bv(?!22|32)\d\d/|_dag\.h",
+    ),
 )

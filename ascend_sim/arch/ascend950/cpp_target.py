@@ -13,6 +13,7 @@ from ascend_sim.common.sites import Site
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.instructions.core import BaseCore
+from ascend_sim.instructions.generation import OperatorCode
 from ascend_sim.instructions.intrinsics import IntrinsicTable
 
 _ON_BOTH_CORES = ("__CCE_AICORE__=310", f"__NPU_ARCH__={ASCEND_950.number}", "__DAV_C310__=1")
@@ -29,6 +30,22 @@ _INSTRUCTION_TYPES = {
     **dict.fromkeys(("fix_pipe_l0c2out", "fix_pipe_l0c2ub"), "f32,s32,f16"),
     "data_move_l0c2ub": "",
 }
+_OPERATORS = OperatorCode(
+    folders=("arch35",),
+    others_files=r"mem_?base|910b|910_93|310[pb]",
+    others_headers=r"atvoss/|_dag\.h",
+    kernel_files=("arch35/{}", "arch35/{}_apt", "{}_apt"),
+    older_names=("ascend910_95",),
+    element_types={
+        "DT_FLOAT8_E4M3FN": "fp8_e4m3fn_t",
+        "DT_FLOAT8_E5M2": "fp8_e5m2_t",
+        "DT_FLOAT8_E8M0": "fp8_e8m0_t",
+        "DT_HIFLOAT8": "hifloat8_t",
+        "DT_FLOAT4_E2M1": "fp4x2_e2m1_t",
+        "DT_FLOAT4_E1M2": "fp4x2_e1m2_t",
+        "DT_COMPLEX32": "complex32",
+    },
+)
 
 
 def _platform(soc: Soc) -> dict[str, dict[str, object]]:
@@ -68,4 +85,6 @@ CPP_TARGET = A2_TARGET._replace(
     with_cache_mode=with_cache_mode,
     platform=_platform,
     soc_version=4,  # ASCEND950
+    platform_keeps=0,
+    operators=_OPERATORS,
 )

@@ -38,7 +38,7 @@ inline void DescribePorts(const char* side, std::list<ops::OpParamDef> ports, co
     }
 }
 
-inline void DescribeOperator(const std::string& type, ops::OpDef& definition, const std::string& chip)
+inline void DescribeOperator(const std::string& type, ops::OpDef& definition, const std::vector<std::string>& chipNames)
 {
     const HostFunctions& functions = HostFunctionsOf(type.c_str());
     auto& chips = definition.AICore().chips;
@@ -48,7 +48,8 @@ inline void DescribeOperator(const std::string& type, ops::OpDef& definition, co
     Tell("operator", type.c_str(), Listed(names), functions.inferShape != nullptr, functions.tiling != nullptr,
          definition.ascendSimDeclared.usesHccl, definition.AICore().launchesIfEmpty);
 
-    const auto onChip = chips.count(chip) ? chips.at(chip).declared : ops::OpAICoreConfig::Declared{};
+    const auto chip = std::find_if(chipNames.begin(), chipNames.end(), [&](const std::string& name) { return chips.count(name); });
+    const auto onChip = chip != chipNames.end() ? chips.at(*chip).declared : ops::OpAICoreConfig::Declared{};
     for (const auto& [key, value] : onChip.settings) Tell("setting", key.c_str(), value.c_str());
     DescribePorts("input", definition.ascendSimDeclared.inputs, onChip.inputs, functions.readInputs, 0);
     DescribePorts("output", definition.ascendSimDeclared.outputs, onChip.outputs, 0, functions.computedShapes);

@@ -1,4 +1,4 @@
-// The `main` of an operator's host part. It does what its arguments say: `describe CHIP`, or `plan OPERATOR`.
+// The `main` of an operator's host part. It does what its arguments say: `describe CHIP...`, or `plan OPERATOR`.
 
 #include "describe.h"
 #include "op_common/op_host/util/shape_util.h"
@@ -9,9 +9,9 @@
 namespace ascend_sim {
 namespace {
 
-void Describe(const std::string& chip)
+void Describe(const std::vector<std::string>& chipNames)
 {
-    for (const auto& [type, make] : Registered().operators) DescribeOperator(type, *make(type.c_str()), chip);
+    for (const auto& [type, make] : Registered().operators) DescribeOperator(type, *make(type.c_str()), chipNames);
     for (const auto& [owner, make] : Registered().tilings) {
         optiling::TilingDef* tiling = make();
         DescribeTiling(*tiling);
@@ -72,11 +72,12 @@ void Undefined(const char* name) { Ask("undefined", name); }
 
 }  // namespace ascend_sim
 
-int main(int, char** argv)
+int main(int argc, char** argv)
 {
     setvbuf(stdout, nullptr, _IONBF, 0);  // so that the log is whole, and in order, when a step fails
     try {
-        (strcmp(argv[1], "describe") == 0 ? ascend_sim::Describe : ascend_sim::Plan)(argv[2]);
+        if (strcmp(argv[1], "describe") == 0) ascend_sim::Describe({argv + 2, argv + argc});
+        else ascend_sim::Plan(argv[2]);
     } catch (const std::exception& error) {
         ascend_sim::Ask("thrown", error.what());
     }

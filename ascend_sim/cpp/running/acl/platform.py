@@ -9,7 +9,6 @@ from ascend_sim.hardware.units import Space
 
 _MIB = 2**20
 _MEMORIES = ("L0A", "L0B", "L0C", "L1", "L2", "UB", "GM", "FB", "BT")  # in CoreMemType's order
-_LIBRARY_BYTES = 256  # of UB and of L1, which the platform keeps back for the high-level API's messages
 _RESERVED_BYTES = {0: 8 * 1024, 1: 16 * 1024, 2: 32 * 1024}  # by ReservedSize
 _WORKSPACE_BYTES = {"library": 16 * _MIB, "cube_group": _MIB, "group_barrier": _MIB}
 
@@ -65,6 +64,11 @@ class PlatformCalls:
     def on_core_counts(self) -> tuple[int, int]:
         return self._platform.chip.cube_cores, self._platform.vector_cores
 
+    def on_register_bytes(self) -> int:
+        """0 for a chip that has no vector registers."""
+        facts = cpp_target_of(generation_of(self._platform)).platform(self._platform)
+        return int(str(facts["AICoreSpec"]["vector_reg_width"] or 0))
+
     def on_blocks_for(self, slices: int, cubes: int, vectors: int) -> int:
         """The blocks that give `slices` vector cores, when a kernel uses so many cores of each kind."""
         if not 0 < cubes <= vectors:
@@ -85,7 +89,8 @@ class PlatformCalls:
 
     def on_memory_size(self, memory_type: int) -> int:
         memory = _memory_of(memory_type)
-        kept_back = {"UB": _LIBRARY_BYTES + self._reserved_ub, "L1": _LIBRARY_BYTES}
+        for_messages = cpp_target_of(generation_of(self._platform)).platform_keeps
+        kept_back = {"UB": for_messages + self._reserved_ub, "L1": for_messages}
         return _capacity(self._platform, memory) - kept_back.get(memory, 0)
 
     def on_memory_bandwidth(self, memory_type: int) -> int:

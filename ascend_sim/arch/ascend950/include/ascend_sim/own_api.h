@@ -5,6 +5,7 @@
 #include "ascend_sim/numeric_limits.h"
 #include "ascend_sim/reg.h"
 #include "ascend_sim/scalar_arguments.h"
+#include "ascend_sim/scalar_maths.h"
 #include "ascend_sim/tensors.h"
 
 ASCEND_SIM_SIMT_BEGIN

@@ -38,7 +38,7 @@ public:
     uint32_t GetCoreNumAiv() const { return ascend_sim::Result<uint32_t, 1>("core_counts"); }
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
     uint32_t GetCoreNumVector() const { return 0; }  // counts a kind of core that only Ascend 310P has
-    uint32_t GetVecRegLen() const { return 0; }  // only later chips have such registers
+    uint32_t GetVecRegLen() const { return ascend_sim::Result<uint32_t>("register_bytes"); }
 
     uint32_t CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const
     {
