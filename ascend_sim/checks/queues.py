@@ -110,6 +110,8 @@ class QueueCheck:
         leases: _Leases = self._cores[core.number]
         address: int
         for place, address in enumerate(op.operands.addresses):
+            if op.template.extents[place].end == 0:
+                continue  # it touches nothing, as one that only stands for a whole memory
             for taken in leases.unused:
                 if taken.start <= address < taken.end and taken.space is op.template.extents[place].space:
                     leases.unused.remove(taken)

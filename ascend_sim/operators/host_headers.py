@@ -24,6 +24,8 @@ _STAND_INS = {
     r"(.*/)?op_(def\w*|config_registry|check\w*)\.h": "register/op_def_registry.h",
     r"(tiling|lib|adv_api)/(.*/)?\w*tiling\w*\.h": "tiling/tiling_api.h",
     r"(external/)?graph/\w*(operator|graph)\w*\.h": "graph/operator.h",
+    r"(op_common/)?atvoss/broadcast/.*\.h": "ascend_sim/operator/atvoss_broadcast.h",
+    r"(op_common/)?atvoss/reduce/.*\.h": "ascend_sim/operator/atvoss_reduce.h",
     r"(op_common/)?atvoss/.*\.h": "ascend_sim/operator/atvoss_tilings.h",
     r"nlohmann/json\.hpp": "nlohmann/json.h",
     r"bits/stdc\+\+\.h|(acl|aclnn|aclnn_kernels|base|exe_graph|experiment|external|ge|ge_common|graph"

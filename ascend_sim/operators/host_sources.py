@@ -98,6 +98,8 @@ class Library:
             yield from (self._folder.parent / neighbour / part / rest for part in ("op_host", "op_kernel"))
         yield from (folder / plain for folder in self._folders_in(self._folder / "op_host"))
         yield from (x / "op_host" / plain for x in self._neighbours(self._folder.parent))
+        if "/" not in plain:
+            yield from (folder / "op_api" / plain for folder in shared)
 
     def _going_with(self, path: Path) -> Iterator[Path]:
         """All sources of its op_host; or else those of its name, beside it or in the parallel src/."""

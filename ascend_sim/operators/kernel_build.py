@@ -28,12 +28,18 @@ def kernel_sources(project: Project, declarations: Declarations, plan: Plan) -> 
     definition = plan.call.definition
     source = project.kernel_source(definition.settings.get("opFile.value", definition.name), definition.name)
     header = "".join(
-        f"{line}\n" for line in (*_macros(plan, project), *_structs(declarations, definition.name, plan.tiling.key))
+        f"{line}\n"
+        for line in (*_macros(plan, project), *_structs(declarations, definition.name, plan.tiling.key))
     )
     ports = tuple(port.name for port, _ in plan.call.ports()) + ("shapes",) * definition.computes_shapes
     kernel = definition.settings.get("opInterface.value", definition.name)
     glue = _Glue(
-        header, kernel, plan.tiling.key, (*ports, "workspace", "tiling"), project, own_digest(project.generation)
+        header,
+        kernel,
+        plan.tiling.key,
+        (*ports, "workspace", "tiling"),
+        project,
+        own_digest(project.generation),
     )
     include = (str(project.folder / "op_kernel"), *project.include)
     return Sources((source,), include, project.define, "", project.flags, glue, project.generation)
@@ -107,7 +113,11 @@ def _macros(plan: Plan, project: Project) -> Iterator[str]:
         name = re.sub(r"\W", "_", port.name, flags=re.ASCII).upper()
         name += "_REF" * (name in named)
         named.add(name)
-        values = {"DTYPE": cpp_name(choice.type, project.code), "ORIG_DTYPE": choice.type, "FORMAT": choice.format}
+        values = {
+            "DTYPE": cpp_name(choice.type, project.code),
+            "ORIG_DTYPE": choice.type,
+            "FORMAT": choice.format,
+        }
         yield from (f"#ifndef {x}_{name}\n#define {x}_{name} {value}\n#endif" for x, value in values.items())
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +15,13 @@ from ascend_sim.arch.ascend950.registers.liveness import Liveness, Touches, firs
 from ascend_sim.arch.ascend950.registers.operation import Words
 from ascend_sim.arch.ascend950.registers.program import Program
 from ascend_sim.arch.ascend950.registers.scheduler import Stream
+from ascend_sim.hardware.units import BLOCK_BYTES
 from ascend_sim.instructions.footprint import Span, span
 from ascend_sim.layout.dtypes import DType
 
 
 class Part(NamedTuple):
-    """All that a function writes, or reads, as one element type. The spans count from `address`."""
+    """Bytes that a function writes, or reads, as one element type. The spans count from `address`."""
 
     is_written: bool
     dtype: DType
@@ -42,7 +43,7 @@ class Plan:
         found = (*dependences.hazards, *unaligned_hazards(program, words))
         self.hazards = list({(each.kind, each.sites): each for each in reversed(found)}.values())
         self.parts = sorted(
-            _parts(touches, words, capacity), key=lambda part: (not part.is_written, part.address)
+            _parts(program, touches, words, capacity), key=lambda part: (not part.is_written, part.address)
         )
         self.stream = _stream(program, _beats(touches))
         self.uses_ar = any(each.operation.follows_ar for each in touches)
@@ -61,27 +62,33 @@ def plan_of(program: Program, words: bytes, capacity: int) -> Plan:
     return Plan(program, np.frombuffer(words, np.uint64).reshape(-1, 3), capacity)
 
 
-def _parts(touches: Sequence[Touches], words: Words, capacity: int) -> Iterator[Part]:
+def _parts(program: Program, touches: Sequence[Touches], words: Words, capacity: int) -> Iterator[Part]:
+    """One starts where each line's accesses do, since the check of queues knows a tensor by that address."""
     addresses: dict[tuple[bool, DType], list[np.ndarray]] = defaultdict(list)
+    starts: dict[int, int] = {}  # by site
     for each in touches:
         if each.operation.lane is Lane.SCALAR_LOAD or not each.used.any():
             continue  # the scalar unit has made that read already
+        bases = first_addresses(each, words)
         if each.addresses is None:  # the data decides, and the element at the base stands for them all
-            bases = first_addresses(each, words)
             used = np.add.outer(bases[bases < capacity], np.arange(each.operation.dtype.itemsize)).ravel()
         else:
             used = each.addresses[each.used]
+        for step, base in zip(each.batch.steps.tolist(), bases.tolist(), strict=True):
+            starts.setdefault(program.sites[step], base)
         addresses[isinstance(each.operation, Store), each.operation.dtype].append(used)
     for (is_written, dtype), pieces in addresses.items():
-        if len(used := np.concatenate(pieces)):
-            first = int(used.min()) // dtype.itemsize * dtype.itemsize
-            yield Part(is_written, dtype, first, _spans(used - first))
+        is_used = np.zeros(capacity, bool)
+        is_used[np.concatenate(pieces).clip(max=capacity - 1)] = True
+        cuts = sorted({0, capacity} | {x - x % BLOCK_BYTES for x in starts.values() if x < capacity})
+        for start, end in pairwise(cuts):
+            if is_used[first := start + int(is_used[start:end].argmax())]:
+                first -= first % dtype.itemsize
+                yield Part(is_written, dtype, first, _spans(is_used[first:end]))
 
 
-def _spans(addresses: np.ndarray) -> tuple[Span, ...]:
-    is_used = np.zeros(addresses.max() + 3, bool)
-    is_used[addresses + 1] = True
-    edges = np.flatnonzero(is_used[1:] != is_used[:-1])
+def _spans(is_used: np.ndarray) -> tuple[Span, ...]:
+    edges = np.flatnonzero(np.diff(is_used, prepend=False, append=False))
     pieces: list[Piece] = [(start, end - start, ()) for start, end in edges.reshape(-1, 2).tolist()]
     while len(repeated := _repeated(pieces)) < len(pieces):
         pieces = repeated

@@ -1,4 +1,4 @@
-// The structs of atvoss, the vendor's kernel templates for later chips. A tiling for several chips may hold them.
+// The structs of atvoss, the vendor's library of kernel templates. A tiling that does without the templates may hold them.
 #pragma once
 
 #include "ascendc/host_api/tiling/template_argument.h"
