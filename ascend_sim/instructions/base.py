@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
 
 from ascend_sim.common.diagnostics import Diagnostic, Severity
-from ascend_sim.common.sites import Location
+from ascend_sim.common.sites import Location, Site
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, Span
@@ -121,6 +121,8 @@ class Instruction:
         @property
         def follows_pointers(self) -> bool: ...
         @property
+        def inner_sites(self) -> Sequence[Site]: ...
+        @property
         def unasked_filling(self) -> Span | None: ...
         @property
         def only_moves(self) -> bool: ...
@@ -140,6 +142,7 @@ class Instruction:
         has_stray_reads = False
         has_stray_writes = False  # its data decides which bytes it writes, so `spread` is always called
         follows_pointers = False  # its operands are bare addresses, in whatever tiles lie there
+        inner_sites = ()  # the lines of the calls that it is made of
         is_by_threads = False  # it stands for what SIMT threads have done, natively
         unasked_filling = None  # bytes of its first operand that do not get the pad value that the call gives
         only_moves = False  # it fills its first operand from its second, and cannot fail; so it can wait

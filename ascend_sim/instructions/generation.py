@@ -81,6 +81,7 @@ class CppTarget(NamedTuple):
     soc_version: int  # its member of platform_ascendc::SocVersion
     platform_keeps: int  # bytes of UB and of L1 that PlatformAscendC keeps back for the API's messages
     operators: OperatorCode
+    inner_calls: tuple[str, ...] = ()  # patterns for the calls that are steps of an instruction, and no more
 
     def headers(self) -> dict[str, str]:
         """The text of its own headers, by the name that each is included by."""

@@ -71,7 +71,7 @@ def dtype_of(code: int) -> DType:
 
 
 def cpp_name(code: int, own: OperatorCode) -> str:
-    """A type that the chip or the simulator lacks is `void`: a kernel may name it in code that it never uses."""
+    """One that the chip or the simulator lacks is `void`: a kernel may name it in code that it never uses."""
     return _CPP_NAMES.get(code) or own.element_types.get(TYPE_NAMES.get(code, ""), "void")
 
 

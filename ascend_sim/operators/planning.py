@@ -83,7 +83,7 @@ class _Planner(HostPart):
         for source in (
             call.outputs.get(port.name),
             call.inputs.get(port.name),
-            call.inputs.get(port.shape_follows),
+            None if definition.infers_shapes else call.inputs.get(port.shape_follows),
         ):
             if source is not None:
                 return [operand.shape for operand in source]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ascend_sim.arch import generation_of
+from ascend_sim.arch import cpp_target_of, generation_of
 from ascend_sim.common.errors import UsageError
 from ascend_sim.common.files import read_text
 from ascend_sim.common.sites import Location
@@ -55,8 +55,10 @@ def coverage_of(subject: Subject, ran: Sequence[tuple[Trial, Record]], keys: Seq
 
 
 def _cpp_names(subject: Subject) -> set[str]:
-    calls = (entry for entry in generation_of(subject.soc).table if isinstance(entry, Call))
-    return {name for call in calls for text in call.declarations for name in _WITH_DESTINATION.findall(text)}
+    generation = generation_of(subject.soc)
+    texts = (text for entry in generation.table if isinstance(entry, Call) for text in entry.declarations)
+    names = {name for text in texts for name in _WITH_DESTINATION.findall(text)}
+    return names | set(cpp_target_of(generation).inner_calls)
 
 
 def _python_calls(subject: Subject) -> Iterator[frozenset[Line]]:

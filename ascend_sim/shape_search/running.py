@@ -12,9 +12,10 @@ from ascend_sim.analysis.result import Result
 from ascend_sim.common import limits
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.errors import KernelError, LimitError, UsageError
-from ascend_sim.common.sites import Site, where_raised
+from ascend_sim.common.sites import where_raised
 from ascend_sim.engine.observer import CoreId, Observer
 from ascend_sim.instructions.op import Op
+from ascend_sim.instructions.template import Template
 from ascend_sim.jobs.functions import FunctionError
 from ascend_sim.jobs.job import Job
 from ascend_sim.layout.dtypes import FLOATS
@@ -169,11 +170,11 @@ class _Reach(Observer):
 
     def __init__(self, watchdog: Watchdog, has_reference: bool) -> None:
         self._has_reference = has_reference
-        self._sites: set[Site] = set()
+        self._templates: set[Template] = set()
         self._watchdog = watchdog
 
     def issued(self, core: CoreId, op: Op) -> None:
-        self._sites.add(op.template.site)
+        self._templates.add(op.template)
         self._watchdog.is_fed, self._watchdog.is_resting = True, False
 
     def launch_finished(self, end: int, completed: bool) -> None:
@@ -181,6 +182,7 @@ class _Reach(Observer):
 
     def lines(self) -> dict[str, list[int]]:
         lines: dict[str, set[int]] = {}
-        for at in (at for site in self._sites for at in site.location.stack):
+        sites = {site for x in self._templates for site in (x.site, *x.instruction.inner_sites)}
+        for at in (at for site in sites for at in site.location.stack):
             lines.setdefault(at.file, set()).add(at.line)
         return {file: sorted(lines[file]) for file in sorted(lines)}

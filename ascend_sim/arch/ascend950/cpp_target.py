@@ -87,4 +87,5 @@ CPP_TARGET = A2_TARGET._replace(
     soc_version=4,  # ASCEND950
     platform_keeps=0,
     operators=_OPERATORS,
+    inner_calls=(r"(?:Reg|MicroAPI)::(?!RegTensor|TypeGet|Clear)\w+", "(?:Load|Store)(?:Un)?Align"),
 )

@@ -34,12 +34,14 @@ class Trace(NamedTuple):
     structure: Structure
     words: Words
     site_of: Callable[[int], Site]  # the line of each of its sites
+    sites: tuple[Site, ...] = ()  # all of those, if they are a user's own calls
 
 
 class VectorFunction(Instruction):
     """Its operands are the plan's parts, all of UB, and AR. Its immediate has the steps' scalars."""
 
     plan: Plan
+    inner_sites: tuple[Site, ...] = ()
 
     name, pipe, follows_pointers = "VF", Pipe.V, True
 
@@ -90,7 +92,7 @@ def issue_function(core: Issuer, trace: Trace) -> None:
         Tensor(ub.allocation, x.dtype, packed(x.spans[-1].end * 8 // bits_of(x.dtype)), x.address)
         for x in plan.parts
     ]
-    core.emit(VectorFunction(plan), *parts, ub, AR, immediates=(trace.words[:, 0].copy(),))
+    core.emit(VectorFunction(plan, trace.sites), *parts, ub, AR, immediates=(trace.words[:, 0].copy(),))
 
 
 @enumeration()

@@ -31,10 +31,9 @@ class NativeFunctions:
         words = (
             _words(changes)[:, 1:] + np.frombuffer(firsts, np.uint64).reshape(-1, 3)[_words(changes)[:, 0]]
         )
+        lines = tuple(self._site_of((address,)) for address in addresses)
         with self._core.at(self._site_of(begun_at)):
-            issue_function(
-                self._core, Trace(Structure(forms, steps), words, lambda x: self._site_of((addresses[x],)))
-            )
+            issue_function(self._core, Trace(Structure(forms, steps), words, lines.__getitem__, lines))
 
     def on_trace_reads(self) -> None:
         """The function's scalar code is about to read UB. The chip does so once PIPE_V has come to it."""

@@ -3,6 +3,7 @@
 
 #include "ascend_sim/bit_modes.h"
 #include "ascend_sim/numeric_limits.h"
+#include "ascend_sim/own_internals.h"
 #include "ascend_sim/reg.h"
 #include "ascend_sim/scalar_arguments.h"
 #include "ascend_sim/scalar_maths.h"

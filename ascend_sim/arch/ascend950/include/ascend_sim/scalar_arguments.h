@@ -11,6 +11,9 @@ void PutForSimulator(const Complex<T>& number)
     ascend_sim::PutObject("Array", float(number.real), float(number.imag));
 }
 
+template <typename T>
+DataCopyPadExtParams(bool, uint8_t, uint8_t, T) -> DataCopyPadExtParams<T>;
+
 }  // namespace AscendC
 
 template <typename T, std::enable_if_t<ascend_sim::OWN_BITS<T> != 0 && sizeof(T) == 1, bool> = true>
