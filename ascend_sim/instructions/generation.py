@@ -57,6 +57,8 @@ class OperatorCode(NamedTuple):
     kernel_files: tuple[str, ...] = ()  # tried first, with {} for the operator's name
     older_names: tuple[str, ...] = ()  # that AddConfig may have for its chips
     element_types: Mapping[str, str] = {}  # what DTYPE_X is for those that not all chips have, by DT_ name
+    always_has_workspace: bool = False  # the kernel's pointer is not null even if the tiling asks for none
+    infers_what_follows: bool = False  # InferShape, if there is one, also shapes an output that has Follow
 
 
 class CppTarget(NamedTuple):
@@ -81,6 +83,7 @@ class CppTarget(NamedTuple):
     soc_version: int  # its member of platform_ascendc::SocVersion
     platform_keeps: int  # bytes of UB and of L1 that PlatformAscendC keeps back for the API's messages
     operators: OperatorCode
+    accepted_code: tuple[str, ...] = ()  # what its compiler takes, of the code that `not_for_device` warns of
     inner_calls: tuple[str, ...] = ()  # patterns for the calls that are steps of an instruction, and no more
 
     def headers(self) -> dict[str, str]:

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from ascend_sim.arch import cpp_target_of, generation_of
 from ascend_sim.common.errors import UsageError, suggestion
 from ascend_sim.cpp.building.builder import Built
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.operators.host_part import HostPart
-from ascend_sim.operators.platform_facts import platform_fact
+from ascend_sim.operators.platform_facts import operator_code, platform_fact
 from ascend_sim.operators.project import plain_name
 
 
@@ -106,7 +105,7 @@ class Declarations:
 def chip_names(soc: Soc) -> tuple[str, ...]:
     """As AddConfig has it, and as it had it before."""
     name = str(platform_fact(soc, "version", "Short_SoC_version")).lower()
-    return name, *cpp_target_of(generation_of(soc)).operators.older_names
+    return name, *operator_code(soc).older_names
 
 
 def read_declarations(built: Built, soc: Soc) -> Declarations:

@@ -16,6 +16,7 @@ from ascend_sim.operators.data_types import code_of
 from ascend_sim.operators.definition import Port, Presence
 from ascend_sim.operators.operands import Operand
 from ascend_sim.operators.planning import Plan
+from ascend_sim.operators.platform_facts import operator_code
 from ascend_sim.runtime.device import Stream
 
 SYSTEM_WORKSPACE_BYTES = 16 * 2**20
@@ -46,6 +47,8 @@ def launch_operator(
     computed, shapes = plan.call.computed_outputs, None
     if plan.call.definition.computes_shapes:
         shapes = pointers.copy_of("shapes", _UNWRITTEN.tobytes() * max(len(computed), 1))
+    if not workspace and operator_code(device.soc).always_has_workspace:
+        pointers.copies.append(workspace := device.malloc(SYSTEM_WORKSPACE_BYTES, uint8, "workspace"))
     tiling = plan.tiling.data.ljust(round_up(len(plan.tiling.data), 32) + _AFTER_TILING_BYTES, b"\0")
     addresses = [
         *((port.name, pointers.to_port(port, operands)) for port, operands in plan.call.ports()),

@@ -16,12 +16,9 @@ _COMMON = ("common/op_kernel", "common/inc*/*kernel", "utils/inc*/*kernel")
 
 def locate(project: Path, includer: Path, name: str) -> Path | None:
     """The nearest file that the name would reach there."""
-    folders = includer.resolve().parent.parts
-    inside = folders[len(folders) - folders[::-1].index("op_kernel") :] if "op_kernel" in folders else ()
     # The common folder is on the search path, so a name may also start from there.
-    routes = dict.fromkeys(
-        os.path.normpath(os.path.join(*start, name)) for start in ((".own", *inside), ["common"])
-    )
+    starts = (_folder_there(includer), ("common",))
+    routes = dict.fromkeys(os.path.normpath(os.path.join(*start, name)) for start in starts)
     patterns = [pattern for route in routes for pattern in _patterns(glob.escape(route))]
     for top in project.parents[:_LEVELS]:
         for pattern in patterns:
@@ -30,6 +27,15 @@ def locate(project: Path, includer: Path, name: str) -> Path | None:
         if (top / ".git").exists():
             break
     return None
+
+
+def _folder_there(source: Path) -> tuple[str, ...]:
+    """The folder that a file has in that layout."""
+    folders = source.resolve().parent.parts
+    for top, name_there in (("op_kernel", ".own"), ("common", "common")):
+        if top in folders:
+            return name_there, *folders[len(folders) - folders[::-1].index(top) :]
+    return (".own",)
 
 
 def _patterns(route: str) -> Iterator[str]:

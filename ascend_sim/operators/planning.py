@@ -19,6 +19,7 @@ from ascend_sim.operators.errors import RefusedCallError
 from ascend_sim.operators.host_build import why_left_out
 from ascend_sim.operators.host_part import HostPart
 from ascend_sim.operators.operands import Operand
+from ascend_sim.operators.platform_facts import operator_code
 from ascend_sim.operators.tiling import Field, Tiling
 from ascend_sim.runtime.device import MOST_BLOCKS
 
@@ -80,10 +81,11 @@ class _Planner(HostPart):
     def _stated_shapes(self, port: Port) -> list[tuple[int, ...] | None]:
         """Of an output's tensors, with None for one that InferShape must give."""
         call, definition = self._given, self._given.definition
+        is_inferred = definition.infers_shapes and operator_code(self._soc).infers_what_follows
         for source in (
             call.outputs.get(port.name),
             call.inputs.get(port.name),
-            None if definition.infers_shapes else call.inputs.get(port.shape_follows),
+            None if is_inferred else call.inputs.get(port.shape_follows),
         ):
             if source is not None:
                 return [operand.shape for operand in source]

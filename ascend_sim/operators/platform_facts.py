@@ -3,8 +3,13 @@
 from ascend_sim.arch import architecture_of, cpp_target_of, generation_of
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
+from ascend_sim.instructions.generation import OperatorCode
 
 _MEMORIES = (Space.L0A, Space.L0B, Space.L0C, Space.L1, None, Space.UB, Space.GM)  # by LocalMemType
+
+
+def operator_code(soc: Soc) -> OperatorCode:
+    return cpp_target_of(generation_of(soc)).operators
 
 
 def memory_size(soc: Soc, memory_type: int) -> int:

@@ -45,6 +45,8 @@ _OPERATORS = OperatorCode(
         "DT_FLOAT4_E1M2": "fp4x2_e1m2_t",
         "DT_COMPLEX32": "complex32",
     },
+    always_has_workspace=True,
+    infers_what_follows=True,
 )
 
 
@@ -87,5 +89,6 @@ CPP_TARGET = A2_TARGET._replace(
     soc_version=4,  # ASCEND950
     platform_keeps=0,
     operators=_OPERATORS,
+    accepted_code=("unsigned_to_float",),  # the vendor's own operators have it
     inner_calls=(r"(?:Reg|MicroAPI)::(?!RegTensor|TypeGet|Clear)\w+", "(?:Load|Store)(?:Un)?Align"),
 )

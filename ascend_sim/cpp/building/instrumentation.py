@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ascend_sim.arch import cpp_target_of, generation_named
 from ascend_sim.cpp.building import division, narrowing, remarks, undefined, unset
 from ascend_sim.cpp.building.inlining import inline_device_functions, with_constant_core_numbers
 from ascend_sim.cpp.building.modules import Module, reached
@@ -42,7 +43,9 @@ class Instrumentation:
 
     def before_counting(self, unit: int, optimised: str) -> str:
         module = Module(optimised)
-        self._remarks += self._refusals[unit].found(self._without_threads(module))
+        accepted = cpp_target_of(generation_named(self._generation)).accepted_code
+        refused = self._refusals[unit].found(self._without_threads(module))
+        self._remarks += (remark for remark in refused if remark.name not in accepted)
         narrowing.exempt_annotations(module)
         return module.text()
 

@@ -26,8 +26,12 @@ _OURS = {
     r".*/tiling/template_argument\.h": "ascendc/host_api/tiling/template_argument.h",
     r"(.*/)?kernel_tiling\.h": "kernel_tiling/kernel_tiling.h",
     r"(.*/)?(lib|\w+_api)/(.*/)?(matmul.*|matmul/.*)\.h": "lib/matmul_intf.h",
+    r"matmul/(tiling|constant_tiling|matmul(_config|_intf|_client)?)\.h": "lib/matmul_intf.h",
+    r"tiling/template_argument\.h": "ascendc/host_api/tiling/template_argument.h",
     r"tiling/.*tiling.*\.h": "tiling/platform/platform_ascendc.h",
     rf"(include/)?({_PARTS})/.*\.h|(impl/)?{_SINGLE}|op_kernel/load_store_utils\.h": "kernel_operator.h",
+    # The vendor's build has the high-level API's folders on the path too.
+    r"(pad/broadcast|quantization/ascend_\w+|std/\w+|utils/init_global_memory)\.h": "kernel_operator.h",
     # A header that an operator's two parts share may include the host's.
     r"(register|graph|exe_graph|platform)/.*\.h": "kernel_tiling/kernel_tiling.h",
 }
