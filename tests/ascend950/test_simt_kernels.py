@@ -8,8 +8,10 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+from support import ROOT
 from support.simt import IN, Program
 
+from ascend_sim import validate
 from ascend_sim.arch.ascend950.numerics.rounding import converted
 from ascend_sim.layout.dtypes import SMALL_FLOATS, bfloat16, bits_of, dtype_name, fp8_e8m0, hifloat8
 from ascend_sim.layout.small_floats import decoded, encoded, to_nearest_even
@@ -219,3 +221,10 @@ def test_the_time_is_called_an_estimate_and_needs_the_values():
 def test_an_explanation_leads_to_the_threads_store():
     chain = str(KERNELS.run("gather", 5).explain("gm1[4]"))
     assert "SIMT_STORE" in chain and "out[Id()] =" in chain and "They run natively" in chain
+
+
+@pytest.mark.slow
+def test_the_probes_stay_near_their_published_times(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    errors = validate("benchmarks/ascend950/simt.csv", jobs=1).rows.error.abs()
+    assert len(errors) == 47 and errors.mean() < 0.2 and errors.max() < 0.65
