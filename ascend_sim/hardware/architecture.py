@@ -70,6 +70,7 @@ class Architecture:
     loads_rectangles: bool = False  # one load from L1 moves a whole tile, and not one band of its fractals
     load_cache_bytes: int = 0  # of the cache that instructions with `uses_load_cache` read GM through
     syncs_pointer_stores: bool = False  # whether auto-sync sees a scalar store through a plain pointer
+    dumped_spaces: tuple[Space, ...] = (Space.GM, Space.UB, Space.L1, Space.L0C)  # by DumpTensor
     ordered_pipes: tuple[Pipe, ...] = ()  # each instruction of these is complete before the next starts
     # The memories of its block's other cores that each kind of core can write.
     peer_spaces: Mapping[CoreKind, tuple[Space, ...]] = field(default_factory=dict)

@@ -191,6 +191,10 @@ class Soc(Section):
             return _RESULT_REGISTER_BYTES
         return getattr(self.buffers, f"{space.lower()}_kib") * 1024
 
+    def offered(self, space: Space) -> int:
+        """How much of a memory the platform tells a kernel that it has."""
+        return self.capacity(space)
+
     def microseconds(self, cycles: float) -> float:
         """How long so many cycles of this chip's clock take."""
         return cycles / self.chip.clock_mhz

@@ -16,7 +16,7 @@ def memory_size(soc: Soc, memory_type: int) -> int:
     if not 0 <= memory_type < len(_MEMORIES):
         return 0
     space = _MEMORIES[memory_type]
-    return soc.capacity(space) if space else int(soc.l2.capacity_mib * 2**20)
+    return soc.offered(space) if space else int(soc.l2.capacity_mib * 2**20)
 
 
 def platform_fact(soc: Soc, section: str, key: str) -> str | None:
@@ -36,7 +36,7 @@ def platform_fact(soc: Soc, section: str, key: str) -> str | None:
         "AICoreSpec": {
             **{"l0_a_size": l0a, "l0_b_size": l0b, "l0_c_size": l0c, "l1_size": l1, "ub_size": ub},
             **{"cube_m_size": 16, "cube_n_size": 16, "cube_k_size": 16},
-            **{"cube_freq": round(soc.chip.clock_mhz), "bt_size": soc.capacity(Space.BT), "ubblock_size": 32},
+            **{"cube_freq": round(soc.chip.clock_mhz), "bt_size": soc.offered(Space.BT), "ubblock_size": 32},
         },
     }
     known = {**facts.get(section, {}), **cpp_target_of(generation_of(soc)).platform(soc).get(section, {})}

@@ -5,6 +5,8 @@ from ascend_sim.hardware.schema import Positive, Section
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import Space
 
+RESERVED_UB_BYTES = 8 * 1024  # at its top, for Ascend C's own use
+
 
 class RepeatCycles(Section):
     simple: Positive

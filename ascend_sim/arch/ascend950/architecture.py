@@ -31,6 +31,7 @@ ASCEND_950 = replace(
     flag_modes=(*A2.flag_modes, FlagMode(4, needs_all=False, to_other_kind=True, is_pairwise=True)),
     load_cache_bytes=32 * 1024,
     syncs_pointer_stores=True,  # its own SinCos relies on that
+    dumped_spaces=(*A2.dumped_spaces, Space.BT, Space.FB),
     ordered_pipes=(Pipe.V,),
     peer_spaces={CoreKind.AIC: (Space.UB,), CoreKind.AIV: (Space.L1,)},
 )

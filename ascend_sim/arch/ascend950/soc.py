@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ascend_sim.arch.a2.soc import A2Soc
+from ascend_sim.arch.a2.soc import RESERVED_UB_BYTES, A2Soc
 from ascend_sim.hardware.schema import Count, Extra, Limits, Positive, Section
 from ascend_sim.hardware.soc import Accuracy
 from ascend_sim.hardware.units import Space
@@ -110,3 +110,6 @@ class Ascend950Soc(A2Soc):
             if space is scales:
                 return super().capacity(operands) // ADDRESS_RATIO
         return super().capacity(space)
+
+    def offered(self, space: Space) -> int:
+        return self.capacity(space) - RESERVED_UB_BYTES * (space is Space.UB)

@@ -61,7 +61,7 @@ class ElementwisePipeline:
         if self.stages > event_ids:
             raise UsageError(f"each stage takes an event id, so there can be {event_ids} at most")
         tile_bytes = round_up(self.tile * dtype.itemsize, BLOCK_BYTES)
-        needed, there = self.stages * operands * tile_bytes, soc.capacity(Space.UB)
+        needed, there = self.stages * operands * tile_bytes, soc.offered(Space.UB)
         if needed > there:
             raise UsageError(
                 f"the tile does not fit: UB needs {needed} bytes and has {there}, "

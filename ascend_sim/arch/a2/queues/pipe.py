@@ -170,12 +170,12 @@ class TPipe(BufferAllocator):
 def room_in(soc: Soc, space: Space) -> int:
     """How many bytes of a memory a TPipe hands out."""
     # catlass asks for 7 KiB of the fixpipe buffer, more than it has. Accesses are checked all the same.
-    return 2**32 if space is Space.FB else soc.capacity(space)
+    return 2**32 if space is Space.FB else soc.offered(space)
 
 
 def stack_end(soc: Soc) -> int:
     """Where the UB that `pop_stack_buffer` gives ends."""
-    return soc.capacity(Space.UB) - _MESSAGE_BYTES
+    return soc.offered(Space.UB) - _MESSAGE_BYTES
 
 
 class PipeInUse:

@@ -1,12 +1,11 @@
 """The top of UB, which some Ascend C calls use as scratch without being given it."""
 
+from ascend_sim.arch.a2.soc import RESERVED_UB_BYTES
 from ascend_sim.hardware.units import Space
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.layout.dtypes import DType
 from ascend_sim.layout.layout import packed
 from ascend_sim.layout.tensor import Tensor
-
-RESERVED_UB_BYTES = 8 * 1024
 
 
 def reserved_ub(core: Issuer, user: str, count: int, dtype: DType) -> Tensor:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ascend_sim.arch.a2.queues.reserved import RESERVED_UB_BYTES, reserved_ub
+from ascend_sim.arch.a2.queues.reserved import reserved_ub
+from ascend_sim.arch.a2.soc import RESERVED_UB_BYTES
 from ascend_sim.arch.a2.system.sync import pipe_barrier
 from ascend_sim.arch.a2.table import call
 from ascend_sim.arch.a2.vector import arithmetic

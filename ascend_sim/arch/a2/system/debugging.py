@@ -10,7 +10,7 @@ import numpy as np
 from ascend_sim.arch.a2.table import call, cpp, struct
 from ascend_sim.common.c_format import c_format
 from ascend_sim.common.errors import KernelError
-from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe
 from ascend_sim.instructions.calls import U8, U32
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_field, require_space
@@ -92,7 +92,7 @@ def dump_tensor(
 
     As on the chip it drains the pipes first, which can hide a race. `dump` does not.
     """
-    require_space("a dumped tensor", tensor, Space.GM, Space.UB, Space.L1, Space.L0C)
+    require_space("a dumped tensor", tensor, *core.context.architecture.dumped_spaces)
     require_field("dump_size", dump_size, 2**32 - 1, 1)
     core.require_reachable(tensor)
     found: list[np.ndarray] = []

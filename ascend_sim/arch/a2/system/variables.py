@@ -54,7 +54,7 @@ def get_data_block_size_in_bytes(core: Issuer) -> int:
 @call()
 def get_ub_size_in_bytes(core: Issuer) -> int:
     """UB's capacity on this chip."""
-    return core.soc.capacity(Space.UB)
+    return core.soc.offered(Space.UB)
 
 
 @call("void GetArchVersion(uint32_t& core_version)")

@@ -17,6 +17,7 @@ from ascend_sim.common.errors import KernelError
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.rules import illegal, misaligned
 
+_SURELY_APART = 256  # calls: several times as many as the chip is thought to hold at once
 SOMEWHERE = 2**31 + 2  # what an UnalignReg holds after a store at AR's offset: 1 more than an odd address
 
 
@@ -158,11 +159,12 @@ class Dependences:
         before = "store" if isinstance(first, Store) else "load"
         message = (
             f"a vector function {done} UB bytes {span[0]}..{span[1]} with no LocalMemBar after its own "
-            f"{before} of them; the chip may swap the two"
+            f"{before} of them, {later - earlier} calls before; nothing keeps the two in order"
         )
         remedy = f"put LocalMemBar<MemType::{first.lane.name}, MemType::{second.lane.name}>() between them"
         sites = program.sites[earlier], program.sites[later]
-        self.hazards.append(Hazard("race", message, remedy, sites, span, "error" if is_read else "warning"))
+        is_likely = is_read and later - earlier < _SURELY_APART
+        self.hazards.append(Hazard("race", message, remedy, sites, span, "error" if is_likely else "warning"))
 
     def _share_a_register(self, earlier: int, later: int, is_read: bool) -> bool:
         program = self._program

@@ -40,7 +40,7 @@ class Plan:
         for each in touches:
             check_addresses(program, each, words, capacity)
         dependences = Dependences(program, touches, words, capacity)
-        found = (*dependences.hazards, *unaligned_hazards(program, words))
+        found = sorted((*dependences.hazards, *unaligned_hazards(program, words)), key=lambda x: x.severity)
         self.hazards = list({(each.kind, each.sites): each for each in reversed(found)}.values())
         self.parts = sorted(
             _parts(program, touches, words, capacity), key=lambda part: (not part.is_written, part.address)

@@ -15,7 +15,7 @@ class UbLayout:
 
     def __init__(self, soc: Ascend950Soc) -> None:
         self._simt = soc.simt
-        self._capacity = soc.capacity(Space.UB)
+        self._capacity = soc.offered(Space.UB)
         self.end = self._capacity - soc.simt.least_cache_kib * 1024
         self.arrays_start = self.end
 

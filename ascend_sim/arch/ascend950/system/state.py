@@ -78,7 +78,7 @@ def reset_ctrl_spr(core: Issuer, *, start_bit: int, end_bit: int) -> None:
 @call("uint32_t GetRuntimeUBSize()")
 def get_runtime_ub_size(core: Issuer) -> int:
     """The bytes of UB that the kernel may use."""
-    return core.soc.capacity(Space.UB)
+    return core.soc.offered(Space.UB)
 
 
 @call()

@@ -38,8 +38,8 @@ class PlatformCalls:
             101: soc.chip.cube_cores,
             102: soc.chip.cube_cores,
             201: soc.vector_cores,
-            204: soc.capacity(Space.UB),
-            301: soc.capacity(Space.GM),
+            204: soc.offered(Space.UB),
+            301: soc.offered(Space.GM),
             302: _capacity(soc, "L2"),
             501: 0,  # it is no virtual device
             601: architecture_of(soc).number,
@@ -109,4 +109,4 @@ def _memory_of(memory_type: int) -> str:
 
 
 def _capacity(soc: Soc, memory: str) -> int:
-    return int(soc.l2.capacity_mib * _MIB) if memory == "L2" else soc.capacity(Space(memory))
+    return int(soc.l2.capacity_mib * _MIB) if memory == "L2" else soc.offered(Space(memory))
