@@ -10,6 +10,8 @@ import numpy as np
 import ascend_sim
 from ascend_sim import acl, blocks, lang
 from ascend_sim.arch.a2.table import TABLE
+from ascend_sim.arch.ascend950.core import Core as Core950
+from ascend_sim.arch.ascend950.registers.builder import VectorFunctionBuilder
 from ascend_sim.instructions.calls import Enumeration, Struct
 from ascend_sim.instructions.issuer import Issuer
 
@@ -56,7 +58,9 @@ def is_public(owner):
 
 def is_internal(base):
     """The chip's calls have a page of their own, and the issuer is for those who write lowerings."""
-    return base in Issuer.__mro__ or (".arch." in base.__module__ and base is not lang.Core)
+    return base in Issuer.__mro__ or (
+        ".arch." in base.__module__ and base not in (lang.Core, VectorFunctionBuilder)
+    )
 
 
 def members(owner):
@@ -149,6 +153,18 @@ def undocumented():
     return {name: thing for name, thing in things.items() if not docstring(thing)}
 
 
+def _of_the_950():
+    """The calls that its core adds, and those of a vector function."""
+    added = sorted(name for name in set(dir(Core950)) - set(dir(lang.Core)) if not name.startswith("_"))
+    rows = "".join(_member_row(name, getattr(Core950, name)).replace("(core, ", "(") for name in added)
+    return [
+        "## The Ascend 950\n",
+        "On [that chip](ascend-950.md) the core also has these calls, and `ascend_sim.lang` their structs.\n",
+        "| Call | What it does |\n|---|---|\n" + rows.replace("(core)", "()"),
+        _entry("vf", VectorFunctionBuilder).replace("`vf(core)`\n\n", ""),
+    ]
+
+
 def page():
     parts = [INTRODUCTION]
     for module in MODULES:
@@ -157,7 +173,7 @@ def page():
         if constants := [f"`{name}`" for name, thing in things.items() if not is_code(thing)]:
             parts.append(f"Constants: {', '.join(constants)}.\n")
         parts += [_entry(name, thing) for name, thing in things.items() if is_code(thing)]
-    return "\n".join(parts)
+    return "\n".join([*parts, *_of_the_950()])
 
 
 if __name__ == "__main__":

@@ -232,13 +232,14 @@ def test_the_forms_of_cpp():
     x, y = given = numbers(-2, 2, count=128).reshape(2, 64)
     x[3] = 0
     kernel = sim.compile(Path(__file__).with_name("programs") / "high_level.asc", soc=SOC)
-    result = kernel.run(given, sim.Output((14, 64), float32))
+    result = kernel.run(given, sim.Output((16, 64), float32))
     assert_silent(result)
     got, (x, y) = result.outputs["results"], given.astype(float)
     assert got[10].view(np.uint32)[:4].tolist() == OF_ZEROS
     rows = [np.sin(x), np.tanh(x), 2**x, np.minimum(np.maximum(x, -0.5), y), np.where(x, y, 7), [0]]
     rows += [-np.sort(-x), np.argsort(-x), np.repeat(x[:10].reshape(2, 1, 5), 4, 1).ravel()]
     rows += [x[:40].reshape(8, 5).sum(1), None, x * y + x, [x.mean()], [x.var(ddof=1)]]
+    rows += [np.fmod(x, y), np.where(x, y, 7)]
     for row, want in zip(got, rows, strict=True):
         if want is not None:
             assert_close(row, [*want, *[0] * (64 - len(want))])

@@ -163,7 +163,7 @@ def test_an_aligned_access_is_at_a_multiple_of_32_bytes(is_store):
     assert_reported(run(function, LANES), "alignment", says=["unaligned form"])
 
 
-@pytest.mark.parametrize("step", [3, 1000])
+@pytest.mark.parametrize("step", [3, 2000])
 def test_a_gather_stays_inside_ub(step):
     def function(vf, y, x, work):
         mask = vf.mask(float32)

@@ -170,7 +170,7 @@ class TPipe(BufferAllocator):
 def room_in(soc: Soc, space: Space) -> int:
     """How many bytes of a memory a TPipe hands out."""
     # catlass asks for 7 KiB of the fixpipe buffer, more than it has. Accesses are checked all the same.
-    return 2**32 if space is Space.FB else soc.offered(space)
+    return 2**32 if space is Space.FB else soc.capacity(space)
 
 
 def stack_end(soc: Soc) -> int:

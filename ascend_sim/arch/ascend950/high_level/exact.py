@@ -19,8 +19,9 @@ from ascend_sim.arch.ascend950.high_level.lanewise import (
     with_config,
 )
 from ascend_sim.arch.ascend950.numerics.arithmetic import INTEGERS, NUMBERS, REALS
+from ascend_sim.arch.ascend950.table import cpp
 from ascend_sim.instructions.marks import worst_mark
-from ascend_sim.layout.dtypes import FLOATS, int16, int64, uint16
+from ascend_sim.layout.dtypes import FLOATS, DType, int16, int64, uint16
 
 _ANY = (*NUMBERS, np.dtype(bool))
 _ROUNDING, _ONE_STEP, _TEST = (Work(Mix(*counts), widens=False) for counts in ((3, 2), (2, 2), (3, 3)))
@@ -47,15 +48,24 @@ trunc = _made(usual("Trunc"), np.trunc, "dst = src rounded towards 0.", _ROUNDIN
 frac = _made(usual("Frac"), lambda x: x - np.trunc(x), "dst = src - trunc(src).", Work(Mix(4, 3)))
 
 
+_MOST_ROUNDS = 11
+cpp(f"constexpr uint32_t FMOD_ITERATION_NUM_MAX = {_MOST_ROUNDS};")
+
+
+def _remainders(dtype: DType, is_precise: bool = False, rounds: int = _MOST_ROUNDS) -> Work:
+    return Work(Mix(19 + 10 * rounds, 14, 0, rounds, 4 + 3 * rounds) if is_precise else Mix(26, 8, 0, 1, 3))
+
+
 @lanewise(
     with_algorithms(
         "Fmod",
         "NORMAL, ITERATION_COMPENSATION",
         "DEFAULT_FMOD_CONFIG",
         TWO,
-        fields=" uint32_t iterationNum = 11;",
+        fields=" uint32_t iterationNum = FMOD_ITERATION_NUM_MAX;",
+        derived=", uint32_t rounds = Config.iterationNum",
     ),
-    lambda dtype, is_precise=False: Work(Mix(129, 14, 0, 11, 37) if is_precise else Mix(26, 8, 0, 1, 3)),
+    _remainders,
 )
 def fmod(src0: Values, src1: Values, *, is_precise: bool = False) -> Values:
     """dst = src0 - trunc(src0 / src1) × src1, which loses the remainder of a large quotient.

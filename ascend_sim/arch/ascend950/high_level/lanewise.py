@@ -45,14 +45,16 @@ def usual(name: str, operands: str = ONE, end: str = ANY_END) -> str:
     return f"{TYPED} void {name}({operands}, {end})"
 
 
-def with_algorithms(name: str, algorithms: str, default: str, *operands: str, fields: str = "") -> list[str]:
+def with_algorithms(
+    name: str, algorithms: str, default: str, *operands: str, fields: str = "", derived: str = ""
+) -> list[str]:
     """The second of the two algorithms arrives as `is_precise`. With none named, a header has the config."""
     if algorithms:
         cpp(f"enum class {name}Algo {{ {algorithms} }};")
         cpp(f"struct {name}Config {{ {name}Algo algo{{}};{fields} }};")
     cpp(f"constexpr {name}Config {default}{{}};")
-    template = f"{TYPED[:-1]}, const {name}Config& Config = {default}, bool is_precise = bool(Config.algo)>"
-    return [f"{template} void {name}({each}, {ANY_END})" for each in operands or [ONE]]
+    template = f"{TYPED[:-1]}, const {name}Config& Config = {default}, bool is_precise = bool(Config.algo)"
+    return [f"{template}{derived}> void {name}({each}, {ANY_END})" for each in operands or [ONE]]
 
 
 def with_config(name: str, types: str, parameters: str, fields: str = "", derived: str = "") -> str:

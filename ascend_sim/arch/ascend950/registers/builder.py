@@ -127,7 +127,7 @@ class VectorFunctionBuilder:
         return self._step("reduce", value.dtype, value, mask, modes=(int(kind),))
 
     def trace(self) -> Trace:
-        """What has been called so far."""
+        """What has been called so far. :meta private:"""
         structure = Structure(
             tuple(form for form, _ in self._sites), np.array(self._steps, np.uint32).tobytes()
         )

@@ -73,7 +73,7 @@ def flexible(
     name: str, before: str, after: str = "", params: str = UNARY_PARAMS, types: str = "typename T"
 ) -> list[str]:
     """The overloads of a call in which either source may be a scalar. They replace Atlas A2's."""
-    TABLE.drop(rf"void {name}\((?![^)]*src0, Local<T> src1, uint8_t|[^)]*src0, uint8_t)")
+    TABLE.drop(rf"void {name}\((?![^)]*(src0, Local<T> src1, uint8_t|src0, uint8_t|BytesMask))")
     given = ", ".join(
         f"typename Given{place} = BinaryDefaultType" for place in range(types.count("typename"))
     )
