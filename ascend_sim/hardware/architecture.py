@@ -68,6 +68,7 @@ class Architecture:
     paces_every_block: bool = False  # blocks beyond those that run at once wait for their turn to start too
     l0a_format: str = "zZ"  # how the cube's left operand lies, by the name of a layout's format
     loads_rectangles: bool = False  # one load from L1 moves a whole tile, and not one band of its fractals
+    matmul_clients: int = 50  # the vector cores that the system's workspace has room for
     load_cache_bytes: int = 0  # of the cache that instructions with `uses_load_cache` read GM through
     syncs_pointer_stores: bool = False  # whether auto-sync sees a scalar store through a plain pointer
     dumped_spaces: tuple[Space, ...] = (Space.GM, Space.UB, Space.L1, Space.L0C)  # by DumpTensor

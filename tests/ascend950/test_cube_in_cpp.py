@@ -62,6 +62,12 @@ def test_the_high_level_matmul_follows_any_tiling(kind, vectors):
     check(*map(case, range(24)), soc=SOC)
 
 
+@pytest.mark.slow
+def test_the_high_level_matmul_serves_every_vector_core():
+    tiling = tiling_of(128, 128, 32, (16, 16, 32), singleCoreM=16, singleCoreN=16)
+    check(Case(Kind.MDL, tiling, vectors=2, blocks=32), soc=SOC)
+
+
 FORMS = {
     "MX_FP8": (fp8_e4m3, fp8_e5m2),
     "MX_FP4": (fp4_e2m1, fp4_e1m2),

@@ -26,6 +26,7 @@ ASCEND_950 = replace(
     ),
     l0a_format="zN",
     loads_rectangles=True,
+    matmul_clients=72,
     stores_wait_for_bypass=False,
     paces_every_block=True,
     flag_modes=(*A2.flag_modes, FlagMode(4, needs_all=False, to_other_kind=True, is_pairwise=True)),

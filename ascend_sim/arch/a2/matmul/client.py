@@ -4,7 +4,6 @@ from typing import Any
 
 from ascend_sim.arch.a2.matmul.messages import (
     READY_FLAG,
-    STAGING_BYTES,
     Copy,
     Message,
     MessageFill,
@@ -13,6 +12,7 @@ from ascend_sim.arch.a2.matmul.messages import (
     message_letter,
     release_letter,
     require_server,
+    staging_bytes,
     staging_of,
 )
 from ascend_sim.arch.a2.memory.data_copy import data_copy
@@ -26,8 +26,8 @@ from ascend_sim.layout.dtypes import bytes_of, uint8
 from ascend_sim.layout.layout import packed, round_up
 from ascend_sim.layout.tensor import Tensor
 
-# Operands fill the staging area from its start, and wrap after so many bytes. A result takes its end.
-_OPERANDS_WRAP = 128 * 1024
+# Operands fill the staging area from its start, and wrap after this share of it. A result takes its end.
+_OPERANDS_SHARE = 128 / 311
 
 
 class Client:
@@ -41,6 +41,7 @@ class Client:
         # Past the ids that a kernel can name, and the one of automatic synchronisation.
         self._event_id = core.context.architecture.event_ids + 1
         self._held: set[HardEvent] = set()
+        self._room = staging_bytes(core)
         self._head = 0  # of the operands in the staging area
         self._has_staged = False  # for the next message
         self._unreleased = 0  # messages whose operands the server may still be reading
@@ -70,7 +71,7 @@ class Client:
         size = round_up(size, BLOCK_BYTES)
         self._require_room(self._head + size)
         self._await(HardEvent.MTE2_MTE3)
-        return staging_of(self._core, self._workspace, self._number, STAGING_BYTES - size, size)
+        return staging_of(self._core, self._workspace, self._number, self._room - size, size)
 
     def fetched(self, is_from_result_area: bool) -> None:
         """A copy of a result to UB has been issued."""
@@ -94,7 +95,7 @@ class Client:
     def _room_for(self, size: int) -> Tensor:
         """In the staging area, for a copy that follows the vector unit's work."""
         core = self._core
-        if not self._has_staged and self._head + size > _OPERANDS_WRAP:
+        if not self._has_staged and self._head + size > round(_OPERANDS_SHARE * self._room):
             for _ in range(self._unreleased):
                 asked = release_letter(core, Role.TAKE, self._number)
                 core.emit(asked)
@@ -108,10 +109,10 @@ class Client:
         return place
 
     def _require_room(self, size: int) -> None:
-        if size > STAGING_BYTES:
+        if size > self._room:
             raise illegal(
                 f"one product's tensors in UB take {size} bytes of the system's workspace, where a vector "
-                f"core has {STAGING_BYTES}",
+                f"core has {self._room}",
                 "pass smaller tensors, or pass them in GM",
             )
 

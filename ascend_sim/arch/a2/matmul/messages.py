@@ -21,10 +21,8 @@ from ascend_sim.layout.tensor import Tensor
 
 READY_FLAG = 15  # the server has cleared its rings
 BLOCK_MODE = 2  # of a cross-core flag
-_MOST_CLIENTS = 50
+_WORKSPACE_KIB = 16 * 1024
 RING_BYTES = 16 * 1024
-# The rest of the system's 16 MiB is shared out for what passes between UB and the cube.
-STAGING_BYTES = 311 * 1024
 _MESSAGE_WORDS = 16
 
 
@@ -116,15 +114,21 @@ def ring_of(core: Issuer, workspace: Tensor, client: int) -> Tensor:
     return _part(workspace, _number(core, client) * RING_BYTES, RING_BYTES)
 
 
+def staging_bytes(core: Issuer) -> int:
+    """The rest of the system's workspace is shared out for what passes between UB and the cube."""
+    return _WORKSPACE_KIB // core.context.architecture.matmul_clients * 1024 - RING_BYTES
+
+
 def staging_of(core: Issuer, workspace: Tensor, client: int, offset: int, size: int) -> Tensor:
-    return _part(workspace, _MOST_CLIENTS * RING_BYTES + _number(core, client) * STAGING_BYTES + offset, size)
+    rings = core.context.architecture.matmul_clients * RING_BYTES
+    return _part(workspace, rings + _number(core, client) * staging_bytes(core) + offset, size)
 
 
 def _number(core: Issuer, client: int) -> int:
     number = block_of(core) * core.context.architecture.vectors_per_cube + client
-    if number >= _MOST_CLIENTS:
+    if number >= (most := core.context.architecture.matmul_clients):
         raise illegal(
-            f"the system's workspace has Matmul messages for {_MOST_CLIENTS} vector cores, and this is block "
+            f"the system's workspace has Matmul messages for {most} vector cores, and this is block "
             f"{block_of(core)}",
             "launch no more blocks than the chip has cube cores",
         )

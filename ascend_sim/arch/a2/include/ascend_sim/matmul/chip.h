@@ -7,6 +7,7 @@ namespace ascend_sim::mm {
 
 constexpr int BIAS_BLOCK = 64;  // the unit of a copy into the bias table
 constexpr bool PADS_TRANSPOSED_K = true;
+constexpr bool PASSES_UB_TO_L1 = false;
 
 template <typename T>
 constexpr bool IS_NARROW_BIAS = std::is_same_v<T, half>;

@@ -15,6 +15,9 @@ struct UserWords {
     uint64_t info = 0, data = 0;
 };
 
+// An operand in UB then has the shape of one core's product, with each row padded to 32 B, whatever the original shape.
+inline thread_local bool takesTilesFromUb = false;
+
 template <class Kind, bool isA>
 class Operand {
     using Type = std::conditional_t<isA, typename Kind::A, typename Kind::B>;
@@ -41,6 +44,9 @@ public:
     // Before a product. `whole` is the original M or N, and `wholeK` this operand's original K.
     void Shape(const Axis& outerIn, const Axis& kIn, int whole, int wholeK)
     {
+        if constexpr (PASSES_UB_TO_L1 && PhyPosIsUB(Type::pos)) {
+            if (takesTilesFromUb) whole = Padded(outerIn.size, RowsAreK() ? C0_OF<T> : 1), wholeK = Padded(kIn.size, RowsAreK() ? 1 : C0_OF<T>);
+        }
         const int rows = RowsAreK() ? wholeK : whole, columns = (RowsAreK() ? whole : wholeK) / SQUEEZE;
         if (outer.size != outerIn.size || k.size != kIn.size || matrix.rows != rows || matrix.columns != columns) Forget();
         outer = outerIn, k = kIn, matrix.rows = rows, matrix.columns = columns;

@@ -65,6 +65,7 @@ bool RunServer(uint8_t* workspace, Given&&... given)
 {
     constexpr bool hasServer = HasServer<Given...>();
     const int clients = hasServer ? Start<CubeWork>("matmul_start_server", workspace)->As<int>() : 1;
+    if constexpr (PASSES_UB_TO_L1) takesTilesFromUb = clients == 2;
     ForEachObject([&](auto& object, int number, const TCubeTiling* tiling, bool) {
         constexpr bool isConstant = std::decay_t<decltype(object)>::Kind::constants.depthA1 != -1;
         object.Join(number, nullptr);

@@ -7,6 +7,11 @@ namespace ascend_sim::mm {
 
 constexpr int BIAS_BLOCK = 32;  // the unit of a copy into the bias table
 constexpr bool PADS_TRANSPOSED_K = false;
+#if ENABLE_CV_COMM_VIA_SSBUF
+constexpr bool PASSES_UB_TO_L1 = true;  // in a block with two vector cores
+#else
+constexpr bool PASSES_UB_TO_L1 = false;
+#endif
 
 template <typename T>
 constexpr bool IS_NARROW_BIAS = SupportType<T, half, bfloat16_t>();
