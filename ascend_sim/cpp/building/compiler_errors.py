@@ -14,6 +14,7 @@ _UNKNOWN = re.compile(
     r"'(?P<header>[^']+)' file not found"
     r"|(?:no (?:member|template|type) named|undeclared identifier|unknown type name) '(?P<name>\w+)'"
 )
+_USED_NAMESPACE = re.compile(r"(\w+)\s*;")
 _REFUSED_MATMUL = re.compile(r"static.assert\w* failed.*[:'] \"?(Matmul(?:Config)?(?:'s)? [^\"]*)")
 _SUGGESTION = re.compile(r"; did you mean .*")
 _LONGEST_TEXT = 400
@@ -57,6 +58,10 @@ def _lacking(message: _Message, lacks: Mapping[str, str]) -> str:
     text = message.text
     if refused := _REFUSED_MATMUL.search(text):
         return refused[1]
+    if text.startswith("expected namespace name") and message.lines:
+        used = _USED_NAMESPACE.search(message.lines[0].code)
+        if used and (reason := lacking.reason_for(used[1], lacks)):
+            return f"{used[1]} {reason}"
     if not (unknown := _UNKNOWN.search(text)) or not message.is_error:
         return ""
     name = unknown["header"] or unknown["name"]
