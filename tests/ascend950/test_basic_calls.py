@@ -88,6 +88,18 @@ def test_a_reduction_of_a_whole_tensor(name, want, dtype):
     assert_close(got, [want(x.astype(float))])
 
 
+def test_the_scalar_unit_has_a_sum_with_no_event_of_the_kernels():
+    found = []
+
+    async def aiv(core, gm):
+        x, total = core.ub.alloc(COUNT, float32), core.ub.alloc(8, float32)
+        core.duplicate(x, 0.5)
+        core.reduce_sum(total, x, x, COUNT)
+        found.extend([await core.get_value(total), await core.get_reduce_repeat_sum_spr(float32)])
+
+    assert not run_adhoc(aiv=aiv, soc=SOC).diagnostics and found == [COUNT / 2] * 2
+
+
 def test_interleaving_and_its_reverse():
     x, y = numbers(float32, 0), numbers(float32, 1)
 

@@ -55,6 +55,7 @@ class VectorCalls:
     reduce_sum = totals.reduce_sum
     reduce_max = totals.reduce_max
     reduce_min = totals.reduce_min
+    get_reduce_repeat_max_min_spr = get_reduce_max_min_count = totals.get_reduce_repeat_max_min_spr
     duplicate = moves.duplicate
     copy = moves.copy
     create_vec_index = moves.create_vec_index

@@ -1,4 +1,4 @@
-"""ReduceSum, ReduceMax and ReduceMin. Unlike Atlas A2's, they end on PIPE_V, with no event of their own."""
+"""ReduceSum, ReduceMax and ReduceMin. Only a sum of floats with a count makes the scalar unit wait."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from ascend_sim.arch.a2.selection.folds import ReduceType
-from ascend_sim.arch.a2.selection.forms import lanes_of, require_vectors
+from ascend_sim.arch.a2.selection.forms import hand_over, lanes_of, require_vectors
+from ascend_sim.arch.a2.selection.results import ACCUMULATOR, ScalarMove
 from ascend_sim.arch.a2.vector.lanes import Elements, Lanes, Strides, elements
 from ascend_sim.arch.a2.vector.makers import Method, published
+from ascend_sim.arch.ascend950.lacking import only_on_a2
 from ascend_sim.arch.ascend950.numerics.arithmetic import REALS, arithmetic
 from ascend_sim.arch.ascend950.numerics.control import CONTROL, Control
 from ascend_sim.arch.ascend950.registers.across_lanes import REDUCIBLE
 from ascend_sim.arch.ascend950.table import TABLE
 from ascend_sim.arch.ascend950.vector.forms import CallForm
 from ascend_sim.arch.ascend950.vector.loops import SUM, in_turn, timing_of_loop
-from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.hardware.units import HardEvent, Pipe, Space
 from ascend_sim.instructions.base import Instruction, Timing
 from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, writes
 from ascend_sim.instructions.issuer import Issuer
@@ -105,6 +107,9 @@ def _total(kind: ReduceType, types: Sequence[DType], doc: str) -> Method:
                     kind, src.dtype, lanes, Strides(1, stride), bool(cal_index), core.register(CONTROL)
                 )
                 core.emit(total, dst, src)
+                if kind is ReduceType.SUM and repeat_times is None and src.dtype in REALS:
+                    hand_over(core, HardEvent.V_S)
+                    core.emit(ScalarMove(src.dtype.itemsize, Space.SPR, Space.UB), ACCUMULATOR, dst)
 
     return published(method, name, doc, [], table=TABLE)
 
@@ -115,3 +120,8 @@ _EXTREME = (
 reduce_sum = _total(ReduceType.SUM, (*REALS, int64, uint64), "dst[0] = the sum, added as a tree.")
 reduce_max = _total(ReduceType.MAX, REDUCIBLE, _EXTREME.format("maximum"))
 reduce_min = _total(ReduceType.MIN, REDUCIBLE, _EXTREME.format("minimum"))
+
+
+def get_reduce_repeat_max_min_spr(core: Issuer, *args: Any, **options: Any) -> None:
+    """This generation has no such register."""
+    raise only_on_a2("GetReduceRepeatMaxMinSpr", "use ReduceMax or ReduceMin with its index")
