@@ -171,8 +171,8 @@ def _culprits(op: Op, arenas: set[Allocation]) -> list[str]:
     """The operands that conflict, each with its address and the line that placed it."""
     assert op.template.bank_conflict
     places = op.template.bank_conflict.operands() or range(len(op.tensors))
-    names = []
-    for place in (place for place in places if place < len(op.tensors)):
+    names = [place for place in places if isinstance(place, str)]
+    for place in (place for place in places if isinstance(place, int) and place < len(op.tensors)):
         tensor = op.tensors[place]
         placed = tensor.allocation.site.location
         name = f"{f'src{place - 1}' if place else 'dst'} at {tensor.space} offset {tensor.address}"

@@ -49,7 +49,7 @@ class Transfer(NamedTuple):
 class BankConflict(NamedTuple):
     """The part of an instruction's `work` that operands in other UB banks would save."""
 
-    operands: Callable[[], tuple[int, ...]]  # finds those that conflict, by their place among its own
+    operands: Callable[[], tuple[int | str, ...]]  # finds those that conflict: by their place, or in words
     lost: Cost
 
 

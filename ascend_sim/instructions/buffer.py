@@ -108,6 +108,10 @@ class Buffer:
             self._top = max(self._top, offset + size)
         return new
 
+    def allocations(self) -> list[Allocation]:
+        """Those of all the launch's cores, live or not. :meta private:"""
+        return [each for each in self._footprints.all() if each.space is self._space]
+
     def give_back(self, allocation: Allocation) -> None:
         """Undo `set_aside`."""
         self._keep([live for live in self._live if live is not allocation])

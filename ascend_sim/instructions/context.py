@@ -39,6 +39,7 @@ class IssueContext:
         self.findings = Findings()
         self.printed: list[Callable[[], str]] = []  # a dump's text is known only once it has run
         self.bank_conflicts: dict[Charge, Op] = {}
+        self.held_to_allocations: set[Hashable] = set()  # the accesses by pointers that have been found sound
         self.first_registers = Registers()
         self.caches = {kind: TraceCache(bool(TRACE_CACHE.value)) for kind in CoreKind}
         self.routine_names: dict[Hashable, int] = {}

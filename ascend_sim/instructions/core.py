@@ -131,6 +131,9 @@ class BaseCore(Issuer):
         if allocation.space in self._buffers:
             self._buffers[allocation.space].give_back(allocation)
 
+    def allocations(self, space: Space) -> list[Allocation]:
+        return self.buffer(space).allocations()
+
     def release(self) -> None:
         """Its buffers refer back to it, and would keep all that it issued alive."""
         self._buffers.clear()

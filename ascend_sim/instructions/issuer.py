@@ -145,6 +145,10 @@ class Issuer(Recorder):
         """Undo `set_aside`."""
         raise NotImplementedError
 
+    def allocations(self, space: Space) -> list[Allocation]:
+        """All that the launch has made so far in one of this core's memories. They may overlap."""
+        raise NotImplementedError
+
     def at_exit(self, site: Site, destructor: Callable[[], None]) -> None:
         """Note what C++ would run as an object that was made at `site` goes out of scope."""
         self._destructors.append((site, destructor))

@@ -186,3 +186,53 @@ def test_atlas_a2_names_the_chip_that_has_vector_functions():
 
     (found,) = run_adhoc(aiv=aiv).diagnostics
     assert "Ascend 950" in str(found)
+
+
+@pytest.mark.parametrize(("first", "count"), [(8, 4 * LANES), (0, 5 * LANES)])
+def test_live_lanes_past_a_tensor_are_warned_of(first, count):
+    def function(vf, y, x, work):
+        for at in range(0, count, LANES):
+            vf.store(y[first + at :], vf.fill(1, float32), vf.mask(float32, count - at))  # here
+        vf.barrier("VEC_STORE", "VEC_STORE")
+        vf.store(y, vf.fill(1, float32), vf.mask(float32, 8))
+
+    says = [f"stores live lanes in UB bytes {1024 + 4 * first}..{1024 + 4 * (first + count)}", "1024..2048"]
+    assert_reported(run(function), "out_of_bounds", says=says, severity="warning")
+
+
+def test_a_load_past_a_tensor_counts_only_in_live_lanes():
+    def ending_with(count):
+        def function(vf, y, x, work):
+            last = vf.load(x[3 * LANES + 8 :])  # here
+            vf.store(work, last, vf.mask(float32, count))
+            vf.store(y, vf.load(x), vf.mask(float32))
+
+        return run(function, LANES)
+
+    assert_silent(ending_with(LANES - 8))
+    found = [each for each in ending_with(LANES - 7).diagnostics if each.kind == "out_of_bounds"]
+    assert ["loads live lanes in UB bytes 800..1028" in each.message for each in found] == [True]
+
+
+def test_one_line_may_serve_several_tensors():
+    def function(vf, y, x, work):
+        for tensor in (work, y):
+            vf.store(tensor, vf.fill(1, float32), vf.mask(float32))
+
+    assert_silent(run(function, LANES))
+
+
+@pytest.mark.parametrize(("pitch", "meets"), [(128, True), (130, False)])
+def test_a_gather_down_a_column_is_named_if_it_meets_in_one_bank(pitch, meets):
+    async def aiv(core, gm):
+        table, column = core.ub.alloc(LANES * pitch, float32), core.ub.alloc(LANES * 64, float32)
+        with core.vector_function() as vf:
+            mask = vf.mask(float32)
+            rows = vf.muls(vf.arange(0, np.dtype(np.int32)), pitch, mask).view(uint32)
+            for first in range(64):
+                vf.store(column[first * LANES :], vf.gather(table[first:], rows, mask), mask)
+
+    conflicts = run_adhoc(aiv=aiv, soc=SOC, timing_only=True).explanation.bank_conflicts
+    assert [each.operands[0].startswith("the gather at test_vector") for each in conflicts] == [True] * meets
+    # Its 64 lanes take turns in one sub-bank, where two cycles would do.
+    assert all(each.cycles_each == pytest.approx(64 * 62, rel=0.05) for each in conflicts)

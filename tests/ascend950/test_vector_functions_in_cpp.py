@@ -19,6 +19,7 @@ WANTED = {
     "SQUEEZED": [*ODD, *[0] * (127 - len(ODD)), 4 * len(ODD)],
     "SCALAR_READ": GIVEN[:64] + GIVEN[10],
     "ONE_REGISTER": 2 * GIVEN + 1,
+    "ONE_HELPER": [5] * 128,
     "BASIC_CALLS": [*1000 - GIVEN[:8], *GIVEN[:8] + GIVEN[5], *-GIVEN[:8]],
 }
 
@@ -58,3 +59,9 @@ def test_the_gelu_example_is_right_and_needs_fewer_instructions_in_registers():
         assert_silent(result)
         assert result.program.stdout.startswith("0 of ")
     assert in_registers.instructions < twin.instructions
+
+
+def test_a_helper_is_held_to_the_tensor_of_each_call(run):
+    (found,) = run("OVERRUN").diagnostics
+    assert (found.kind, found.byte_range) == ("out_of_bounds", (512, 1028))
+    assert found.locations[0].code.endswith("// the fill")

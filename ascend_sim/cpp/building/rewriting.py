@@ -34,6 +34,8 @@ _DEVICE_WORD = re.compile(r"\b__(?:aicore|host)__\b")
 _DEVICE_FUNCTION = re.compile(r"\b__aicore__\b|(?<=inline)\s*\[aicore\]|\[aicore\](?=\s*[\w~])")
 _NEEDED_BY_HOST = re.compile(r"\b(?:__global__|__host__|constexpr|auto)\b")
 _TRACED = re.compile(r"__traced__\b")
+# The vendor's compiler puts such a literal in UB, as a vector function's printf needs it.
+_TEXT_IN_UB = re.compile(r'__attribute__\(\(address_space\(6\)\)\)(?=\s*(?:const\s+)?char\b[\w\s*]*=\s*")')
 _GLOBAL = re.compile(r"__global__\b")
 _KERNEL_WORD = re.compile(r"__(?:vector|cube)__\b|__mix__\s*\(\s*(\d+)\s*,\s*(\d+)\s*\)")
 _TASK_TYPE = re.compile(
@@ -84,7 +86,7 @@ def rewrite(text: str, *, for_host: bool = False, keeps_main: bool = True) -> Re
     edits += map(Edit._make, [*retyped_packs(code), *restored_codes(code), *unfolded_casts(text, code)])
     edits += map(Edit._make, chosen_structs(text, code))
     edits += [Edit(*found.span(), "__attribute__((noinline, used))") for found in _GLOBAL.finditer(code)]
-    edits += _traces(code)
+    edits += [*_traces(code), *(Edit(*found.span(), "") for found in _TEXT_IN_UB.finditer(text))]
     kernels, bodies = [], list(_kernel_bodies(code))
     for head, body in bodies:
         # The only kernel of a file may state its cores anywhere in it.

@@ -34,7 +34,8 @@ struct OpenTrace {
     uint32_t earlier = 0;  // of those before this one, whose registers are gone
     uint64_t scalarCode = 0;  // the core's count; the function's own scalar code runs beside it, and is free
     std::vector<uint64_t> begunAt;
-    std::unordered_map<const void*, uint32_t> sites;  // by return address
+    const void* frame = nullptr;  // of the function that began it
+    std::unordered_map<uintptr_t, uint32_t> sites;  // by `Path`
     std::string siteLines;
     std::vector<uint32_t> steps;
     // A site's words go apart from their changes, so that a function at another address has most parts in common.
@@ -43,9 +44,19 @@ struct OpenTrace {
 
     uint32_t Own(uint32_t number) const { return number > earlier && number <= results ? number - earlier : 0; }
 
-    uint32_t Add(const void* address, const StepForm& form, const uint32_t* sources, const StepWords& words)
+    // The chip inlines every helper, so each call of one has sites of its own, whatever this compiler did.
+    uintptr_t Path(void* innermost) const
     {
-        const auto [found, isNew] = sites.try_emplace(address, sites.size());
+        uintptr_t path = 0;
+        for (auto** each = static_cast<void**>(innermost); each < frame; each = static_cast<void**>(each[0])) {
+            path = path * 0x9E3779B97F4A7C15 + reinterpret_cast<uintptr_t>(each[1]);
+        }
+        return path;
+    }
+
+    uint32_t Add(const void* address, uintptr_t path, const StepForm& form, const uint32_t* sources, const StepWords& words)
+    {
+        const auto [found, isNew] = sites.try_emplace(path, sites.size());
         const uint32_t site = found->second;
         if (isNew) {
             siteLines += std::to_string(reinterpret_cast<uintptr_t>(address)) + ' ' + form.name + ' ' + form.type + ' ' +
@@ -67,7 +78,7 @@ struct OpenTrace {
         ForEachCaller([&](void* caller) { user = user != nullptr || !IsInBuild(caller) ? user : caller; });
         // One place may have accesses of several sizes, and a site has one form.
         const void* place = static_cast<char*>(user) - (size > 1) - (size > 2) - (size > 4);
-        Add(place, {isStore ? "store_scalar" : "load_scalar", types[size], "uint8", 0, 0, 0}, nullptr, {{address, value, 0}});
+        Add(place, reinterpret_cast<uintptr_t>(place), {isStore ? "store_scalar" : "load_scalar", types[size], "uint8", 0, 0, 0}, nullptr, {{address, value, 0}});
         ascend_sim_scalar_code = 0;
         if (!isStore) Tell("trace_reads");
         return isStore;
@@ -98,6 +109,7 @@ __attribute__((noinline)) void wire::BeginTrace()
     OpenTrace& trace = openTrace;
     if (trace.depth++ > 0) return;
     trace.scalarCode = std::exchange(ascend_sim_scalar_code, 0);
+    trace.frame = **static_cast<void***>(__builtin_frame_address(0));  // past that of forwarded::BeginTrace
     trace.begunAt.clear();
     ForEachCaller([&](void* address) { trace.begunAt.push_back(reinterpret_cast<uintptr_t>(address)); });
 }
@@ -125,7 +137,7 @@ __attribute__((noinline)) uint32_t forwarded::Step(const char* name, const char*
     if (openTrace.depth == 0) ascend_sim::Ask("trace_missing", name);
     const StepForm form{name, type, sourceType, modes, counts & 0xFF, counts >> 8 & 0xFF};
     if (counts >> 16) third = openTrace.Own(third);
-    return openTrace.Add(__builtin_return_address(0), form, sources, {{first, second, third}});
+    return openTrace.Add(__builtin_return_address(0), openTrace.Path(__builtin_frame_address(0)), form, sources, {{first, second, third}});
 }
 
 }  // namespace ascend_sim

@@ -122,7 +122,7 @@ class _Reduction(Instruction):
     def _as_stored(self, results: np.ndarray) -> np.ndarray:
         """Their bits."""
         results = saturated(results) if self.saturates else results
-        return np.ascontiguousarray(results).view(index_type(self.dtype))
+        return np.ascontiguousarray(results).view(index_type(results.dtype))
 
     def _marks(self, src: Bytes) -> np.ndarray:
         table = np.zeros(self._active.shape, np.uint8)
@@ -164,6 +164,11 @@ class Fold(_Reduction):
         return self.scope is Scope.REPEAT and self.kind is not ReduceType.SUM
 
     @property
+    def result_type(self) -> DType:
+        """That of the values that it stores."""
+        return self.dtype
+
+    @property
     def _group(self) -> int:
         sizes = {Scope.PAIR: 2, Scope.BLOCK: BLOCK_BYTES // self.dtype.itemsize}
         return sizes.get(self.scope, lanes_of(self.dtype))
@@ -174,7 +179,7 @@ class Fold(_Reduction):
         if self.order is ReduceOrder.ORDER_ONLY_INDEX:
             return uint32
         fields = 1 if self.order is ReduceOrder.ORDER_ONLY_VALUE else 2
-        return np.dtype(f"u{fields * self.dtype.itemsize}")
+        return np.dtype(f"u{fields * self.result_type.itemsize}")
 
     @cached_property
     def _stored(self) -> np.ndarray:

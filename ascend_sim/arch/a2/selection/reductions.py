@@ -25,7 +25,11 @@ from ascend_sim.layout.dtypes import DType, int64, uint32
 from ascend_sim.layout.tensor import Tensor
 
 MASKS = ("const uint64_t mask[2]", "int32_t mask")
-_STRIDES = "int32_t dst_rep_stride, int32_t src_blk_stride, int32_t src_rep_stride"
+STRIDES = "int32_t dst_rep_stride, int32_t src_blk_stride, int32_t src_rep_stride"
+OF_REPEAT_SUM = (
+    "int32_t repeat_times, int32_t mask, "
+    "int32_t dst_blk_stride, int32_t src_blk_stride, int32_t dst_rep_stride, int32_t src_rep_stride"
+)
 _ORDER = ", ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX"
 _OF_ONE_KIND = "template <typename T, bool is_set_mask = true> void"
 
@@ -33,7 +37,7 @@ _OF_ONE_KIND = "template <typename T, bool is_set_mask = true> void"
 def _of_any_kind(name: str, more: str = "") -> list[str]:
     head = "template <ReduceType reduce_type, typename T, typename U, bool is_set_mask = true> void"
     return [
-        f"{head} {name}(Local<T> dst, Local<U> src, {mask}, int32_t repeat_times, {_STRIDES}{more})"
+        f"{head} {name}(Local<T> dst, Local<U> src, {mask}, int32_t repeat_times, {STRIDES}{more})"
         for mask in MASKS
     ]
 
@@ -48,7 +52,7 @@ def _whole_reduce(kind: ReduceType) -> Callable[..., None]:
     def method(core: Issuer, dst: Tensor, src: Tensor, *args: int, **options: bool) -> None:
         reduce_repeat(core, dst, src, *args, reduce_type=kind, **options)  # type: ignore[arg-type]
 
-    parameters = f"{{mask}}, int32_t repeat_times, {_STRIDES}{_ORDER * (kind is not ReduceType.SUM)}"
+    parameters = f"{{mask}}, int32_t repeat_times, {STRIDES}{_ORDER * (kind is not ReduceType.SUM)}"
     doc = f"`reduce_repeat` with ReduceType.{kind.name}, and the same parameters."
     return _named(method, f"whole_reduce_{kind.name.lower()}", doc, parameters)
 
@@ -66,7 +70,7 @@ def _repeats_first(name: str, newer: Callable[..., None], kind: ReduceType) -> C
         newer(core, dst, src, mask, repeat_times, *strides, reduce_type=kind, **options)
 
     doc = f"`{newer.__name__}` with ReduceType.{kind.name}, and with `repeat_times` before `mask`."
-    return _named(method, name, doc, f"int32_t repeat_times, {{mask}}, {_STRIDES}")
+    return _named(method, name, doc, f"int32_t repeat_times, {{mask}}, {STRIDES}")
 
 
 @call(*_of_any_kind("ReduceRepeat", _ORDER))
@@ -139,10 +143,7 @@ block_reduce_min = _repeats_first("block_reduce_min", reduce_data_block, ReduceT
 pair_reduce_sum = _repeats_first("pair_reduce_sum", reduce_pair_elem, ReduceType.SUM)
 
 
-@call(
-    f"{_OF_ONE_KIND} RepeatReduceSum(Local<T> dst, Local<T> src, int32_t repeat_times, int32_t mask, "
-    "int32_t dst_blk_stride, int32_t src_blk_stride, int32_t dst_rep_stride, int32_t src_rep_stride)"
-)
+@call(f"{_OF_ONE_KIND} RepeatReduceSum(Local<T> dst, Local<T> src, {OF_REPEAT_SUM})")
 def repeat_reduce_sum(
     core: Issuer,
     dst: Tensor,

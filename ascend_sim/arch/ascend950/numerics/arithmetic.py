@@ -8,6 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from ascend_sim.arch.a2.selection.compare import CmpMode
+from ascend_sim.arch.a2.selection.folds import ReduceType
 from ascend_sim.arch.a2.vector.saturation import saturated
 from ascend_sim.arch.a2.vector.special_values import larger, smaller
 from ascend_sim.arch.ascend950.numerics.control import Control
@@ -143,6 +144,19 @@ def arithmetic(name: str, dtype: DType, control: Control, keeps_subnormals: bool
         return saturated(result) if saturates else result
 
     return rounded
+
+
+def sum_type(dtype: DType) -> DType:
+    """A reduction adds 16-bit integers in 32 bits."""
+    return {int16: int32, uint16: uint32}.get(dtype, dtype)
+
+
+def neutral(kind: ReduceType, dtype: DType) -> np.generic:
+    """What a lane that is off counts as in a reduction."""
+    if kind is ReduceType.SUM:
+        return dtype.type(0)
+    least, most = (-np.inf, np.inf) if dtype in REALS else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return dtype.type(least if kind is ReduceType.MAX else most)
 
 
 def _narrowed(values: np.ndarray, dtype: DType) -> np.ndarray:

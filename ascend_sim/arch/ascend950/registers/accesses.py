@@ -20,7 +20,8 @@ from ascend_sim.arch.ascend950.registers.shuffles import joined, put_split, take
 from ascend_sim.hardware.units import BLOCK_BYTES
 from ascend_sim.layout.dtypes import DType
 
-_BANK_GROUPS = 8
+BANK_GROUPS = 8
+LEAST_BEATS = 2  # of an access that is not contiguous
 _SUB_BANKS, _SUB_BANK_BYTES = 64, 8
 
 
@@ -127,7 +128,7 @@ def bases_of(words: Words) -> np.ndarray:
 
 def block_beats(addresses: np.ndarray, active: np.ndarray) -> list[int]:
     """A group of banks serves a block a cycle. The manual's best rate is half a register's."""
-    return _most_in_a_bank(addresses // BLOCK_BYTES, active, _BANK_GROUPS)
+    return _most_in_a_bank(addresses // BLOCK_BYTES, active, BANK_GROUPS)
 
 
 def element_beats(addresses: np.ndarray, active: np.ndarray) -> list[int]:
@@ -139,4 +140,4 @@ def _most_in_a_bank(rows: np.ndarray, active: np.ndarray, banks: int) -> list[in
     rows = np.sort(np.where(active, rows, -1), axis=1)
     steps, places = np.nonzero(np.diff(rows, axis=1, prepend=-1) > 0)  # two accesses of one row are one
     counts = np.bincount(steps * banks + rows[steps, places] % banks, minlength=len(rows) * banks)
-    return np.maximum(counts.reshape(-1, banks).max(axis=1), 2).tolist()
+    return np.maximum(counts.reshape(-1, banks).max(axis=1), LEAST_BEATS).tolist()

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from ascend_sim.arch.a2.selection.folds import ReduceType
-from ascend_sim.arch.ascend950.numerics.arithmetic import REALS, arithmetic
+from ascend_sim.arch.ascend950.numerics.arithmetic import REALS, arithmetic, neutral, sum_type
 from ascend_sim.arch.ascend950.registers.costs import SHUFFLE, Unit, Usage, usage_of
 from ascend_sim.arch.ascend950.registers.modes import HistogramsType
 from ascend_sim.arch.ascend950.registers.operation import (
@@ -41,7 +41,7 @@ class _Reduction(Operation):
         )
         dtype, is_sum = self._source.dtype, self._kind is ReduceType.SUM
         require_type(form.name, dtype, REDUCIBLE)
-        expected = {int16: int32, uint16: uint32}.get(dtype, dtype) if is_sum else dtype
+        expected = sum_type(dtype) if is_sum else dtype
         # The vendor's call for blocks takes one type, and the sums of 16-bit integers are wider all the same.
         if self._to.dtype not in (expected, dtype):
             raise illegal(f"{form.name} of {dtype_name(dtype)} gives {dtype_name(expected)}")
@@ -54,7 +54,11 @@ class _Reduction(Operation):
 
     def run(self, sources: Sequence[Rows], results: Sequence[Rows], words: Words) -> None:
         active = sources[-1][:, :: self._source.width]
-        given = np.where(active, lanes_of(sources, self._source).astype(self._to.dtype), self._neutral())
+        given = np.where(
+            active,
+            lanes_of(sources, self._source).astype(self._to.dtype),
+            neutral(self._kind, self._to.dtype),
+        )
         tree = given
         for _ in range(self._group.bit_length() - 1):
             tree = self._combine(tree[:, 0::2], tree[:, 1::2])
@@ -85,13 +89,6 @@ class _Reduction(Operation):
         of_source = in_lanes(lanes & bounds[-1][:, ::width], width)
         return [*[of_source] * self._source.registers, in_lanes(lanes, width, 0, 1)]
 
-    def _neutral(self) -> np.generic:
-        dtype = self._to.dtype
-        if self._kind is ReduceType.SUM:
-            return dtype.type(0)
-        least, most = (-np.inf, np.inf) if dtype in REALS else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        return dtype.type(least if self._kind is ReduceType.MAX else most)
-
 
 class _Picking(Operation):
     """Lanes of the first source, at places that the second decides. `places_of` gives -1 for a zero."""
@@ -99,7 +96,7 @@ class _Picking(Operation):
     def __init__(
         self, width: int, places_of: Callable[[Rows], np.ndarray], beats: int, by_mask: bool
     ) -> None:
-        self._width, self._places_of = width, places_of
+        self._width, self._places_of, self.picks_any_lane = width, places_of, not by_mask
         self.usage, self.mask = SHUFFLE._replace(beats=beats), 1 if by_mask else None
 
     def run(self, sources: Sequence[Rows], results: Sequence[Rows], words: Words) -> None:

@@ -13,7 +13,7 @@ from ascend_sim.arch.ascend950.numerics.control import CONTROL
 from ascend_sim.arch.ascend950.registers.operation import Form, Modes, Words
 from ascend_sim.arch.ascend950.registers.plan import Plan, plan_of
 from ascend_sim.arch.ascend950.registers.program import StepError, Structure, program_of
-from ascend_sim.arch.ascend950.registers.scheduler import function_timing
+from ascend_sim.arch.ascend950.registers.scheduler import function_timing, with_conflict
 from ascend_sim.arch.ascend950.table import call, enumeration
 from ascend_sim.common.diagnostics import Diagnostic
 from ascend_sim.common.sites import Site
@@ -42,6 +42,7 @@ class VectorFunction(Instruction):
 
     plan: Plan
     inner_sites: tuple[Site, ...] = ()
+    conflicts: tuple[str, ...] = ()  # its calls whose lanes meet in UB's banks, in words
 
     name, pipe, follows_pointers = "VF", Pipe.V, True
 
@@ -60,7 +61,10 @@ class VectorFunction(Instruction):
         return *parts, reads(Space.UB), updates(Space.SPR, *[span(WORD_BYTES)] * self.plan.uses_ar)
 
     def timing(self, placement: Any) -> Timing:
-        return function_timing(self.plan.stream)
+        timing = function_timing(self.plan.stream)
+        if not self.conflicts:
+            return timing
+        return with_conflict(timing, function_timing(self.plan.stream_without_conflicts), self.conflicts)
 
     def execute(self, *operands: Any) -> None:
         self.plan.evaluation.run(*operands[-3:])
@@ -87,12 +91,41 @@ def issue_function(core: Issuer, trace: Trace) -> None:
         found = Diagnostic(hazard.kind, hazard.message, lines, hazard.remedy, hazard.severity, (str(Pipe.V),))
         found.buffer, found.byte_range, found.cores = str(Space.UB), hazard.byte_range, [core.name]
         core.find(found)
+    _hold_to_allocations(core, plan, trace)
+    conflicts = tuple(
+        f"the {trace.structure.forms[site].name} at {trace.site_of(site).location.short}"
+        for site in plan.conflicts
+    )
     ub = all_of_ub(core)
     parts = [
         Tensor(ub.allocation, x.dtype, packed(x.spans[-1].end * 8 // bits_of(x.dtype)), x.address)
         for x in plan.parts
     ]
-    core.emit(VectorFunction(plan, trace.sites), *parts, ub, AR, immediates=(trace.words[:, 0].copy(),))
+    core.emit(
+        VectorFunction(plan, trace.sites, conflicts), *parts, ub, AR, immediates=(trace.words[:, 0].copy(),)
+    )
+
+
+def _hold_to_allocations(core: Issuer, plan: Plan, trace: Trace) -> None:
+    sound = core.context.held_to_allocations
+    if plan in sound:
+        return
+    sound.add(plan)
+    allocations = core.allocations(Space.UB)
+    for reach in plan.reaches:
+        if own := reach.allocation_left(allocations):
+            sound.discard(plan)
+            touched = int(reach.starts.min()), int(reach.ends.max())
+            message = (
+                f"a vector function {'stores' if reach.is_store else 'loads'} live lanes in UB bytes "
+                f"{touched[0]}..{touched[1]}, which run outside their allocation, bytes "
+                f"{own.start}..{own.start + own.size}"
+            )
+            lines = trace.site_of(reach.site).location, own.site.location
+            remedy = "check the mask's count, and that the offset counts elements; or allocate more"
+            found = Diagnostic("out_of_bounds", message, lines, remedy, "warning", cores=[core.name])
+            found.buffer, found.byte_range = str(Space.UB), touched
+            core.find(found)
 
 
 @enumeration()

@@ -33,6 +33,7 @@ class Liveness:
         self.known = np.ones((rows, REGISTER_BYTES), np.uint8)
         for batch in batches:
             self._go_forward(batch)
+        self.is_exact = True  # no byte is taken to be live just because the data might make it so
         self._live = np.zeros((rows, REGISTER_BYTES), bool)
         found = [self._go_back(batch) for batch in reversed(batches) if not batch.is_static]
         self.touches = [each for each in reversed(found) if each]
@@ -61,6 +62,7 @@ class Liveness:
     def _go_back(self, batch: Batch) -> Touches | None:
         operation, live = batch.operation, [self._live[each] for each in batch.results]
         is_exact = operation.mask is None or self.is_static(batch.sources[operation.mask])
+        self.is_exact &= is_exact and not operation.picks_any_lane
         if isinstance(operation, Access):
             return self._touches(batch, operation, live, is_exact)
         if batch.sources and any(rows.any() for rows in live):

@@ -58,6 +58,7 @@ class Operation:
     results: int = 1
     mask: int | None = None  # the place among its sources of the mask that picks its lanes
     makes_mask: bool = False
+    picks_any_lane: bool = False  # so all that it may pick count as live
     has_scalar: bool = False  # in the first word
 
     def run(self, sources: Sequence[Rows], results: Sequence[Rows], words: Words) -> None:

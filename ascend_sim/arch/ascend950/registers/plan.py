@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascend_sim.arch.ascend950.registers.accesses import Lane, Store
+from ascend_sim.arch.ascend950.registers.accesses import LEAST_BEATS, Lane, Store
+from ascend_sim.arch.ascend950.registers.bounds import reaches_of
 from ascend_sim.arch.ascend950.registers.evaluation import Evaluation
 from ascend_sim.arch.ascend950.registers.hazards import Dependences, check_addresses, unaligned_hazards
 from ascend_sim.arch.ascend950.registers.liveness import Liveness, Touches, first_addresses
@@ -45,7 +46,12 @@ class Plan:
         self.parts = sorted(
             _parts(program, touches, words, capacity), key=lambda part: (not part.is_written, part.address)
         )
-        self.stream = _stream(program, _beats(touches))
+        self.reaches = list(reaches_of(program, liveness))
+        beats = _beats(touches)
+        self.stream = _stream(program, beats)
+        # The sites whose lanes meet in UB's banks, and the instructions if they did not.
+        self.conflicts = sorted({program.sites[step] for step, cycles in beats if cycles > LEAST_BEATS})
+        self.stream_without_conflicts = _stream(program, tuple((step, LEAST_BEATS) for step, _ in beats))
         self.uses_ar = any(each.operation.follows_ar for each in touches)
         # The footprint does not tell which bytes end up defined, so the marks must go through every run.
         self.is_irregular = liveness.uses_undefined or any(

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from heapq import heappop, heappush
 from math import floor
 
 from ascend_sim.arch.ascend950.registers.costs import Unit, Usage
 from ascend_sim.arch.ascend950.soc import Ascend950Soc
-from ascend_sim.instructions.base import Timing
+from ascend_sim.instructions.base import BankConflict, Timing
 from ascend_sim.instructions.costs import Cost, Part, constant
 
 _RESULTS_PER_CYCLE = 2  # the register file has two ports for writing
@@ -50,6 +50,16 @@ def loop_timing(body: Sequence[Entry], rounds: int) -> Timing:
     """Of a function that is one loop. An entry of `body` names earlier ones of the same round."""
     work = Cost(Part.VECTOR, _loop_cycles, (tuple(body), rounds))
     return Timing(constant(Part.SCALAR, "scalar.vector_issue_cycles"), work)
+
+
+def with_conflict(timing: Timing, without: Timing, culprits: tuple[str, ...]) -> Timing:
+    """`without` is the same work, if no lanes met in UB's banks."""
+    lost = Cost(Part.VECTOR, _cycles_lost, (timing.work, without.work))
+    return timing._replace(bank_conflict=BankConflict(partial(tuple, culprits), lost))
+
+
+def _cycles_lost(soc: Ascend950Soc, whole: Cost, without: Cost) -> float:
+    return max(0, whole.cycles(soc) - without.cycles(soc))
 
 
 def _cycles(soc: Ascend950Soc, stream: Stream) -> float:

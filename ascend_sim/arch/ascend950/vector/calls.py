@@ -1,6 +1,6 @@
 """Each lowering of this family, under its name on the core."""
 
-from ascend_sim.arch.ascend950.vector import arithmetic, casts, moves, selections, tiles, totals
+from ascend_sim.arch.ascend950.vector import arithmetic, casts, folds, moves, selections, tiles, totals
 
 
 class VectorCalls:
@@ -56,6 +56,17 @@ class VectorCalls:
     reduce_max = totals.reduce_max
     reduce_min = totals.reduce_min
     get_reduce_repeat_max_min_spr = get_reduce_max_min_count = totals.get_reduce_repeat_max_min_spr
+    reduce_repeat = folds.reduce_repeat
+    reduce_data_block = folds.reduce_data_block
+    reduce_pair_elem = folds.reduce_pair_elem
+    whole_reduce_sum = folds.whole_reduce_sum
+    whole_reduce_max = folds.whole_reduce_max
+    whole_reduce_min = folds.whole_reduce_min
+    block_reduce_sum = folds.block_reduce_sum
+    block_reduce_max = folds.block_reduce_max
+    block_reduce_min = folds.block_reduce_min
+    pair_reduce_sum = folds.pair_reduce_sum
+    repeat_reduce_sum = folds.repeat_reduce_sum
     duplicate = moves.duplicate
     copy = moves.copy
     create_vec_index = moves.create_vec_index

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from ascend_sim.arch.a2.vector.lanewise import vector_cycles
+from ascend_sim.arch.ascend950.registers.accesses import BANK_GROUPS, LEAST_BEATS
 from ascend_sim.arch.ascend950.registers.costs import (
     LOAD,
     LOGIC,
@@ -14,13 +15,12 @@ from ascend_sim.arch.ascend950.registers.costs import (
     Usage,
     usage_of,
 )
-from ascend_sim.arch.ascend950.registers.scheduler import Entry, loop_timing
+from ascend_sim.arch.ascend950.registers.scheduler import Entry, loop_timing, with_conflict
 from ascend_sim.arch.ascend950.soc import Ascend950Soc
 from ascend_sim.instructions.base import Timing
 from ascend_sim.instructions.costs import Cost, Part
 from ascend_sim.layout.dtypes import float16, float32
 
-_BANK_GROUPS = 8
 SUM = Usage(Unit.ALU, "sum", ports=(0,))
 # What the loop computes, for an instruction that is Atlas A2's, by the name of its rate there.
 _INHERITED = {
@@ -37,7 +37,13 @@ _INHERITED = {
 
 def timing_of_loop(work: Sequence[Usage], repeats: int, block_strides: Sequence[int]) -> Timing:
     """`work` is a chain. `block_strides` has the destination's, and then each loaded source's."""
-    return loop_timing(_body(tuple(work), tuple(block_strides)), repeats)
+    timing = loop_timing(_body(tuple(work), tuple(block_strides)), repeats)
+    bad = sorted({stride for stride in block_strides if _beats(stride) > LEAST_BEATS})
+    if not bad:
+        return timing
+    odd = tuple(stride + (stride in bad) for stride in block_strides)
+    culprits = tuple(f"an operand with a block stride of {stride}" for stride in bad)
+    return with_conflict(timing, loop_timing(_body(tuple(work), odd), repeats), culprits)
 
 
 def in_turn(loops: Sequence[Timing]) -> Timing:
@@ -64,11 +70,13 @@ def _body(work: tuple[Usage, ...], block_strides: tuple[int, ...]) -> tuple[Entr
 
 
 def _strided(plain: Usage, by_blocks: Usage, stride: int) -> Usage:
+    return plain if stride == 1 else by_blocks._replace(beats=_beats(stride))
+
+
+def _beats(stride: int) -> int:
     """Eight blocks at a stride take turns in each group of banks that several fall in."""
-    if stride == 1:
-        return plain
-    groups = len({block * stride % _BANK_GROUPS for block in range(_BANK_GROUPS)}) if stride else _BANK_GROUPS
-    return by_blocks._replace(beats=max(2, _BANK_GROUPS // groups))
+    groups = len({block * stride % BANK_GROUPS for block in range(BANK_GROUPS)}) if stride else BANK_GROUPS
+    return max(LEAST_BEATS, BANK_GROUPS // groups)
 
 
 @vector_cycles.register

@@ -25,6 +25,8 @@ from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.layout.dtypes import DType, int64, uint64
 from ascend_sim.layout.tensor import Tensor
 
+_MOST_ADDED = 4  # registers that a sum with a count adds lane by lane, before it reduces one
+
 
 class Total(Instruction):
     """Each register is reduced as a tree, and then so are their results."""
@@ -72,6 +74,11 @@ class Total(Instruction):
         size = 1 << int(self._places[-1]).bit_length()
         tree = np.full(size, 0 if self.kind is ReduceType.SUM else given[0], self.dtype)
         tree[self._places] = given
+        if self.kind is ReduceType.SUM and self.lanes.counts and size <= _MOST_ADDED * lanes_of(self.dtype):
+            tree = tree.reshape(-1, min(size, lanes_of(self.dtype)))
+        while len(tree) > 1:
+            tree = combine(tree[0::2], tree[1::2])
+        tree = tree.ravel()
         while len(tree) > 1:
             tree = combine(tree[0::2], tree[1::2])
         result = dst[: self._size].view(self.dtype)
@@ -117,7 +124,11 @@ def _total(kind: ReduceType, types: Sequence[DType], doc: str) -> Method:
 _EXTREME = (
     "dst[0] = the {}. After `work` come `count[, cal_index]` or `mask, repeat_times, stride[, cal_index]`."
 )
-reduce_sum = _total(ReduceType.SUM, (*REALS, int64, uint64), "dst[0] = the sum, added as a tree.")
+reduce_sum = _total(
+    ReduceType.SUM,
+    (*REALS, int64, uint64),
+    "dst[0] = the sum, as a tree. With a count, the scalar unit waits for it.",
+)
 reduce_max = _total(ReduceType.MAX, REDUCIBLE, _EXTREME.format("maximum"))
 reduce_min = _total(ReduceType.MIN, REDUCIBLE, _EXTREME.format("minimum"))
 
