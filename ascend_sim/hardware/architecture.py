@@ -73,6 +73,9 @@ class Architecture:
     syncs_pointer_stores: bool = False  # whether auto-sync sees a scalar store through a plain pointer
     dumped_spaces: tuple[Space, ...] = (Space.GM, Space.UB, Space.L1, Space.L0C)  # by DumpTensor
     ordered_pipes: tuple[Pipe, ...] = ()  # each instruction of these is complete before the next starts
+    # The kinds of core whose queues have a mutex for each buffer, and use no events.
+    mutex_queue_cores: tuple[CoreKind, ...] = ()
+    pools_keep_place: bool = False  # a TBufPool that is reset hands out the same bytes again
     # The memories of its block's other cores that each kind of core can write.
     peer_spaces: Mapping[CoreKind, tuple[Space, ...]] = field(default_factory=dict)
 

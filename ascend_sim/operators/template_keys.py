@@ -75,7 +75,7 @@ def template_keys(text: str) -> set[int]:
 
 
 def _declared(text: str) -> dict[str, Any]:
-    return {what: _read(json.loads(listing)) for what, listing in _DECLARATION.findall(text)}
+    return {what: _read(json.loads(x), what == "selections") for what, x in _DECLARATION.findall(text)}
 
 
 def _spelled(kind: str, value: int, own: OperatorCode) -> str:
@@ -102,19 +102,27 @@ def _admits(row: list[Any], values: dict[str, int]) -> bool:
     return values[name] in (_choices(listed) if kind == "unsigned" else listed) or max(listed) >= _TENSORS_OWN
 
 
-def _read(listing: str) -> Any:
+def _read(listing: str, is_lenient: bool) -> Any:
     """Lists of strings and of C++ numbers, whose macros are expanded."""
     plain = re.sub(r"\b(0[xX][\da-fA-F]+|\d+)[uUlL]+\b", r"\1", listing)
     try:
-        return _value(ast.parse(plain, mode="eval").body)
+        return _value(ast.parse(plain, mode="eval").body, is_lenient)
     except SyntaxError as error:
         raise UsageError(f"cannot read the kernel's ASCENDC_TPL declarations: {error.msg}") from None
 
 
-def _value(node: ast.expr) -> Any:
+def _is_undefined(node: ast.expr) -> bool:
+    """The vendor's build passes over such a name in a selection, and so shipped kernels have some."""
+    if not isinstance(node, ast.Name):
+        return False
+    is_known = node.id in ("true", "false") or node.id.removeprefix("C_") in CODES
+    return not (is_known or node.id.startswith("ascend_sim_code_"))
+
+
+def _value(node: ast.expr, is_lenient: bool = False) -> Any:
     match node:
         case ast.List(items):
-            return list(map(_value, items))
+            return [_value(item, is_lenient) for item in items if not (is_lenient and _is_undefined(item))]
         case ast.Constant(value):
             return value
         case ast.BinOp(left, ast.Add(), right):

@@ -18,10 +18,11 @@ def reference(x, gamma):
     return {"y": x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-5) * gamma.astype(np.float64)}
 
 
+@pytest.mark.parametrize("soc", ["Ascend910B3", "Ascend950PR_9589"])
 @pytest.mark.parametrize(("rows", "columns"), [(1, 1), (41, 100), (300, 4097)])
-def test_values_match_and_the_checks_find_nothing(rms_norm, rows, columns):
+def test_values_match_and_the_checks_find_nothing(rms_norm, soc, rows, columns):
     result = rms_norm.run(
-        x=f"fp16:{rows}x{columns}", gamma=f"fp16:{columns}", epsilon=1e-5, reference=reference
+        x=f"fp16:{rows}x{columns}", gamma=f"fp16:{columns}", epsilon=1e-5, reference=reference, soc=soc
     )
     assert result.verified and not result.diagnostics, result
 

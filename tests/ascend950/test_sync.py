@@ -5,7 +5,7 @@ import pytest
 from support.adhoc import assert_reported, assert_silent, run_adhoc
 
 from ascend_sim import lang
-from ascend_sim.arch.ascend950.system import mutex
+from ascend_sim.instructions import mutexes
 from ascend_sim.lang import HardEvent, Pipe, float32, int32, uint32
 
 SOC = "Ascend950PR_9589"
@@ -227,9 +227,9 @@ def test_a_lock_that_does_not_block_still_holds_later_ones(blocks):
             (Pipe.V, core.duplicate, (tile[:N], 1.0)),
             (Pipe.MTE3, core.data_copy, (gm.y[0, : 2 * N], tile)),
         ):
-            mutex.lock(core, pipe, 0, blocks or pipe is not Pipe.V)
+            mutexes.lock(core, pipe, 0, blocks or pipe is not Pipe.V)
             call(*operands)
-            mutex.unlock(core, pipe, 0, blocks or pipe is not Pipe.V)
+            mutexes.unlock(core, pipe, 0, blocks or pipe is not Pipe.V)
 
     assert [found.pipes for found in run_adhoc(aiv=aiv, soc=SOC).diagnostics] == [("MTE2", "V")] * (
         not blocks

@@ -102,14 +102,14 @@ class Objects:
             self.core.unawaited = None
 
 
-def in_python(kind, body):
+def in_python(kind, body, soc):
     async def run(self, core):
         body(Objects(core, self.gm))
 
     def setup(self, host):
         self.gm = host.workspace("y", 256, float16)
 
-    return sim.run(type("Scripted", (Kernel,), {"setup": setup, kind: run}), cores=1, checks=False)
+    return sim.run(type("Scripted", (Kernel,), {"setup": setup, kind: run}), cores=1, checks=False, soc=soc)
 
 
 def random_step(rng, kind):
@@ -119,7 +119,7 @@ def random_step(rng, kind):
     return action, rng.randrange(5), rng.choice([0, 0, 0, 1, 1, 2, 3]), rng.randrange(4), a, b
 
 
-def random_script(rng, kind, unseen):
+def random_script(rng, kind, unseen, soc):
     """Steps that Python's queues take, and then perhaps one with a fault that no script has had."""
     steps, least = [], rng.randrange(LONGEST - 4)
 
@@ -133,7 +133,7 @@ def random_script(rng, kind, unseen):
                     return
                 steps.pop()
 
-    in_python(kind, draw)
+    in_python(kind, draw, soc)
     # The two languages run destructors in different orders.
     ending = [(ACTIONS.index("RESET_POOL"), pool, 0, 0, 0, 0) for pool in range(3)]
     return [*steps, *ending, (ACTIONS.index("DESTROY"), 0, 0, 0, 1, 0)]
@@ -168,15 +168,22 @@ def outcome(log, result):
     return ops, {(found.kind, found.is_fatal and words_of(found)) for found in result.diagnostics}
 
 
-@pytest.mark.parametrize(("kind", "kernel", "scripts"), [("aiv", "on_vector", 70), ("aic", "on_cube", 12)])
-def test_the_cpp_queues_do_what_pythons_do(kind, kernel, scripts):
-    compiled, rng = sim.compile(SOURCE, kernel), random.Random(kind)
+@pytest.mark.parametrize(
+    ("kind", "kernel", "scripts", "soc"),
+    [
+        ("aiv", "on_vector", 70, None),
+        ("aic", "on_cube", 12, None),
+        pytest.param("aiv", "on_vector", 30, "Ascend950PR_9589", marks=pytest.mark.slow),
+    ],
+)
+def test_the_cpp_queues_do_what_pythons_do(kind, kernel, scripts, soc):
+    compiled, rng = sim.compile(SOURCE, kernel, soc=soc), random.Random(kind)
     functions = {
         name for name, each in vars(faults).items() if getattr(each, "__module__", "") == faults.__name__
     }
     unseen = functions - OUT_OF_REACH - {"warn_of_moved_pool"}
     for _ in range(scripts):
-        steps, said = random_script(rng, kind, unseen), []
+        steps, said = random_script(rng, kind, unseen, soc), []
 
         def follow(objects, steps=steps, said=said):
             objects.said = said
@@ -190,8 +197,8 @@ def test_the_cpp_queues_do_what_pythons_do(kind, kernel, scripts):
         words = [number for step in steps for number in step]
         script = struct.pack(f"{1 + len(words)}i", len(steps), *words).ljust(4 + 24 * LONGEST, b"\0")
         with observing(IssueLog) as logs:
-            python = in_python(kind, follow)
-            cpp = compiled.run(script, sim.Workspace(512), cores=1, checks=False, auto_sync=False)
+            python = in_python(kind, follow, soc)
+            cpp = compiled.run(script, sim.Workspace(512), cores=1, checks=False, auto_sync=False, soc=soc)
         assert outcome(logs[1], cpp) == outcome(logs[0], python)
         assert list(map(int, cpp.printed.split())) == said
-    assert kind == "aic" or not unseen
+    assert kind == "aic" or soc or not unseen

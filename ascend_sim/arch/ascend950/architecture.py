@@ -34,5 +34,7 @@ ASCEND_950 = replace(
     syncs_pointer_stores=True,  # its own SinCos relies on that
     dumped_spaces=(*A2.dumped_spaces, Space.BT, Space.FB),
     ordered_pipes=(Pipe.V,),
+    mutex_queue_cores=(CoreKind.AIV,),
+    pools_keep_place=True,
     peer_spaces={CoreKind.AIC: (Space.UB,), CoreKind.AIV: (Space.L1,)},
 )

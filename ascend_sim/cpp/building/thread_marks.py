@@ -12,7 +12,7 @@ from ascend_sim.cpp.building.slots import Statement
 
 LARGER = "declare i8 @llvm.umax.i8(i8, i8)"
 _INCOMING = re.compile(r'\[ (.*?), (%"[^"]*"|%[\w.$-]+) \]')
-_VALUE = re.compile(r"%[\w.]+")
+_VALUE = re.compile(r"%[\w.$-]+")
 
 
 class Marks:
@@ -21,7 +21,7 @@ class Marks:
     def __init__(self, statements: Sequence[Statement], loaded: Iterable[str]) -> None:
         users = defaultdict(list)
         for statement in filter(_passes_marks_on, statements):
-            for name in statement.used:
+            for name in _VALUE.findall(statement.operands):
                 users[name].append(statement.result)
         self._marked: set[str] = set()
         frontier = list(loaded)

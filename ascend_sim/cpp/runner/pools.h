@@ -46,11 +46,19 @@ public:
         queue->RequirePromised(placements.size(), placements[0].second);
         std::vector<Dealt> buffers;
         for (const Placement& placement : placements) buffers.push_back(At(queue->space, placement));
-        queue->Attach(flags, AddSlots(buffers));
+        queue->Attach(flags, AddSlots(buffers), [this] { return NextMutex(); });
+    }
+
+    virtual std::vector<int64_t> MutexesFor(const BufferAllocator& pool)
+    {
+        std::vector<int64_t> taken;
+        while (core.chip->usesMutexes && int64_t(taken.size()) < pool.mostBuffers) taken.push_back(NextMutex());
+        return taken;
     }
 
 protected:
     virtual Dealt Next(Space space, int64_t size) = 0;
+    virtual int64_t NextMutex() { return core.TakeMutex(); }
     virtual bool IsPool() const = 0;
 
     static Dealt At(Space space, Placement placement)
@@ -89,7 +97,7 @@ private:
         queue->RequirePromised(first, sizes.Number());
         std::vector<Dealt> buffers;
         while (int64_t(buffers.size()) < first) buffers.push_back(Next(queue->space, sizes.Number()));
-        queue->Attach(flags, AddSlots(buffers));
+        queue->Attach(flags, AddSlots(buffers), [this] { return NextMutex(); });
     }
 
     void InitBufPool(Object& pool, Field rest);
@@ -116,9 +124,16 @@ public:
         Refuse("not_a_pool", object.name);
     }
 
-    void Attach(const std::shared_ptr<Flags>& pipesFlags, int64_t address, int64_t bytes)
+    void Attach(const std::shared_ptr<Flags>& pipesFlags, int64_t address, int64_t bytes, std::vector<int64_t> given)
     {
         flags = pipesFlags, start = address, size = bytes, used = 0, wasMoved = false;
+        mutexes = std::move(given), mutexesUsed = 0;
+    }
+
+    // A pool inside it, or on the same bytes, gets those that it has not given out.
+    std::vector<int64_t> MutexesFor(const BufferAllocator&) override
+    {
+        return {mutexes.begin() + (mutexesUsed < mutexes.size() ? mutexesUsed : 0), mutexes.end()};
     }
 
     bool Call(std::string_view method, Field arguments) override
@@ -136,12 +151,17 @@ public:
 private:
     bool IsPool() const override { return true; }
 
-    // As on the chip, it forgets where it lies.
+    int64_t NextMutex() override { return mutexes[mutexesUsed++ % mutexes.size()]; }
+
+    // On some chips it forgets where it lies.
     void Reset()
     {
         DropSlots();
+        used = mutexesUsed = 0;
+        if (flags && core.chip->usesMutexes) Step("end_stage", false);
+        if (flags && core.chip->poolsKeepPlace) return;
         wasMoved |= start != 0;
-        start = used = 0;
+        start = 0;
     }
 
     void SetCurAddr(int64_t address)
@@ -160,6 +180,8 @@ private:
 
     int64_t used = 0;
     bool wasMoved = false;
+    std::vector<int64_t> mutexes;
+    size_t mutexesUsed = 0;
 };
 
 void BufferAllocator::InitBufPool(Object& target, Field rest)
@@ -170,11 +192,11 @@ void BufferAllocator::InitBufPool(Object& target, Field rest)
     Pool& pool = Pool::Of(target);
     if (shared == nullptr) {
         const Dealt buffer = Next(pool.space, size);
-        return pool.Attach(flags, buffer.start, buffer.size);
+        return pool.Attach(flags, buffer.start, buffer.size, MutexesFor(pool));
     }
-    const Pool& share = Pool::Of(*shared);
+    Pool& share = Pool::Of(*shared);
     if (share.space != pool.space || core.chip->InBlocks(size) > share.size) Refuse("cannot_share", pool.space, size, share.space, share.size);
-    pool.Attach(flags, share.start, share.size);
+    pool.Attach(flags, share.start, share.size, share.MutexesFor(pool));
 }
 
 class Pipe : public BufferAllocator, public std::enable_shared_from_this<Pipe> {
@@ -196,7 +218,7 @@ public:
         else if (method == "share") Share(Local(arguments).space, arguments.Next().Number());
         else if (method == "init_tscm") InitTscm(ObjectOf(arguments), arguments.Next());
         else if (method == "init") Init();
-        else if (method == "reset") DropSlots(), AwaitFences(), Step("init_soc_state"), Forget();
+        else if (method == "reset") Reset();
         else if (method == "destroy_without_pipe_all") Destroy();
         else if (method == "destroy" || (method == "destruct" && !isDestroyed)) Destroy(), Step("drain");
         else if (method != "destruct" && !BufferAllocator::Call(method, arguments)) return Show(), false;
@@ -272,6 +294,13 @@ private:
         Place(target, placements);
     }
 
+    void Reset()
+    {
+        DropSlots(), AwaitFences();
+        if (core.chip->usesMutexes) Step("end_stage", true);
+        Step("init_soc_state"), Forget();
+    }
+
     void Destroy()
     {
         DropSlots(), AwaitFences();
@@ -281,7 +310,7 @@ private:
         Forget();
     }
 
-    void Forget() { flags->ReleaseAll(), tops.clear(), slots.clear(), fences.clear(), sharedStarts.clear(), tscmBytes = 0; }
+    void Forget() { flags->ReleaseAll(), tops.clear(), slots.clear(), fences.clear(), sharedStarts.clear(), tscmBytes = 0, core.takenMutexes = 0; }
 
     Dealt Next(Space space, int64_t size) override
     {

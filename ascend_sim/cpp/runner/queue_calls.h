@@ -55,10 +55,20 @@ private:
 
     static constexpr size_t OBJECTS_BETWEEN_SWEEPS = 4096;
 
+    static bool IsAboutMutexIds(std::string_view name) { return name == "alloc_mutex_id" || name == "release_mutex_id"; }
+
+    // The kernel draws from the same ids as its queues. The simulator answers, and comes to the same one.
+    static void FollowMutexIds(Field released)
+    {
+        Step("taken_mutexes", core.takenMutexes);
+        if (!released.Exists()) core.TakeMutex();
+        else core.takenMutexes &= ~(1u << released.Number() % 32);
+    }
+
     static bool IsOfInterest(std::string_view name)
     {
         const bool isOwn = name == "method" || name == "construct" || name == "place_buffer" || name == "set_user_tag" || name == "get_user_tag";
-        return isOwn || (Pipe::current && core.chip->usersOfThePipe.count(name) != 0);
+        return isOwn || IsAboutMutexIds(name) || (Pipe::current && core.chip->usersOfThePipe.count(name) != 0);
     }
 
     bool Answer(std::string_view name, Field arguments)
@@ -68,6 +78,7 @@ private:
             return object != nullptr && object->Call(arguments.Text(), arguments.Next());
         }
         if (name == "construct") return Construct(arguments, arguments.Next());
+        if (IsAboutMutexIds(name)) return FollowMutexIds(arguments), false;
         if (name == "place_buffer") PlaceBuffer(arguments);
         else if (name == "set_user_tag") tags[Local(arguments).buffer] = arguments.Next().Number();
         else if (name == "get_user_tag") core.Answer(tags.try_emplace(Local(arguments).buffer, -1).first->second);
@@ -86,7 +97,7 @@ private:
         else if (name == "TBuf") object = std::make_shared<PlainBuffer>(made);
         else if (name == "TBufPool") object = std::make_shared<Pool>(made);
         else if (name == "TQueSync") object = std::make_shared<QueueSync>(made, kind.Next().Rest());
-        else object = std::make_shared<Queue>(made);
+        else object = std::make_shared<Queue>(made, kind.Rest());
         if (objects.size() >= nextSweep) Sweep();
         objects[number] = {object, !hasStoredOffStack};
         return true;

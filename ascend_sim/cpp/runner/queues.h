@@ -1,145 +1,16 @@
-// A core's event ids, queues and buffers. They do what their Python twins in the generation's queues/ do, and a test holds them to it.
+// A core's queues and buffers. They do what their Python twins in the generation's queues/ do, and a test holds them to it.
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <vector>
 
-#include "queue_steps.h"
+#include "queue_mutexes.h"
 
 namespace ascend_sim {
 namespace {
-
-struct Chip {
-    int64_t blockBytes, eventIds;
-    Event matmulEvent;
-    int64_t matmulFlags;
-    Space stackSpace;
-    int64_t stackEnd;
-    std::vector<int64_t> isScalarEvent, capacities, rooms;
-    std::set<std::string, std::less<>> usersOfThePipe;  // the names of calls
-
-    explicit Chip(const Fact& fact)
-    {
-        size_t place = 0;
-        const auto next = [&] { return fact.At(place++); };
-        const auto list = [&](int64_t count) {
-            std::vector<int64_t> items;
-            while (count-- > 0) items.push_back(next());
-            return items;
-        };
-        blockBytes = next(), eventIds = next();
-        matmulEvent = Event(next()), matmulFlags = next();
-        stackSpace = Space(next()), stackEnd = next();
-        isScalarEvent = list(next());
-        capacities = list(next()), rooms = list(capacities.size());
-        for (std::string_view names = fact.text; !names.empty(); names.remove_prefix(names.find(' ') + 1)) {
-            usersOfThePipe.emplace(names.substr(0, names.find(' ')));
-        }
-    }
-
-    int64_t InBlocks(int64_t size) const { return (size + blockBytes - 1) / blockBytes * blockBytes; }
-};
-
-struct Flag {
-    Event event;
-    int64_t id;
-};
-
-// What all of one core's objects share.
-struct CoreState {
-    std::optional<Chip> chip;        // known from its first TPipe on
-    std::vector<uint64_t> takenIds;  // for each event, a bit for each id
-    std::vector<bool> announced;     // by the number of a buffer
-    Callers callers;                 // of the call that is being answered
-    std::vector<Value> results;      // of that call
-
-    int64_t LowestFreeId(Event event) const
-    {
-        const int64_t id = __builtin_ctzll(~takenIds[size_t(event)]);
-        if (id >= chip->eventIds) Refuse("all_ids_taken", event, chip->eventIds);
-        return id;
-    }
-
-    // Lowerings choose their own ids of the scalar unit's events, so the simulator must know those.
-    void SetTakenIds(Event event, uint64_t ids)
-    {
-        if (std::exchange(takenIds[size_t(event)], ids) != ids && chip->isScalarEvent[size_t(event)]) Step("taken_ids", event, ids);
-    }
-
-    Dealt SetAside(Space space, int64_t start, int64_t size)
-    {
-        const Dealt buffer = dealtBuffers.Number(space, start, size, callers);
-        if (announced.size() <= size_t(buffer.number)) announced.resize(buffer.number + 1);
-        if (!announced[buffer.number]) Step("set_aside", buffer.number, space, start, size);
-        announced[buffer.number] = true;
-        return buffer;
-    }
-
-    template <typename... Numbers>
-    void Answer(Numbers... numbers) { (results.push_back({int64_t(numbers), double(numbers)}), ...); }
-    void AnswerWith(const Dealt& buffer) { Answer(buffer.number, buffer.start, buffer.size); }
-};
-thread_local CoreState core;
-
-Flag Set(Flag flag) { return Step("set_flag", flag.event, flag.id), flag; }
-void Wait(Flag flag) { Step("wait_flag", flag.event, flag.id); }
-
-// The ids that one TPipe has drawn from the core's.
-class Flags {
-public:
-    Flag Take(Event event)
-    {
-        const Flag flag{event, core.LowestFreeId(event)};
-        core.SetTakenIds(event, core.takenIds[size_t(event)] | uint64_t{1} << flag.id);
-        taken[size_t(event)] |= uint64_t{1} << flag.id;
-        return flag;
-    }
-
-    void Release(Flag flag) { Release(size_t(flag.event), uint64_t{1} << flag.id); }
-
-    void ReleaseAll()
-    {
-        for (size_t event = 0; event < taken.size(); ++event) Release(event, taken[event]);
-    }
-
-private:
-    void Release(size_t event, uint64_t ids) { core.SetTakenIds(Event(event), core.takenIds[event] & ~ids), taken[event] &= ~ids; }
-
-    std::vector<uint64_t> taken = std::vector<uint64_t>(core.takenIds.size());
-};
-
-// One buffer of a queue, or a TBuf's only one.
-struct Slot {
-    enum State { FREE, OCCUPIED, ENQUE, DEQUE };  // as TBufState
-
-    explicit Slot(Dealt buffer) : buffer(buffer) {}
-
-    bool Holds(const Local& tensor) const
-    {
-        const int64_t offset = tensor.address - buffer.start;
-        return tensor.space == buffer.space && 0 <= offset && offset < std::max<int64_t>(buffer.size, 1);
-    }
-
-    // Waits for its last user, if it is free and nothing has done so yet.
-    void AwaitFree(Flags& flags)
-    {
-        if (freed && state == FREE) Wait(*freed), flags.Release(*freed), freed.reset();
-    }
-
-    Dealt buffer;
-    State state = FREE;
-    Callers changedAt;  // the call that last allocated or freed it
-    std::optional<Flag> filled, freed;
-};
-using Slots = std::vector<std::shared_ptr<Slot>>;
-
-void PutForSimulator(const Slots& slots)
-{
-    for (const auto& slot : slots) PutForSimulator(slot->changedAt);
-}
 
 // What a handle in the kernel stands for.
 class Object {
@@ -163,10 +34,14 @@ protected:
 
 class Queue : public Object {
 public:
-    explicit Queue(const Fact& made)
+    Queue(const Fact& made, std::string_view madeWith)
         : Object(made), space(made.At<Space>(0)), filled(made.At<Event>(1)), freed(made.At<Event>(2)), depth(made.At(3)),
           promisedCount(made.At(4)), promisedSize(made.At(5))
-    {}
+    {
+        std::vector<int64_t> lastUsers;
+        while (int64_t(lastUsers.size()) < made.At(6)) lastUsers.push_back(made.At(7 + lastUsers.size()));
+        if (!lastUsers.empty()) byMutex.emplace(name, madeWith, depth, lastUsers);
+    }
 
     void RequirePromised(int64_t count, int64_t size) const
     {
@@ -175,12 +50,14 @@ public:
         }
     }
 
-    void Attach(const std::shared_ptr<Flags>& pipesFlags, const Slots& given)
+    void Attach(const std::shared_ptr<Flags>& pipesFlags, const Slots& given, const std::function<int64_t()>& nextMutex)
     {
         flags = pipesFlags, slots = given, cursor = 0;
         enqueued.clear();
+        if (byMutex) byMutex->Clear();
         for (const auto& slot : slots) {
-            if (depth == 0) slot->filled = flags->Take(filled), slot->freed = Set(flags->Take(freed));
+            while (byMutex && slot->mutexes.size() < byMutex->lastUsers.size()) slot->mutexes.push_back(nextMutex());
+            if (!byMutex && depth == 0) slot->filled = flags->Take(filled), slot->freed = Set(flags->Take(freed));
         }
     }
 
@@ -190,7 +67,7 @@ public:
         RequireMemory();
         if (method == "alloc_tensor") Alloc();
         else if (method == "en_que") EnQue(SlotOf(*tensor), arguments.Next());
-        else if (method == "de_que") tensor ? DeQueInPlace(*tensor) : DeQue(arguments.Next());
+        else if (method == "de_que") tensor ? DeQueInPlace(*tensor, arguments.Next()) : DeQue(arguments.Next());
         else if (method == "free_tensor") Free(SlotOf(*tensor));
         else if (method == "free_all_event") FreeAllEvent();
         else if (method == "get_state") core.Answer(SlotOf(*tensor).state);
@@ -208,7 +85,8 @@ private:
     void Alloc()
     {
         Slot& slot = NextIdle();
-        if (depth != 0) slot.AwaitFree(*flags);
+        if (byMutex) byMutex->Alloc(slot);
+        else if (depth != 0) slot.AwaitFree(*flags);
         else if (slot.freed) Wait(*slot.freed);
         Change(slot, Slot::OCCUPIED, "TAKEN");
         core.AnswerWith(slot.buffer);
@@ -216,6 +94,7 @@ private:
 
     void EnQue(Slot& slot, Field positions)
     {
+        if (byMutex) return byMutex->EnQue(slot, positions);
         if (slot.state == Slot::FREE) Refuse("enqueued_after_free", slot.changedAt);
         if (slot.state == Slot::ENQUE) Refuse("enqueued_twice", name);
         if (depth != 0) {
@@ -232,6 +111,7 @@ private:
     void DeQue(Field positions)
     {
         RequireDepth("de_que");
+        if (byMutex) return core.AnswerWith(byMutex->DeQue(nullptr, positions).buffer);
         if (enqueued.empty()) Refuse("empty", name);
         Slot& slot = *enqueued.front();
         enqueued.pop_front();
@@ -241,10 +121,11 @@ private:
         core.AnswerWith(slot.buffer);
     }
 
-    void DeQueInPlace(const Local& tensor)
+    void DeQueInPlace(const Local& tensor, Field positions)
     {
         if (depth != 0) Refuse("needs_no_depth", name, depth);
         Slot& slot = SlotOf(tensor);
+        if (byMutex) return void(byMutex->DeQue(&slot, positions));
         if (slot.state != Slot::ENQUE) Refuse("not_enqueued", name);
         Wait(*slot.filled);
         slot.state = Slot::DEQUE;
@@ -252,9 +133,10 @@ private:
 
     void Free(Slot& slot)
     {
-        if (slot.state == Slot::FREE) Refuse("freed_twice", slot.changedAt);
-        if (slot.state == Slot::ENQUE) Refuse("freed_while_enqueued", name);
-        slot.freed = Set(slot.freed ? *slot.freed : flags->Take(freed));
+        if (byMutex) byMutex->Free(slot);
+        else if (slot.state == Slot::FREE) Refuse("freed_twice", slot.changedAt);
+        else if (slot.state == Slot::ENQUE) Refuse("freed_while_enqueued", name);
+        else slot.freed = Set(slot.freed ? *slot.freed : flags->Take(freed));
         Change(slot, Slot::FREE, "FREED");
     }
 
@@ -265,7 +147,7 @@ private:
         for (const auto& slot : slots) slot->AwaitFree(*flags);
     }
 
-    int64_t Count() const { return RequireDepth("get_tensor_count_in_que"), enqueued.size(); }
+    int64_t Count() const { return RequireDepth("get_tensor_count_in_que"), byMutex ? byMutex->Count() : enqueued.size(); }
 
     bool HasIdleBuffer() const
     {
@@ -312,6 +194,7 @@ private:
     const int64_t depth, promisedCount, promisedSize;
     Slots slots;
     std::deque<Slot*> enqueued;
+    std::optional<MutexOrder> byMutex;
     size_t cursor = 0;
 };
 

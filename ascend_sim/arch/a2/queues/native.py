@@ -9,7 +9,7 @@ from typing import Any
 
 from ascend_sim.arch.a2.architecture import A2
 from ascend_sim.arch.a2.groups.barrier import GroupBarrier
-from ascend_sim.arch.a2.queues import faults, pipe
+from ascend_sim.arch.a2.queues import by_mutex, faults, pipe
 from ascend_sim.arch.a2.queues.buffer import TBuf
 from ascend_sim.arch.a2.queues.events import SCALAR_EVENTS, set_taken_ids
 from ascend_sim.arch.a2.queues.pools import TBufPool
@@ -20,6 +20,7 @@ from ascend_sim.common.sites import NO_SITE, Site
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent, Pipe, Space
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.leases import Lease, LeaseChange, Queue
+from ascend_sim.instructions.mutexes import MUTEXES, TakenMutexes
 from ascend_sim.instructions.sync import PipeBarrier
 from ascend_sim.layout.region import Allocation
 from ascend_sim.layout.tensor import Tensor
@@ -28,6 +29,7 @@ from ascend_sim.layout.tensor import Tensor
 # The runner sends that state before each.
 _USE_THE_PIPE = ("init_output", "init_global_memory")
 _NUMBERS = {member: number for kind in (A2.memories, HardEvent) for number, member in enumerate(kind)}
+_PIPES = list(Pipe)
 
 
 class NativeQueues:
@@ -71,6 +73,7 @@ class _Facts:
         return (
             *(BLOCK_BYTES, self._core.context.architecture.event_ids),
             *(HardEvent.M_MTE1, pipe.MATMUL_FLAGS * is_cube, Space.UB, pipe.stack_end(soc)),
+            *(by_mutex.uses_mutexes(self._core), self._core.context.architecture.pools_keep_place),
             *(len(HardEvent), *(event in SCALAR_EVENTS for event in HardEvent)),
             *(
                 len(A2.memories),
@@ -95,15 +98,24 @@ class _Facts:
             # It passes its buffers on as a queue from GM to L1 does, wherever their data comes from.
             depth, config = arguments[-2:]
             route = TQue(TPosition.A1, depth, config).route
-            return *route, depth, config.buffer_number, config.buffer_len, "the queue at TSCM"
+            return *route, depth, config.buffer_number, config.buffer_len, 0, "the queue at TSCM"
         queue = (TQue if class_name == "TQue" else TQueBind)(*arguments)
-        return *queue.route, queue.depth, queue.config.buffer_number, queue.config.buffer_len, str(queue)
+        sizes = queue.depth, queue.config.buffer_number, queue.config.buffer_len
+        users = queue.stages.last_users() * by_mutex.uses_mutexes(self._core)
+        return *queue.route, *sizes, len(users), *map(_PIPES.index, users), str(queue)
 
     def event(self, event: HardEvent) -> tuple[HardEvent]:
         return (HardEvent(event),)
 
     def stage(self, src: TPosition, dst: TPosition) -> tuple[HardEvent]:
         return (event_of_stage(src, dst),)
+
+    def mutex_stage(self, class_name: str, *arguments: Any) -> tuple[int, ...]:
+        """What a queue was made with, and perhaps the two positions of a stage."""
+        count = 3 if class_name == "TQue" else 4
+        queue = (TQue if class_name == "TQue" else TQueBind)(*arguments[:count])
+        source, destination, mutex = queue.stages.between(*arguments[count:] or (None, None))
+        return _PIPES.index(source), _PIPES.index(destination), mutex
 
     def memory_of(self, tensor: Tensor) -> tuple[Space, int]:
         return tensor.space, self._core.soc.capacity(tensor.space)
@@ -130,6 +142,18 @@ class _Steps:
 
     def wait_flag(self, event: HardEvent, event_id: int) -> None:
         self._flags.wait(Flag(event, event_id))
+
+    def hand_over(self, pipe_number: int, mutex_id: int, waits: bool) -> None:
+        by_mutex.hand_over(self._core, _PIPES[pipe_number], mutex_id, bool(waits))
+
+    def end_stage(self, is_whole_pipe: bool) -> None:
+        by_mutex.end_stage(self._core, is_whole_pipe)
+
+    def taken_mutexes(self, bits: int) -> None:
+        self._core.do_not_record()
+        taken = self._core.state(TakenMutexes)
+        taken.clear()
+        taken.update(number for number in range(MUTEXES) if bits >> number & 1)
 
     def synchronise(self, method: str, src: Pipe, dst: Pipe, event_id: int) -> None:
         getattr(TQueSync(self._core, src, dst), method)(event_id)
@@ -163,10 +187,15 @@ class _Steps:
         faults.warn_of_moved_pool(self._core)
 
     def refuse(self, fault: str, *details: Any) -> None:
-        """A tuple among the details is a call stack."""
-        as_sites = ((self._site_of(x) if x else NO_SITE) if type(x) is tuple else x for x in details)
-        getattr(faults, fault)(*as_sites)
+        getattr(faults, fault)(*self._with_sites(details))
         raise AssertionError(f"the runner finds the fault {fault}{details}, and Python does not")
+
+    def warn_of(self, fault: str, *details: Any) -> None:
+        by_mutex.warn_of(self._core, getattr(faults, fault), *self._with_sites(details))
+
+    def _with_sites(self, details: tuple[Any, ...]) -> list[Any]:
+        """A tuple among them is a call stack."""
+        return [(self._site_of(x) if x else NO_SITE) if type(x) is tuple else x for x in details]
 
 
 class _PipeInRunner(pipe.TPipe):

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
+from ascend_sim.arch.a2.queues.by_mutex import end_stage, uses_mutexes
 from ascend_sim.arch.a2.queues.events import fetch_event_id, on_core, release_event_id
 from ascend_sim.arch.a2.queues.pools import BufferAllocator, blocks_within
 from ascend_sim.arch.a2.queues.slots import Flag, Flags, Slot
 from ascend_sim.hardware.soc import Soc
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent, Pipe, Space
 from ascend_sim.instructions.issuer import Issuer, Pending
+from ascend_sim.instructions.mutexes import TakenMutexes
 from ascend_sim.instructions.rules import illegal
 from ascend_sim.instructions.sync import PipeBarrier
 from ascend_sim.layout.dtypes import DType, bytes_of, uint8
@@ -54,6 +56,8 @@ class TPipe(BufferAllocator):
     def reset(self) -> None:
         """Wait for the last users of the freed buffers, and take back all memory and event ids."""
         self._drop_slots()
+        if uses_mutexes(self._core):
+            end_stage(self._core, is_whole_pipe=True)
         self._core.init_soc_state()  # type: ignore[attr-defined]
         self._forget()
 
@@ -145,6 +149,7 @@ class TPipe(BufferAllocator):
 
     def _forget(self) -> None:
         self._flags.release_all()
+        self._core.state(TakenMutexes).clear()
         self._tops.clear()
         self._slots = []
         while self._allocations:

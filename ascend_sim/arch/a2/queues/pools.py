@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ascend_sim.arch.a2.queues import faults
 from ascend_sim.arch.a2.queues.buffer import TBuf
+from ascend_sim.arch.a2.queues.by_mutex import end_stage, uses_mutexes
 from ascend_sim.arch.a2.queues.events import on_core
 from ascend_sim.arch.a2.queues.positions import TPosition, space_of
 from ascend_sim.arch.a2.queues.queue import TQueBind
@@ -12,6 +13,7 @@ from ascend_sim.common.sites import NO_SITE
 from ascend_sim.hardware.units import BLOCK_BYTES, Space
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.leases import Lease, LeaseChange
+from ascend_sim.instructions.mutexes import TakenMutexes
 from ascend_sim.instructions.rules import illegal, require_field
 from ascend_sim.layout.layout import round_up
 from ascend_sim.layout.region import Allocation
@@ -43,12 +45,12 @@ class BufferAllocator:
                 faults.require_buffer_count(num, self.most_buffers)
                 _require_promised(target, num, size)
                 allocations = [self._next(target.route.space, size) for _ in range(num)]
-                target._attach(self._flags, self._add_slots(allocations))
+                target._attach(self._flags, self._add_slots(allocations), self._next_mutex)
             case TQueBind(), [tuple(), *_]:
                 pairs = [pair for pair in sizes if isinstance(pair, tuple)]
                 _require_promised(target, len(sizes), pairs[0][1])
                 allocations = [self._at(target.route.space, *pair) for pair in pairs]
-                target._attach(self._flags, self._add_slots(allocations))
+                target._attach(self._flags, self._add_slots(allocations), self._next_mutex)
             case _:
                 faults.wrong_sizes()
         return True
@@ -61,15 +63,21 @@ class BufferAllocator:
                 faults.not_a_pool(other)
         if share is None:
             allocation = self._next(pool.space, size)
-            pool._attach(self._flags, allocation.start, allocation.size)
+            pool._attach(self._flags, allocation.start, allocation.size, self._mutexes_for(pool))
         elif share.space is not pool.space or round_up(size, BLOCK_BYTES) > share._size:
             faults.cannot_share(pool.space, size, share.space, share._size)
         else:
-            pool._attach(self._flags, share._start, share._size)
+            pool._attach(self._flags, share._start, share._size, share._mutexes_for(pool))
         return True
 
     def _next(self, space: Space, size: int) -> Allocation:
         raise NotImplementedError
+
+    def _next_mutex(self) -> int:
+        return self._core.state(TakenMutexes).take()
+
+    def _mutexes_for(self, pool: "TBufPool") -> list[int]:
+        return [self._next_mutex() for _ in range(pool.most_buffers * uses_mutexes(self._core))]
 
     def _at(self, space: Space, address: int, size: int) -> Allocation:
         if address % BLOCK_BYTES:
@@ -102,7 +110,8 @@ class TBufPool(BufferAllocator):
         if self.space not in (Space.UB, Space.L1):
             raise illegal(f"a TBufPool lies in UB or L1, not in {self.space}")
         self._core = None  # type: ignore[assignment]
-        self._start = self._size = self._used = 0
+        self._start = self._size = self._used = self._mutexes_used = 0
+        self._mutexes: list[int] = []
 
     def __str__(self) -> str:
         return f"the TBufPool in {self.space}"
@@ -128,17 +137,28 @@ class TBufPool(BufferAllocator):
     @on_core
     def _reset(self) -> None:
         self._drop_slots()
-        self._used = 0
-        if self._start:
+        self._used = self._mutexes_used = 0
+        if uses_mutexes(self._core):
+            end_stage(self._core, is_whole_pipe=False)
+        if self._start and not self._core.context.architecture.pools_keep_place:
             self._was_moved = True
             self._start = 0
 
-    def _attach(self, flags: Flags, start: int, size: int) -> None:
+    def _attach(self, flags: Flags, start: int, size: int, mutexes: list[int]) -> None:
         core, site = flags.core, flags.core.site()
         if self._core is None:
             core.at_exit(site, self.reset)
         self._core, self._flags = core, flags
         self._start, self._size, self._used, self._was_moved = start, size, 0, False
+        self._mutexes, self._mutexes_used = mutexes, 0
+
+    def _next_mutex(self) -> int:
+        self._mutexes_used += 1
+        return self._mutexes[(self._mutexes_used - 1) % len(self._mutexes)]
+
+    def _mutexes_for(self, pool: "TBufPool") -> list[int]:
+        """A pool inside it, or on the same bytes, gets those that it has not given out."""
+        return self._mutexes[self._mutexes_used :] or self._mutexes
 
     def _next(self, space: Space, size: int) -> Allocation:
         if space is not self.space:

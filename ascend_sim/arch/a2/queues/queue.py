@@ -1,10 +1,14 @@
 """TQueBind and TQue, which pass buffers from one pipe to the next, and TQueSync."""
 
 from collections import deque
+from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
+import numpy as np
+
 from ascend_sim.arch.a2.queues import faults
+from ascend_sim.arch.a2.queues.by_mutex import MutexOrder, Stages, uses_mutexes
 from ascend_sim.arch.a2.queues.events import on_core
 from ascend_sim.arch.a2.queues.positions import ENDS, TPosition, event_of_stage, route_between
 from ascend_sim.arch.a2.queues.slots import Flags, Slot, TBufState
@@ -25,7 +29,7 @@ _FREE, _OCCUPIED, _ENQUE, _DEQUE = TBufState
 class TQueConfig(NamedTuple):
     """What a queue is promised. The length and number are held against `init_buffer`, if not 0.
 
-    The other fields change nothing that an A2 queue issues.
+    Two consumers get a mutex each, on a core whose queues have those. The other fields change nothing.
     """
 
     nd2nz: bool = False
@@ -56,6 +60,8 @@ class TQueBind:
         self.config = config or TQueConfig()
         self._name = f"the queue from {TPosition(src).name} to {TPosition(dst).name}"
         self.route = route_between(src, dst)
+        self.stages = Stages(self.route.filled, dst, tuple(self.config.consumer[: self.config.consumer_size]))
+        self._by_mutex: MutexOrder | None = None
         self._slots: list[Slot] = []
         self._enqueued: deque[tuple[Slot, DType]] = deque()
         self._cursor = 0
@@ -68,7 +74,9 @@ class TQueBind:
     def alloc_tensor(self, dtype: DType) -> Tensor:
         """Take the next idle buffer. The pipe that fills it waits for the buffer's last user."""
         slot = self._next_idle()
-        if self.depth:
+        if self._by_mutex is not None:
+            self._by_mutex.alloc(slot)
+        elif self.depth:
             slot.await_free(self._flags)
         elif slot.freed:
             self._flags.wait(slot.freed)
@@ -79,6 +87,10 @@ class TQueBind:
     def en_que(self, tensor: Tensor, src: TPosition | None = None, dst: TPosition | None = None) -> bool:
         """Pass on a filled tensor. `src` and `dst` choose another event, for a buffer used in stages."""
         slot = self._slot_of(tensor)
+        if self._by_mutex is not None:
+            self._by_mutex.en_que(slot, src, dst)
+            slot.dtype = tensor.dtype
+            return True
         if slot.state is _FREE:
             faults.enqueued_after_free(slot.changed_at)
         if slot.state is _ENQUE:
@@ -106,6 +118,9 @@ class TQueBind:
         if isinstance(dtype, Tensor):
             return self._de_que_in_place(dtype)
         self._require_depth("de_que")
+        if self._by_mutex is not None:
+            slot = self._by_mutex.de_que(None, src, dst)
+            return slot.tensor(np.dtype(slot.dtype if dtype is None else dtype))
         if not self._enqueued:
             faults.empty(self)
         slot, enqueued_as = self._enqueued.popleft()
@@ -121,11 +136,14 @@ class TQueBind:
     def free_tensor(self, tensor: Tensor) -> None:
         """Give a buffer back. Its next filling waits for the work on it that was issued so far."""
         slot = self._slot_of(tensor)
-        if slot.state is _FREE:
+        if self._by_mutex is not None:
+            self._by_mutex.free(slot)
+        elif slot.state is _FREE:
             faults.freed_twice(slot.changed_at)
-        if slot.state is _ENQUE:
+        elif slot.state is _ENQUE:
             faults.freed_while_enqueued(self)
-        slot.freed = self._flags.set(slot.freed or self._flags.take(self.route.freed))
+        else:
+            slot.freed = self._flags.set(slot.freed or self._flags.take(self.route.freed))
         self._change(slot, _FREE, Lease.FREED)
 
     @on_core
@@ -141,7 +159,7 @@ class TQueBind:
     def get_tensor_count_in_que(self) -> int:
         """How many tensors are enqueued."""
         self._require_depth("get_tensor_count_in_que")
-        return len(self._enqueued)
+        return len(self._by_mutex or self._enqueued)
 
     def vacant_in_que(self) -> bool:
         """Whether `en_que` would find room."""
@@ -162,10 +180,14 @@ class TQueBind:
         """How far the tensor's buffer has come."""
         return self._slot_of(tensor).state
 
-    def _attach(self, flags: Flags, slots: list[Slot]) -> None:
+    def _attach(self, flags: Flags, slots: list[Slot], next_mutex: Callable[[], int]) -> None:
         self._core, self._flags, self._slots, self._cursor = flags.core, flags, slots, 0
         self._enqueued.clear()
-        if not self.depth:
+        if uses_mutexes(flags.core):
+            self._by_mutex = MutexOrder(flags.core, self._name, self.stages, self.depth)
+            for slot in slots:
+                slot.mutexes = tuple(next_mutex() for _ in self.stages.last_users())
+        elif not self.depth:
             for slot in slots:
                 slot.filled = flags.take(self.route.filled)
                 slot.freed = flags.set(flags.take(self.route.freed))
@@ -182,6 +204,9 @@ class TQueBind:
         if self.depth:
             faults.needs_no_depth(self, self.depth)
         slot = self._slot_of(tensor)
+        if self._by_mutex is not None:
+            self._by_mutex.de_que(slot, None, None)
+            return tensor
         if slot.state is not _ENQUE or not slot.filled:
             faults.not_enqueued(self)
         self._flags.wait(slot.filled)

@@ -78,6 +78,8 @@ class Slot:
     changed_at: Site = NO_SITE  # the line that last allocated or freed it
     filled: Flag | None = None
     freed: Flag | None = None
+    mutexes: tuple[int, ...] = ()  # in place of those, on a core whose queues have them
+    dtype: DType | None = None  # that it was last enqueued as, on such a core
 
     def tensor(self, dtype: DType) -> Tensor:
         """All of it, as a vector."""

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from ascend_sim.arch.ascend950.system import cross_core, mutex, state
+from ascend_sim.arch.ascend950.system import cross_core, state
 from ascend_sim.arch.ascend950.table import intrinsic
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.instructions import mutexes
 from ascend_sim.instructions.issuer import Issuer
 
 _FLAG = "pipe_t pipe, uint64_t flag_id"
@@ -22,8 +23,8 @@ def _with_mode(lowering: Callable[..., None], core: Issuer, pipe: Pipe, mutex_id
 
 
 for _name, _lowering, _summary in (
-    ("get_buf", mutex.lock, "As `Mutex::Lock`. With `passes`, it does not hold its pipe."),
-    ("rls_buf", mutex.unlock, "As `Mutex::Unlock`, in the mode of its lock."),
+    ("get_buf", mutexes.lock, "As `Mutex::Lock`. With `passes`, it does not hold its pipe."),
+    ("rls_buf", mutexes.unlock, "As `Mutex::Unlock`, in the mode of its lock."),
 ):
     intrinsic(f"void {_name}(pipe_t pipe, uint64_t mutex_id, bool passes)", summary=_summary)(
         partial(_with_mode, _lowering)

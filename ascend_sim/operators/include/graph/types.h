@@ -20,6 +20,7 @@
 namespace ge {
 
 constexpr int64_t UNKNOWN_DIM_NUM = -2;
+inline const std::vector<int64_t> UNKNOWN_SHAPE = {UNKNOWN_DIM}, UNKNOWN_RANK = {UNKNOWN_DIM_NUM}, DUMMY_SHAPE = {-3};
 // No tensor has these formats on the simulated chips.
 constexpr Format FORMAT_FRACTAL_Z_WINO = Format(48), FORMAT_C1HWC0 = Format(49), FORMAT_FRACTAL_NZ_C0_16 = Format(50),
                  FORMAT_FRACTAL_NZ_C0_32 = Format(51), FORMAT_FRACTAL_NZ_C0_2 = Format(52), FORMAT_FRACTAL_NZ_C0_4 = Format(53),
