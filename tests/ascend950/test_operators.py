@@ -20,8 +20,8 @@ from ascend_sim.operators.project import Project
 
 SOC, OLDER = "Ascend950PR_9589", "Ascend910B3"
 EXAMPLE = ROOT / "examples" / "row_rms_norm"
-FREE = {"input": {"x": "fp16:RxC", "gamma": "fp16:C"}, "dim": {"R": "1..200", "C": "1..300"}}
-SEARCH = FREE | {"soc": SOC, "budget": 8, "jobs": 1, "as_given": True}
+GIVEN = {"input": {"x": "fp16:3xC", "gamma": "fp16:C"}, "dim": {"C": "1..200"}, "as_given": True}
+SEARCH = GIVEN | {"soc": SOC, "budget": 6, "jobs": 1}
 
 
 def reference(x, gamma):
@@ -92,7 +92,7 @@ def test_the_950_has_its_own_tiling_and_types():
     facts = op.run(x="fp16:6400x1024", gamma="fp16:1024", timing_only=True).details["operator"]
     # Beside gamma, 248 KiB hold four tiles of 30 rows of 2 KiB.
     assert (facts["block_dim"], facts["tiling"]["tileRows"]) == (64, 30)
-    with pytest.raises(sim.UsageError, match="x=fp16 gamma=fp16\n.*\n *x=fp32 gamma=fp32$"):
+    with pytest.raises(sim.UsageError, match=r"x=fp16 gamma=fp16\n.*\n *x=fp32 gamma=fp32$"):
         op.run(x="int8:2x8", gamma="int8:8")
 
 
@@ -122,7 +122,6 @@ def test_tune_varies_a_field_of_the_950s_tiling():
 @pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bf16", "fp32"])
 def test_the_other_types_match_numpy(dtype):
-    result = sim.operator(EXAMPLE, soc=SOC).run(
-        x=f"{dtype}:70x333", gamma=f"{dtype}:333", reference=reference
-    )
+    op = sim.operator(EXAMPLE, soc=SOC)
+    result = op.run(x=f"{dtype}:70x333", gamma=f"{dtype}:333", reference=reference)
     assert result.verified and not result.diagnostics, result

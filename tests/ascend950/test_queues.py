@@ -58,9 +58,8 @@ def test_a_kernel_may_use_event_id_0_beside_its_queues():
 
 
 def test_a_tensor_that_is_not_dequeued_still_races():
-    assert {("race", "error"), ("queue_misuse", "warning")} <= kinds(
-        run(doubling(de_que=lambda _, tile: tile))
-    )
+    result = run(doubling(de_que=lambda _, tile: tile))
+    assert {("race", "error"), ("queue_misuse", "warning")} <= kinds(result)
 
 
 def test_a_second_dequeue_gives_the_same_tensor_with_a_warning():

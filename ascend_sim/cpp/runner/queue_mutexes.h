@@ -16,8 +16,8 @@ public:
         : lastUsers(std::move(lastUsers)), name(name), madeWith(madeWith), whole(Ask(Copied{})), ring(depth)
     {}
 
-    int64_t Count() const { return std::max<int64_t>(enqueued - dequeued, 0); }
-    void Clear() { ring.assign(ring.size(), nullptr), enqueued = dequeued = 0; }
+    int64_t Count() const { return count; }
+    void Clear() { ring.assign(ring.size(), nullptr), enqueued = dequeued = count = 0; }
 
     void Alloc(const Slot& slot) const
     {
@@ -29,7 +29,7 @@ public:
         if (slot.state == Slot::FREE) Step("warn_of", "enqueued_after_free", slot.changedAt);
         else if (slot.state == Slot::ENQUE) Step("warn_of", "enqueued_twice", name);
         else if (!ring.empty() && Count() == int64_t(ring.size())) Step("warn_of", "full", name, Count());
-        if (!ring.empty()) ring[enqueued++ % ring.size()] = &slot;
+        if (!ring.empty()) ring[enqueued++ % ring.size()] = &slot, count = std::min<int64_t>(count + 1, ring.size());
         const Stage stage = StageOf(positions);
         Step("hand_over", stage.source, slot.mutexes[stage.mutex], false);
         if (slot.state != Slot::FREE) slot.state = Slot::ENQUE;
@@ -39,8 +39,9 @@ public:
     Slot& DeQue(Slot* slot, Field positions)
     {
         if (slot == nullptr) {
-            if (!(slot = ring[dequeued % ring.size()])) Refuse("empty", name);
-            if (dequeued++ == enqueued) Step("warn_of", "empty", name);
+            if (!(slot = ring[dequeued++ % ring.size()])) Refuse("empty", name);
+            if (count == 0) Step("warn_of", "empty", name);
+            else --count;
         } else if (slot->state != Slot::ENQUE) {
             Step("warn_of", "not_enqueued", name);
         }
@@ -76,7 +77,7 @@ private:
     const std::string madeWith;
     const Stage whole;
     std::vector<Slot*> ring;
-    int64_t enqueued = 0, dequeued = 0;
+    int64_t enqueued = 0, dequeued = 0, count = 0;
 };
 
 }  // namespace

@@ -90,10 +90,10 @@ class MutexOrder:
     def __init__(self, core: Issuer, name: str, stages: Stages, depth: int) -> None:
         self._core, self._name, self._stages, self._depth = core, name, stages, depth
         self._ring: dict[int, Slot] = {}
-        self._enqueued = self._dequeued = 0
+        self._enqueued = self._dequeued = self._count = 0
 
     def __len__(self) -> int:
-        return max(self._enqueued - self._dequeued, 0)
+        return self._count
 
     def alloc(self, slot: Slot) -> None:
         for mutex_id in slot.mutexes:
@@ -108,7 +108,7 @@ class MutexOrder:
             warn_of(self._core, faults.full, self._name, self._depth)
         if self._depth:
             self._ring[self._enqueued % self._depth] = slot
-            self._enqueued += 1
+            self._enqueued, self._count = self._enqueued + 1, min(self._count + 1, self._depth)
         stage = self._stages.between(src, dst)
         hand_over(self._core, stage.source, slot.mutexes[stage.mutex], waits=False)
         _advance(slot, TBufState.ENQUE)
@@ -117,9 +117,9 @@ class MutexOrder:
         """`slot` is given at depth 0."""
         if slot is None:
             slot = self._ring.get(self._dequeued % self._depth) or faults.empty(self._name)
-            if self._dequeued == self._enqueued:
+            if not self._count:
                 warn_of(self._core, faults.empty, self._name)
-            self._dequeued += 1
+            self._dequeued, self._count = self._dequeued + 1, max(self._count - 1, 0)
         elif slot.state is not TBufState.ENQUE:
             warn_of(self._core, faults.not_enqueued, self._name)
         stage = self._stages.between(src, dst)
