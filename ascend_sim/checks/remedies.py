@@ -30,7 +30,8 @@ class Evidence:
         if first.region.allocation.space is Space.GM or first.core is not second.core:
             return self._wrong_store(first, second) or order
         for access in (first, second):
-            own = access.region.allocation
+            reached = (x for x in access.op.instruction.overruns if x.start < shared[1] and shared[0] < x.end)
+            own = next(reached, access.region).allocation
             if overruns(own, *shared):
                 return (
                     f"{access.op.name} at {access.op.site.location.short} runs outside its allocation, bytes "

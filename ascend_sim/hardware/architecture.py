@@ -38,6 +38,7 @@ class LegalTypes(NamedTuple):
     shiftable: Types
     movable: Types  # what the vector unit moves without looking at it
     gathered_by_block: Types
+    transposable: Types
     cube_inputs: Types
     accumulators: Types
     atomic: Types

@@ -12,6 +12,7 @@ from ascend_sim.common.sites import Location, Site
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.instructions.costs import Cost, Part, constant
 from ascend_sim.instructions.footprint import Bytes, Operand, Span
+from ascend_sim.layout.region import Region
 
 FLIPS = 3  # the unit flag with which an mmad fills its fractals, and a fixpipe empties them
 
@@ -121,6 +122,8 @@ class Instruction:
         @property
         def follows_pointers(self) -> bool: ...
         @property
+        def overruns(self) -> Sequence[Region]: ...
+        @property
         def inner_sites(self) -> Sequence[Site]: ...
         @property
         def unasked_filling(self) -> Span | None: ...
@@ -142,6 +145,7 @@ class Instruction:
         has_stray_reads = False
         has_stray_writes = False  # its data decides which bytes it writes, so `spread` is always called
         follows_pointers = False  # its operands are bare addresses, in whatever tiles lie there
+        overruns = ()  # of such addresses: each stretch that leaves the allocation in which it starts
         inner_sites = ()  # the lines of the calls that it is made of
         is_by_threads = False  # it stands for what SIMT threads have done, natively
         unasked_filling = None  # bytes of its first operand that do not get the pad value that the call gives

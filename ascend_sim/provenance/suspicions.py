@@ -106,7 +106,7 @@ class Inspector:
         victim = replaced and self._effect(replaced.at)
         if not replaced or not victim:
             return None
-        if _is_one_tensor(replaced.region, read.region) and not _is_one_tensor(write.region, read.region):
+        if self._is_one_tensor(replaced, read) and not self._is_one_tensor(write, read):
             how = "as another tensor"
         elif not self._is_fill(replaced.at) and self._was_lost(read, replaced, write):
             how = "before anything had read them"
@@ -168,7 +168,7 @@ class Inspector:
 
     def _other_tensor(self, read: Read, write: Touch, writer: Effect) -> Suspicion | None:
         written_as = writer.op.tensors[writer.operand_of(write.region)].dtype
-        if not _is_one_tensor(write.region, read.region):
+        if not self._is_one_tensor(write, read):
             how = f"another tensor, placed at {write.region.allocation.site.location.short}"
         elif read.dtype is not None and read.dtype != written_as and {read.dtype, written_as} <= set(FLOATS):
             how = f"another tensor, of {dtype_name(written_as)}, and it reads {dtype_name(read.dtype)}"
@@ -176,10 +176,13 @@ class Inspector:
             return None
         return _about(Mark.OTHER_TENSOR, f"{_named(writer)} wrote {read} as {how}", writer)
 
-
-def _is_one_tensor(written: Region, read: Region) -> bool:
-    """A core that writes another's memory has an allocation of its own for the tensor."""
-    return written.allocation is read.allocation or written.allocation.owner is not None
+    def _is_one_tensor(self, write: Touch, read: Read) -> bool:
+        """A bare address names no tensor, and a core that writes another's memory has its own name for it."""
+        written = write.region.allocation
+        if written is read.region.allocation or written.owner is not None:
+            return True
+        instructions = (each.op.instruction for each in map(self._effect, (write.at, read.at)) if each)
+        return any(each.follows_pointers or each.is_by_threads for each in instructions)
 
 
 def _named(effect: Effect) -> str:

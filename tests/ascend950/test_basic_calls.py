@@ -139,3 +139,45 @@ def test_a_cast_that_the_chip_lacks_is_refused():
 
     (found,) = run_adhoc(aiv=aiv, soc=SOC).diagnostics
     assert "no cast from fp32 to int8" in found.message
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64])
+def test_gathers_and_brcb_take_the_narrowest_and_the_widest_type(dtype):
+    x, width = np.arange(512).astype(dtype), np.dtype(dtype).itemsize
+    places, blocks = np.random.default_rng(0).integers(0, 512, 300), np.arange(8)[::-1]
+
+    def got(call, count, *offsets):
+        given = (each.astype(np.uint32) for each in offsets)
+        return on_vector_unit(call, x, *given, out=(count, dtype), soc=SOC).tolist()
+
+    assert (
+        got(lambda core, *tensors: core.gather(*tensors, 0, 300), 300, places * width) == x[places].tolist()
+    )
+    by_block = x.reshape(-1, 32 // width)[blocks].ravel().tolist()
+    assert got(lambda core, *tensors: core.gatherb(*tensors, 1), 256 // width, blocks * 32) == by_block
+    assert (
+        got(lambda core, *tensors: core.brcb(*tensors, 2), 512 // width)
+        == x[:16].repeat(32 // width).tolist()
+    )
+
+
+def test_a_gather_of_bytes_has_indices_of_16_bits():
+    x, offsets = np.arange(64, dtype=np.uint8), np.array([5, 2**16 + 7], np.uint32)
+    got = on_vector_unit(
+        lambda core, *tensors: core.gather(*tensors, 0, 2), x, offsets, out=(2, "u1"), soc=SOC
+    )
+    assert got.tolist() == [5, 7]
+
+
+@pytest.mark.parametrize(
+    ("name", "to", "want"),
+    [
+        ("mul_cast", np.int32, [-6, 2**31 - 1]),
+        ("add_relu_cast", float32, [0, 2**21]),
+        ("sub_relu_cast", np.int32, [5, 0]),
+    ],
+)
+def test_a_narrowing_call_takes_int64(name, to, want):
+    x, y = np.array([2, 2**20]), np.array([-3, 2**20])
+    got = on_vector_unit(lambda core, *tensors: getattr(core, name)(*tensors, 2), x, y, out=(2, to), soc=SOC)
+    assert got.tolist() == want

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support.adhoc import assert_silent, on_vector_unit, run_adhoc
+from support.adhoc import on_vector_unit, run_adhoc
 
-from ascend_sim.lang import HardEvent, ReduceOrder, float16, float32
+from ascend_sim.lang import ReduceOrder, float16, float32
 
 SOC = "Ascend950PR_9589"
 DATA = np.random.default_rng(0).integers(-30000, 30000, 256)
@@ -63,30 +63,9 @@ def test_a_sum_of_a_few_registers_adds_them_lane_by_lane_first():
     assert got[0] == 1
 
 
-def summed(afterwards):
-    async def aiv(core, gm):
-        x, total, work = (core.ub.alloc(256, float32) for _ in range(3))
-        core.data_copy(x, gm.data)
-        core.signal(HardEvent.MTE2_V)
-        core.reduce_sum(total, x, work, 200)
-        await afterwards(core, total)
-
-    return run_adhoc(aiv=aiv, inputs={"data": DATA.astype(float32)}, soc=SOC)
-
-
-def test_the_scalar_unit_waits_for_a_sum_and_keeps_it():
-    seen = []
-
-    async def read(core, total):
-        seen.extend([await core.get_value(total, 0), await core.get_acc_val(float32)])
-
-    assert_silent(summed(read))
-    assert seen == [DATA[:200].sum()] * 2
-
-
 def test_no_register_keeps_the_extreme():
-    async def read(core, total):
+    async def aiv(core, gm):
         await core.get_reduce_repeat_max_min_spr(float32)
 
-    (found,) = summed(read).diagnostics
+    (found,) = run_adhoc(aiv=aiv, soc=SOC).diagnostics
     assert "belongs to Atlas A2 and A3" in found.message

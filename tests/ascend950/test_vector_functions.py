@@ -236,3 +236,29 @@ def test_a_gather_down_a_column_is_named_if_it_meets_in_one_bank(pitch, meets):
     assert [each.operands[0].startswith("the gather at test_vector") for each in conflicts] == [True] * meets
     # Its 64 lanes take turns in one sub-bank, where two cycles would do.
     assert all(each.cycles_each == pytest.approx(64 * 62, rel=0.05) for each in conflicts)
+
+
+def test_a_race_that_an_overrun_causes_is_put_down_to_it():
+    async def aiv(core, gm):
+        own, neighbour = (core.ub.alloc(LANES, float32) for _ in range(2))
+        core.data_copy(neighbour, gm.x[0], LANES)
+        with core.vector_function() as vf:
+            vf.store(own[8:], vf.fill(1, float32), vf.mask(float32))
+
+    (race,) = [found for found in run_adhoc(aiv=aiv, soc=SOC).diagnostics if found.kind == "race"]
+    assert "runs outside its allocation, bytes 0..256" in race.remedy
+
+
+def test_indices_that_count_bytes_leave_the_gathered_tensor():
+    def function(vf, y, x, work):
+        mask = vf.mask(float32)
+        places = vf.muls(vf.arange(LANES - 1, np.dtype(np.int32)), 4, mask).view(uint32)
+        vf.store(y, vf.gather(x, places, mask), mask)
+
+    (found,) = [each for each in run(function, LANES).diagnostics if each.kind == "out_of_bounds"]
+    assert "1008..2020, which run outside their allocation, bytes 0..1024" in found.message
+
+
+def test_explain_suspects_nothing_of_a_sound_function():
+    chain = run(softmax).explain("out[5]")
+    assert "data[" in str(chain) and not chain.suspects and "!" not in str(chain)

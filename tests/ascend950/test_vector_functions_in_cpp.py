@@ -65,3 +65,8 @@ def test_a_helper_is_held_to_the_tensor_of_each_call(run):
     (found,) = run("OVERRUN").diagnostics
     assert (found.kind, found.byte_range) == ("out_of_bounds", (512, 1028))
     assert found.locations[0].code.endswith("// the fill")
+
+
+def test_an_unaligned_store_of_more_than_a_register_is_warned_of(run):
+    (found,) = run("TOO_MANY").diagnostics
+    assert "is given 260 bytes, and its register holds 256" in found.message

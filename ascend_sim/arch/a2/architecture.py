@@ -2,7 +2,18 @@
 
 from ascend_sim.hardware.architecture import Architecture, FlagMode, LegalTypes, Path
 from ascend_sim.hardware.units import CoreKind, HardEvent, Pipe, Space
-from ascend_sim.layout.dtypes import bfloat16, float16, float32, int4, int8, int16, int32, uint16, uint32
+from ascend_sim.layout.dtypes import (
+    bfloat16,
+    float16,
+    float32,
+    int4,
+    int8,
+    int16,
+    int32,
+    uint8,
+    uint16,
+    uint32,
+)
 
 A2 = Architecture(
     name="Atlas A2/A3",
@@ -63,6 +74,7 @@ A2 = Architecture(
         shiftable=(int16, uint16, int32, uint32),
         movable=(float16, float32, int16, int32, bfloat16, uint16, uint32),
         gathered_by_block=(uint16, uint32),
+        transposable=(int8, uint8, int16, uint16, float16, int32, uint32, float32),
         cube_inputs=(float16, bfloat16, float32, int8, int4),
         accumulators=(float32, int32),
         atomic=(float16, bfloat16, float32, int8, int16, int32),

@@ -7,7 +7,7 @@ from ascend_sim.arch.ascend950.cube.scales import FP8, SCALE_FRACTAL
 from ascend_sim.arch.ascend950.soc import SCALE_BUFFERS
 from ascend_sim.hardware.architecture import FlagMode
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
-from ascend_sim.layout.dtypes import FLOATS, hifloat8, int8, int64, uint8, uint64
+from ascend_sim.layout.dtypes import FLOATS, bfloat16, hifloat8, int8, int64, uint8, uint64
 
 _DROPPED_PATHS = ((Space.L1, Space.GM), (Space.GM, Space.L0A), (Space.GM, Space.L0B))
 _MOVABLE = (*A2.types.movable, int8, uint8, int64, uint64)
@@ -22,7 +22,10 @@ ASCEND_950 = replace(
         (Space.L0C, Space.UB): A2.paths[Space.L0C, Space.L1],
     },
     types=A2.types._replace(
-        movable=_MOVABLE, gathered_by_block=_MOVABLE, cube_inputs=(*FLOATS, int8, *FP8, hifloat8)
+        movable=_MOVABLE,
+        gathered_by_block=_MOVABLE,
+        transposable=(*A2.types.transposable, bfloat16),
+        cube_inputs=(*FLOATS, int8, *FP8, hifloat8),
     ),
     l0a_format="zN",
     loads_rectangles=True,

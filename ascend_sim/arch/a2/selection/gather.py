@@ -251,7 +251,7 @@ def brcb(
     reset_mask(core)
     if repeat_times:
         strides = Strides(*(params or BrcbRepeatParams()))
-        broadcast = Broadcast(dst.dtype, Lanes(repeat_times, FULL_MASK, False), strides)
+        broadcast = Broadcast(dst.dtype, _whole_repeats(repeat_times, dst.dtype), strides)
         check_overlap(core, core.emit(broadcast, dst, src), broadcast.pieces, may_share=False)
 
 
@@ -290,7 +290,7 @@ def gather(
             gather = Gather(
                 dst.dtype, lanes, strides, base, bytes_from(src), False, done * dst.dtype.itemsize
             )
-            _issue_gather(core, gather, dst.element(done), src, offsets.element(done))
+            issue_gather(core, gather, dst.element(done), src, offsets.element(done))
 
 
 @call(
@@ -312,11 +312,16 @@ def gatherb(
     require_field("the destination's block stride", block_stride, 255)
     reset_mask(core)
     if repeat_times:
-        lanes, strides = Lanes(repeat_times, FULL_MASK, False), Strides(block_stride or 1, repeat_stride)
-        _issue_gather(core, Gather(dst.dtype, lanes, strides, 0, bytes_from(src), True), dst, src, offsets)
+        lanes, strides = _whole_repeats(repeat_times, dst.dtype), Strides(block_stride or 1, repeat_stride)
+        issue_gather(core, Gather(dst.dtype, lanes, strides, 0, bytes_from(src), True), dst, src, offsets)
 
 
-def _issue_gather(core: Issuer, gather: Gather, *tensors: Tensor) -> None:
+def _whole_repeats(repeat_times: int, dtype: DType) -> Lanes:
+    """A repeat of bytes has more lanes than the mask has bits."""
+    return Lanes(repeat_times, FULL_MASK | (1 << lanes_of(dtype)) - 1, False)
+
+
+def issue_gather(core: Issuer, gather: Gather, *tensors: Tensor) -> None:
     check_overlap(core, core.emit(gather, *tensors), gather.pieces, may_share=True)
 
 

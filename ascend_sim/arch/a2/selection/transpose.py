@@ -32,13 +32,9 @@ from ascend_sim.instructions.scalar import ScalarWork, ScalarWrite
 from ascend_sim.layout.dtypes import (
     DType,
     float16,
-    float32,
-    int8,
     int16,
-    int32,
     uint8,
     uint16,
-    uint32,
     uint64,
 )
 from ascend_sim.layout.layout import ceil_div
@@ -47,7 +43,6 @@ from ascend_sim.layout.tensor import Tensor
 
 _ROWS = 16
 _SQUARE_BYTES = _ROWS * BLOCK_BYTES
-_TYPES = (int8, uint8, int16, uint16, float16, int32, uint32, float32)
 _ADDRESSABLE_BYTES = 2**13 * BLOCK_BYTES  # an address register keeps 13 bits of a block's number
 _ADDRESS_REGISTERS = 4
 
@@ -276,12 +271,12 @@ def trans_data_to_5hd(
         raise illegal(f"trans_data_to_5hd takes two lists of 16, not of {len(dst)} and {len(src)}")
     blocks = [*dst, *src]
     if isinstance(blocks[0], Tensor):
-        require_vectors(core, "trans_data_to_5hd", _TYPES, *blocks)
+        require_vectors(core, "trans_data_to_5hd", core.context.architecture.types.transposable, *blocks)
         dtype = blocks[0].dtype
     elif dtype is None:
         raise illegal("trans_data_to_5hd needs `dtype` when it is given addresses")
     else:
-        require_type("trans_data_to_5hd", np.dtype(dtype), _TYPES)
+        require_type("trans_data_to_5hd", np.dtype(dtype), core.context.architecture.types.transposable)
         ub = all_of_ub(core)
         blocks = [ub.element(int(address) % _ADDRESSABLE_BYTES) for address in blocks]
     core.emit(ScalarWork(_ADDRESS_REGISTERS))
@@ -316,7 +311,7 @@ def _transpose_listed(
 
 
 def _transpose_images(core: Issuer, dst: Tensor, src: Tensor, work: Any, params: TransposeParamsExt) -> None:
-    require_vectors(core, "transpose", _TYPES, dst, src)
+    require_vectors(core, "transpose", core.context.architecture.types.transposable, dst, src)
     require_vectors(core, "a transpose's work tensor", (uint8,), work)
     images, channels, pixels = params.n_size, params.c_size, params.h_size * params.w_size
     require_field("nSize", images, 65535)

@@ -23,6 +23,7 @@ from ascend_sim.instructions.footprint import Bytes, Operand, reads, span, updat
 from ascend_sim.instructions.issuer import Issuer, Pending
 from ascend_sim.layout.dtypes import bits_of, int64
 from ascend_sim.layout.layout import packed
+from ascend_sim.layout.region import Region, region
 from ascend_sim.layout.tensor import Tensor
 
 AR = KEPT_COUNT  # GatherMask counts in it too
@@ -43,6 +44,7 @@ class VectorFunction(Instruction):
     plan: Plan
     inner_sites: tuple[Site, ...] = ()
     conflicts: tuple[str, ...] = ()  # its calls whose lanes meet in UB's banks, in words
+    overruns: tuple[Region, ...] = ()
 
     name, pipe, follows_pointers = "VF", Pipe.V, True
 
@@ -86,12 +88,15 @@ def issue_function(core: Issuer, trace: Trace) -> None:
     except StepError as error:
         error.fault.at = trace.site_of(error.site).location
         raise error.fault from None
+    overruns = _overruns(core, plan, trace)
     for hazard in plan.hazards:
         lines = tuple(trace.site_of(site).location for site in reversed(hazard.sites))
-        found = Diagnostic(hazard.kind, hazard.message, lines, hazard.remedy, hazard.severity, (str(Pipe.V),))
+        remedy = hazard.remedy
+        if hazard.kind == "race" and overruns.keys() & hazard.sites:
+            remedy = f"one of the two runs outside its allocation, so mend that first; or else {remedy}"
+        found = Diagnostic(hazard.kind, hazard.message, lines, remedy, hazard.severity, (str(Pipe.V),))
         found.buffer, found.byte_range, found.cores = str(Space.UB), hazard.byte_range, [core.name]
         core.find(found)
-    _hold_to_allocations(core, plan, trace)
     conflicts = tuple(
         f"the {trace.structure.forms[site].name} at {trace.site_of(site).location.short}"
         for site in plan.conflicts
@@ -101,31 +106,32 @@ def issue_function(core: Issuer, trace: Trace) -> None:
         Tensor(ub.allocation, x.dtype, packed(x.spans[-1].end * 8 // bits_of(x.dtype)), x.address)
         for x in plan.parts
     ]
-    core.emit(
-        VectorFunction(plan, trace.sites, conflicts), *parts, ub, AR, immediates=(trace.words[:, 0].copy(),)
-    )
+    function = VectorFunction(plan, trace.sites, conflicts, tuple(overruns.values()))
+    core.emit(function, *parts, ub, AR, immediates=(trace.words[:, 0].copy(),))
 
 
-def _hold_to_allocations(core: Issuer, plan: Plan, trace: Trace) -> None:
-    sound = core.context.held_to_allocations
-    if plan in sound:
-        return
-    sound.add(plan)
-    allocations = core.allocations(Space.UB)
+def _overruns(core: Issuer, plan: Plan, trace: Trace) -> dict[int, Region]:
+    """By site. Each is warned of."""
+    if plan in core.context.held_to_allocations:
+        return {}
+    allocations, overruns = core.allocations(Space.UB), {}
     for reach in plan.reaches:
-        if own := reach.allocation_left(allocations):
-            sound.discard(plan)
-            touched = int(reach.starts.min()), int(reach.ends.max())
-            message = (
-                f"a vector function {'stores' if reach.is_store else 'loads'} live lanes in UB bytes "
-                f"{touched[0]}..{touched[1]}, which run outside their allocation, bytes "
-                f"{own.start}..{own.start + own.size}"
-            )
-            lines = trace.site_of(reach.site).location, own.site.location
-            remedy = "check the mask's count, and that the offset counts elements; or allocate more"
-            found = Diagnostic("out_of_bounds", message, lines, remedy, "warning", cores=[core.name])
-            found.buffer, found.byte_range = str(Space.UB), touched
-            core.find(found)
+        if not (own := reach.allocation_left(allocations)):
+            continue
+        start, end = int(reach.starts.min()), int(reach.ends.max())
+        overruns[reach.site] = region(own, start, end - start)
+        message = (
+            f"a vector function {'stores' if reach.is_store else 'loads'} live lanes in UB bytes "
+            f"{start}..{end}, which run outside their allocation, bytes {own.start}..{own.start + own.size}"
+        )
+        lines = trace.site_of(reach.site).location, own.site.location
+        remedy = "check the mask's count, and that offsets and indices count elements; or allocate more"
+        found = Diagnostic("out_of_bounds", message, lines, remedy, "warning", cores=[core.name])
+        found.buffer, found.byte_range = str(Space.UB), (start, end)
+        core.find(found)
+    if not overruns:
+        core.context.held_to_allocations.add(plan)
+    return overruns
 
 
 @enumeration()

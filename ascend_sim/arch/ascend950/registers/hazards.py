@@ -48,6 +48,8 @@ def check_addresses(program: Program, touches: Touches, words: Words, capacity: 
 def past_ub(addresses: np.ndarray, capacity: int) -> KernelError:
     first = int(addresses.min())
     problem = f"a vector function uses UB byte {first}, and UB has {capacity}"
+    if 2**32 - capacity <= first < 2**32:
+        problem = f"a vector function uses an address {2**32 - first} bytes before the start of UB"
     return KernelError(
         "out_of_bounds", problem, "check the pointer, the offset and any index", "UB", (first, first + 1)
     )
@@ -73,6 +75,16 @@ def unaligned_hazards(program: Program, words: Words) -> Iterator[Hazard]:
                     "unexpected_result", message, "call LoadUnAlignPre with this address first", (site,)
                 )
             continue
+        if isinstance(operation, UnalignedStore) and size > operation.size:
+            message = f"an unaligned store is given {size} bytes, and its register holds {operation.size}"
+            yield Hazard(
+                "unexpected_result",
+                message,
+                "give it at most a register's elements",
+                (site,),
+                None,
+                "warning",
+            )
         is_squeezed = isinstance(operation, SqueezedStore)
         if isinstance(operation, Post) or before == (SOMEWHERE if is_squeezed else address + 1):
             held[before] -= 1

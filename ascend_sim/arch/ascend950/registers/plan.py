@@ -46,7 +46,7 @@ class Plan:
         self.parts = sorted(
             _parts(program, touches, words, capacity), key=lambda part: (not part.is_written, part.address)
         )
-        self.reaches = list(reaches_of(program, liveness))
+        self.reaches = list(reaches_of(program, liveness, words))
         beats = _beats(touches)
         self.stream = _stream(program, beats)
         # The sites whose lanes meet in UB's banks, and the instructions if they did not.

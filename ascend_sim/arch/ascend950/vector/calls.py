@@ -49,6 +49,9 @@ class VectorCalls:
     cast = casts.cast
     truncate = casts.truncate
     muls_cast = casts.muls_cast
+    mul_cast = casts.mul_cast
+    add_relu_cast = casts.add_relu_cast
+    sub_relu_cast = casts.sub_relu_cast
     compare = selections.compare
     compares = selections.compares
     select = selections.select
@@ -72,6 +75,7 @@ class VectorCalls:
     create_vec_index = moves.create_vec_index
     interleave = moves.interleave
     de_interleave = moves.de_interleave
+    gather = moves.gather
     scatter = moves.scatter
     compare_scalar = selections.compares
 

@@ -1,14 +1,16 @@
 """The basic calls that convert. Unlike a register's cast, they pack their narrow elements."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from ascend_sim.arch.a2.vector import fused
 from ascend_sim.arch.a2.vector.cast import in_pairs
 from ascend_sim.arch.a2.vector.dequant import scale_to_fp16
 from ascend_sim.arch.a2.vector.forms import Extent, require_tensors
-from ascend_sim.arch.a2.vector.makers import pair_name
+from ascend_sim.arch.a2.vector.makers import Method, pair_name, published
 from ascend_sim.arch.a2.vector.rounding import RoundMode, convert
 from ascend_sim.arch.ascend950.numerics.arithmetic import COMPLEX, as_complex32, as_complex64
 from ascend_sim.arch.ascend950.numerics.control import CONTROL, Control
@@ -16,8 +18,15 @@ from ascend_sim.arch.ascend950.numerics.rounding import AnyRoundMode, converted
 from ascend_sim.arch.ascend950.registers.casts import CASTS, in_packed_pairs, saturates
 from ascend_sim.arch.ascend950.registers.costs import cast_usage, usage_of
 from ascend_sim.arch.ascend950.registers.modes import SatMode
-from ascend_sim.arch.ascend950.table import call
-from ascend_sim.arch.ascend950.vector.forms import BINARY_CONFIG, BinaryConfig, CallForm, counted, scalar_of
+from ascend_sim.arch.ascend950.table import TABLE, call
+from ascend_sim.arch.ascend950.vector.forms import (
+    BINARY_CONFIG,
+    BinaryConfig,
+    CallForm,
+    counted,
+    form_of,
+    scalar_of,
+)
 from ascend_sim.arch.ascend950.vector.lanewise import Basic, Loop, issue_loop
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_same_type, require_type
@@ -140,3 +149,33 @@ def muls_cast(
     scalars = tuple(scalar_of(core, each, float32) for each in (src0, src1) if not isinstance(each, Tensor))
     single = 0 if scalars else 1 + (config or BinaryConfig()).scalar_tensor_index
     issue_loop(core, _MULS_CAST, (dst, *sources), CallForm(count), scalars, single)
+
+
+def _with_int64(older: Method, combine: Callable[[np.ndarray, np.ndarray], np.ndarray], unit: str) -> Method:
+    """One of Atlas A2's calls that compute and then narrow."""
+    name = older.__name__
+
+    @cache
+    def loop(to: DType, control: Control) -> Loop:
+        narrowing = _loop(int64, to, RoundMode.CAST_RINT, control)
+        work = usage_of(unit, int64), *narrowing.work
+        return Loop(
+            f"V{name.replace('_', '').upper()}", lambda x, y: narrowing.compute(combine(x, y)), work=work
+        )
+
+    def method(core: Issuer, dst: Tensor, src0: Tensor, src1: Tensor, *form: Any, **options: Any) -> None:
+        require_tensors(name, dst, src0, src1)
+        if src0.dtype != int64:
+            older(core, dst, src0, src1, *form, **options)
+            return
+        require_same_type(name, src0, src1)
+        require_type(f"{name}'s result from int64", dst.dtype, (int32, float32))
+        given = form_of(form, **{"is_set_mask": True, **options})
+        issue_loop(core, loop(dst.dtype, core.register(CONTROL)), (dst, src0, src1), given)
+
+    return published(method, name, f"{older.__doc__} Or from int64 to int32 or fp32.", [], table=TABLE)
+
+
+mul_cast = _with_int64(fused.mul_cast, np.multiply, "multiply")
+add_relu_cast = _with_int64(fused.add_relu_cast, lambda x, y: np.maximum(x + y, 0), "add")
+sub_relu_cast = _with_int64(fused.sub_relu_cast, lambda x, y: np.maximum(x - y, 0), "add")

@@ -1,4 +1,4 @@
-"""The basic calls that fill, copy, interleave or scatter elements of any type."""
+"""The basic calls that fill, copy, interleave, gather or scatter elements of any type."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim.arch.a2.selection.forms import lanes_of, require_vectors
-from ascend_sim.arch.a2.selection.gather import bytes_from
+from ascend_sim.arch.a2.selection import gather as a2_gather
+from ascend_sim.arch.a2.selection.forms import PACKED, lanes_of, require_vectors
+from ascend_sim.arch.a2.selection.gather import Gather, bytes_from, issue_gather
 from ascend_sim.arch.a2.vector import moves as a2_moves
 from ascend_sim.arch.a2.vector.forms import Extent, require_tensors
 from ascend_sim.arch.a2.vector.lanes import Elements, Lanes, Strides, elements
@@ -65,6 +66,14 @@ class Interleave(Instruction):
         given = np.concatenate([source[: 2 * size // self.sources] for source in sources]).view(word)
         moved = given.reshape((-1, 2) if self.takes_apart else (2, -1)).T.reshape(2, -1)
         first[:size].view(word)[...], second[:size].view(word)[...] = moved
+
+
+class _CountedGather(Gather):
+    """Elements of 8 and 16 bits are found by indices of 16 bits, which wrap."""
+
+    def _starts(self, offsets: Bytes) -> np.ndarray:
+        starts, width = super()._starts(offsets), self.dtype.itemsize
+        return (starts - self.base) % (2**16 * width) + self.base if width <= 2 else starts
 
 
 class Scatter(Instruction):
@@ -194,6 +203,23 @@ def interleave(core: Issuer, dst0: Tensor, dst1: Tensor, src0: Tensor, src1: Ten
 def de_interleave(core: Issuer, dst0: Tensor, dst1: Tensor, *sources_and_count: Any) -> None:
     """The even elements of one source, or of two, go to dst0, and the odd ones to dst1."""
     _interleave(core, "de_interleave", dst0, dst1, *sources_and_count)
+
+
+@call()
+def gather(
+    core: Issuer, dst: Tensor, src: Tensor, offsets: Tensor, base: int, count: Any, *form: Any, **options: Any
+) -> None:
+    """dst[i] = the element at byte `base + offsets[i]` of `src`. The race check takes all of it as read."""
+    if form or options:
+        a2_gather.gather(core, dst, src, offsets, base, count, *form, **options)
+        return
+    require_vectors(core, "gather", NUMBERS, dst, src)
+    require_vectors(core, "a gather's offsets", (uint32, int32), offsets)
+    with CallForm(count).lanes(core, dst, lanes_of(dst.dtype)) as lanes:
+        if count:
+            issue_gather(
+                core, _CountedGather(dst.dtype, lanes, PACKED, base, bytes_from(src)), dst, src, offsets
+            )
 
 
 _SCATTER = (
