@@ -110,6 +110,19 @@ def test_a_barrier_the_wrong_way_round_does_not_help():
     assert_reported(run(function, LANES), "race", marks=2)
 
 
+@pytest.mark.parametrize("gathers", [False, True])
+def test_a_store_can_pass_only_a_load_that_waits_for_a_register(gathers):
+    def function(vf, y, x, work):
+        mask, places = vf.mask(float32), vf.arange(0, np.dtype(np.int32)).view(uint32)
+        values = vf.gather(x, places, mask) if gathers else vf.load(x)
+        vf.store(x, vf.fill(0, float32), mask)
+        vf.store(y, values, mask)
+
+    result = run(function, LANES)
+    assert [(found.kind, found.severity) for found in result.diagnostics] == [("race", "warning")] * gathers
+    assert (result.outputs["out"] == DATA[:LANES]).all()
+
+
 def test_work_in_place_needs_no_barrier():
     def function(vf, y, x, work):
         mask = vf.mask(float32)

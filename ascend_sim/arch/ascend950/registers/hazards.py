@@ -164,7 +164,7 @@ class Dependences:
             raise StepError(program.sites[later], illegal(problem, "end the function before the read"))
         # Any barrier may be a link of a longer chain that keeps a later store behind.
         barrier = self._barriers.get((first.lane, second.lane), -1) if is_read else self._last_barrier
-        if barrier > earlier or self._share_a_register(earlier, later, is_read):
+        if barrier > earlier or self._keep_order(earlier, later, is_read):
             return
         span = int(places.min()), int(places.max()) + 1
         done = "reads" if is_read else "overwrites"
@@ -178,7 +178,7 @@ class Dependences:
         is_likely = is_read and later - earlier < _SURELY_APART
         self.hazards.append(Hazard("race", message, remedy, sites, span, "error" if is_likely else "warning"))
 
-    def _share_a_register(self, earlier: int, later: int, is_read: bool) -> bool:
+    def _keep_order(self, earlier: int, later: int, is_read: bool) -> bool:
         program = self._program
         if is_read:  # the rounds of a loop make their results in one register
             stored = program.sources[earlier][:1]
@@ -186,7 +186,8 @@ class Dependences:
         if isinstance(program.operations[earlier], Store):
             is_same_call = program.sites[earlier] == program.sites[later]
             return is_same_call or program.sources[earlier][:1] == program.sources[later][:1]
-        return program.operations[earlier].results == 0 or program.depends_on(later, earlier)
+        # A load that waits for no register issues at once. The vendor's own reductions rely on that.
+        return not program.sources[earlier] or program.depends_on(later, earlier)
 
 
 def _shared_bytes(touches: Sequence[Touches], capacity: int) -> dict[int, np.ndarray]:
