@@ -70,3 +70,8 @@ def test_a_helper_is_held_to_the_tensor_of_each_call(run):
 def test_an_unaligned_store_of_more_than_a_register_is_warned_of(run):
     (found,) = run("TOO_MANY").diagnostics
     assert "is given 260 bytes, and its register holds 256" in found.message
+
+
+def test_an_intrinsic_from_ub_to_ub_is_refused(run):
+    (found,) = run("OLD_INTRINSIC").diagnostics
+    assert "vadd on pointers into UB belongs to Atlas A2 and A3" in found.message

@@ -8,5 +8,5 @@ from ascend_sim.arch.ascend950.system.calls import SystemCalls
 from ascend_sim.arch.ascend950.vector.calls import VectorCalls
 
 
-class Calls(CubeCalls, CopyCalls, SystemCalls, RegisterCalls, VectorCalls, HighLevelCalls):
+class Calls(CubeCalls, CopyCalls, SystemCalls, RegisterCalls, VectorCalls, HighLevelCalls):  # type: ignore[misc]
     """What C++ programs call."""

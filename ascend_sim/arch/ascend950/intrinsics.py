@@ -5,6 +5,7 @@
 import ascend_sim.arch.ascend950.cube.intrinsics
 import ascend_sim.arch.ascend950.memory.intrinsics
 import ascend_sim.arch.ascend950.system.intrinsics
+import ascend_sim.arch.ascend950.vector.intrinsics
 from ascend_sim.arch.a2.intrinsics import INTRINSICS as A2_INTRINSICS
 from ascend_sim.arch.ascend950.lacking import DROPPED_CUBE_INTRINSICS
 from ascend_sim.arch.ascend950.table import INTRINSICS

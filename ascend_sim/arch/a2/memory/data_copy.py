@@ -81,7 +81,7 @@ def data_copy(core: Issuer, dst: Tensor, src: Tensor, params: Any, /, *more: Any
         copy_slices(core, dst, src, params, more[0], more[1] if len(more) == 2 else 1)
     elif isinstance(params, DataCopyParams) and [*map(type, more)] in ([], [DataCopyEnhancedParams]):
         if more and more[0] != _PLAIN:
-            message = "Atlas A2 ignores DataCopyEnhancedParams on this path, and makes a plain copy"
+            message = "this chip ignores DataCopyEnhancedParams on this path, and makes a plain copy"
             core.warn("ignored_parameter", message, "convert with vector calls, or with fixpipe")
         _copy_bursts(core, dst, src, params)
     elif more:

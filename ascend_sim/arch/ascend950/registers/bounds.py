@@ -1,7 +1,7 @@
 """Live lanes that leave their tensor. A pointer is held to the allocation that it starts in."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class Reach(NamedTuple):
 
 def reaches_of(program: Program, liveness: Liveness, words: Words) -> Iterator[Reach]:
     """Of the calls whose live lanes are certain."""
-    runs: dict[int, list[Sequence[int]]] = defaultdict(list)
+    runs: dict[int, list[list[int]]] = defaultdict(list)
     for each in liveness.touches:
         is_certain = each.is_exact if isinstance(each.operation, Store) else liveness.is_exact
         if each.addresses is None or not is_certain or not each.used.any():

@@ -79,6 +79,7 @@ def _on_tensors(
 
     def method(
         core: Issuer,
+        dst: Tensor,
         *args: Any,
         count: Extent = None,
         repeat_times: int | None = None,
@@ -86,7 +87,7 @@ def _on_tensors(
         is_set_mask: bool = True,
         config: Any = None,
     ) -> None:
-        dst, *given = tensors = args[: 1 + sources]
+        given, tensors = args[:sources], (dst, *args[:sources])
         require_tensors(name, *tensors)
         if name == "abs" and given[0].dtype in COMPLEX:
             loop = _MODULUS
@@ -96,9 +97,7 @@ def _on_tensors(
             loop = loop_of(
                 entry, dst.dtype, core.register(CONTROL), bool(config) and keeps_subnormals(config.algo)
             )
-        issue_loop(
-            core, loop, tensors, form_of(args[1 + sources :], is_set_mask, count, repeat_times, params)
-        )
+        issue_loop(core, loop, tensors, form_of(args[sources:], is_set_mask, count, repeat_times, params))
 
     return published(method, name, doc, list(declarations), table=TABLE)
 
