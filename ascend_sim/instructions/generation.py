@@ -58,6 +58,7 @@ class OperatorCode(NamedTuple):
     older_names: tuple[str, ...] = ()  # that AddConfig may have for its chips
     element_types: Mapping[str, str] = {}  # what DTYPE_X is for those that not all chips have, by DT_ name
     always_has_workspace: bool = False  # the kernel's pointer is not null even if the tiling asks for none
+    omits_absent_types: bool = False  # an input that is left out lacks the macros that its kernel tests for
     infers_what_follows: bool = False  # InferShape, if there is one, also shapes an output that has Follow
 
 

@@ -1,9 +1,11 @@
 """The combinations of types and formats that an OpDef allows. The vendor builds one kernel for each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ascend_sim.common.errors import UsageError
+from ascend_sim.cpp.running.acl.tensors import PLAIN_FORMATS
 from ascend_sim.operators.call import Call
 from ascend_sim.operators.data_types import FRACTAL_NZ, ND, code_of, shown_format, shown_type
 from ascend_sim.operators.definition import Port
@@ -22,17 +24,25 @@ class Choice(NamedTuple):
 Column = list[Choice]  # for the inputs, and then the outputs
 
 
-def matching_columns(call: Call) -> list[Column]:
+def matching_columns(call: Call, *, exactly: bool = False) -> list[Column]:
     """Those that fit the call's tensors. Plain formats come first, unless the user names others."""
     ports = list(call.ports())
     count = _column_count([port for port, _ in ports])
-    found = [column for place in range(count) if (column := _fitted(ports, place)) is not None]
-    if not found:
+    as_nd = [(port, list(map(_as_nd, operands))) for port, operands in ports]
+    for given in (ports,) if exactly else (ports, as_nd):
+        if found := [column for place in range(count) if (column := _fitted(given, place)) is not None]:
+            break
+    else:
         raise UsageError(_refusal(call, count))
     return sorted(
         found,
         key=lambda column: [sum(x.format == FRACTAL_NZ for x in column), sum(x.format != ND for x in column)],
     )
+
+
+def _as_nd(operand: Operand) -> Operand:
+    """ND also takes a format that only names the axes. The host part still sees that name."""
+    return replace(operand, format=ND) if operand.format in PLAIN_FORMATS else operand
 
 
 def types_by_column(ports: Sequence[Port]) -> list[list[tuple[int, ...]]]:

@@ -22,15 +22,14 @@ from ascend_sim.operators.project import Project, plain_name
 from ascend_sim.operators.template_keys import instance_for
 
 _GENERATED = re.compile(r"^struct alignas\(8\) (\w+) \{ using AscendSimGenerated = void;.*", re.MULTILINE)
+_IF_NOT_DEFINED = re.compile(r"(?:#\s*ifndef\s|!\s*defined\b)[\s(]*(\w+)")
 
 
 def kernel_sources(project: Project, declarations: Declarations, plan: Plan) -> Sources:
     definition = plan.call.definition
     source = project.kernel_source(definition.settings.get("opFile.value", definition.name), definition.name)
-    header = "".join(
-        f"{line}\n"
-        for line in (*_macros(plan, project), *_structs(declarations, definition.name, plan.tiling.key))
-    )
+    lines = (*_macros(plan, project, source), *_structs(declarations, definition.name, plan.tiling.key))
+    header = "".join(f"{line}\n" for line in lines)
     ports = tuple(port.name for port, _ in plan.call.ports()) + ("shapes",) * definition.computes_shapes
     kernel = definition.settings.get("opInterface.value", definition.name)
     glue = _Glue(
@@ -105,11 +104,14 @@ def _without_rivals(text: str) -> str:
     return bare if (starts and tiling_structs.registers_own(code)) or any(is_global) else text
 
 
-def _macros(plan: Plan, project: Project) -> Iterator[str]:
+def _macros(plan: Plan, project: Project, source: str) -> Iterator[str]:
+    """Some kernels count on a type for an input that is left out, and others ask whether it has one."""
     yield '#include "ascend_sim/operator_kernel.h"'
     yield f"#define TILING_KEY_VAR {plan.tiling.key}UL"
     named = set()
-    for (port, _), choice in zip(plan.call.ports(), plan.column, strict=True):
+    text = Path(source).read_text(errors="replace") if project.code.omits_absent_types else ""
+    asked_for = _IF_NOT_DEFINED.findall(text)
+    for (port, operands), choice in zip(plan.call.ports(), plan.column, strict=True):
         name = re.sub(r"\W", "_", port.name, flags=re.ASCII).upper()
         name += "_REF" * (name in named)
         named.add(name)
@@ -118,7 +120,9 @@ def _macros(plan: Plan, project: Project) -> Iterator[str]:
             "ORIG_DTYPE": choice.type,
             "FORMAT": choice.format,
         }
-        yield from (f"#ifndef {x}_{name}\n#define {x}_{name} {value}\n#endif" for x, value in values.items())
+        for kind, value in values.items():
+            if operands or f"{kind}_{name}" not in asked_for:
+                yield f"#ifndef {kind}_{name}\n#define {kind}_{name} {value}\n#endif"
 
 
 def _structs(declarations: Declarations, operator: str, key: int) -> Iterator[str]:

@@ -102,7 +102,9 @@ class _Planner(HostPart):
     def _choose(self, column: Column, shapes: dict[str, list[tuple[int, ...] | None]]) -> None:
         call, definition = self._given, self._given.definition
         inputs = {
-            port.name: [replace(operand, format=choice.format) for operand in call.inputs[port.name]]
+            port.name: [
+                replace(x, format=choice.format) if x.format is None else x for x in call.inputs[port.name]
+            ]
             for port, choice in zip(definition.inputs, column, strict=False)
         }
         outputs = {

@@ -11,12 +11,17 @@ import ascend_sim as sim
 from ascend_sim.arch import generation_named
 from ascend_sim.arch.catalog import load_soc
 from ascend_sim.layout.dtypes import fp4_e1m2, fp8_e4m3, hifloat8
+from ascend_sim.operators.call import bind_call
+from ascend_sim.operators.columns import matching_columns
 from ascend_sim.operators.data_types import code_of, cpp_name, require_type
-from ascend_sim.operators.definition import Definition
+from ascend_sim.operators.definition import Declarations, Definition, Port, Presence
 from ascend_sim.operators.host_sources import Library
+from ascend_sim.operators.kernel_build import kernel_sources
 from ascend_sim.operators.loading import LoadedProject
 from ascend_sim.operators.operands import described
+from ascend_sim.operators.planning import Plan
 from ascend_sim.operators.project import Project
+from ascend_sim.operators.tiling import Tiling
 
 SOC, OLDER = "Ascend950PR_9589", "Ascend910B3"
 EXAMPLE = ROOT / "examples" / "row_rms_norm"
@@ -94,6 +99,30 @@ def test_the_950_has_its_own_tiling_and_types():
     assert (facts["block_dim"], facts["tiling"]["tileRows"]) == (64, 30)
     with pytest.raises(sim.UsageError, match=r"x=fp16 gamma=fp16\n.*\n *x=fp32 gamma=fp32$"):
         op.run(x="int8:2x8", gamma="int8:8")
+
+
+def test_nd_takes_a_format_that_names_the_axes():
+    op = sim.operator(EXAMPLE, soc=SOC)
+    assert op.run(x="fp16:1x2x3x8:NCHW", gamma="fp16:8", reference=reference).verified
+    with pytest.raises(sim.UsageError, match="does not allow x=fp16:FRACTAL_NZ"):
+        op.run(x="fp16:16x16:NZ", gamma="fp16:16")
+
+
+@pytest.mark.parametrize(("soc", "is_defined"), [(OLDER, True), (SOC, False)])
+def test_a_kernel_may_ask_whether_an_input_is_given(soc, is_defined):
+    def port(name, presence):
+        return Port(name, presence, (0,), False, (2,), False, False, "", "", "", (), *[False] * 4)
+
+    inputs = [port("x", Presence.REQUIRED), port("bias", Presence.OPTIONAL)]
+    call = bind_call(
+        Definition("ScaleAdd", (), True, True, False, False, {}, inputs), {"x": ["fp32:8"]}, {}, {}
+    )
+    plan = Plan(call, matching_columns(call)[0], Tiling(0, 1, 0, b"", {}), "", False)
+    project = project_of("op_kernel/scale_add.cpp", generation=load_soc(soc).generation)
+    Path("op_kernel/scale_add.cpp").write_text("#if !defined(ORIG_DTYPE_BIAS) || !defined(DTYPE_X)\n#endif")
+    header = kernel_sources(project, Declarations(), plan).glue.header
+    assert ("#define ORIG_DTYPE_BIAS 0" in header) == is_defined
+    assert "#define DTYPE_BIAS float" in header and "#define DTYPE_X float" in header
 
 
 def test_check_reaches_every_register_call_of_the_sound_kernel():

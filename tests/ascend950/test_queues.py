@@ -127,3 +127,38 @@ def test_a_pool_keeps_its_place_when_it_is_reset():
             pool.reset()
 
     assert_silent(run_adhoc(aiv=aiv, soc=SOC))
+
+
+def test_a_freed_tile_is_found_among_all_that_a_vector_function_reads():
+    def kernel(frees_early):
+        async def aiv(core, gm):
+            pipe, queues, sums = TPipe(core), [TQue(At.VECIN) for _ in range(3)], TBuf()
+            for row, queue in enumerate(queues):
+                pipe.init_buffer(queue, 1, ROW_BYTES)
+                core.data_copy(tile := queue.alloc_tensor(float32), gm.data[row])
+                queue.en_que(tile)
+            pipe.init_buffer(sums, ROW_BYTES)
+            unused, x, y = (queue.de_que() for queue in queues)
+            queues[0].free_tensor(unused)
+            if frees_early:
+                queues[2].free_tensor(y)
+            with core.vector_function() as vf:
+                mask = vf.mask(float32)
+                vf.store(sums.get(float32), vf.add(vf.load(x), vf.load(y), mask), mask)
+            for queue, tile in zip(queues[1:], (x, y)[: 2 - frees_early], strict=False):
+                queue.free_tensor(tile)
+
+        return run_adhoc(aiv=aiv, inputs={"data": DATA}, soc=SOC)
+
+    assert_silent(kernel(False))
+    assert kinds(kernel(True)) == {("use_after_free", "error")}
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64])
+def test_gm_is_filled_in_the_types_that_the_950_adds(dtype):
+    async def aiv(core, gm):
+        TPipe(core)
+        core.init_global_memory(gm.out, 333, 7)
+
+    assert_silent(result := run_adhoc(aiv=aiv, outputs={"out": (333, np.dtype(dtype))}, soc=SOC))
+    assert (result.outputs["out"] == 7).all()

@@ -46,6 +46,7 @@ _OPERATORS = OperatorCode(
         "DT_COMPLEX32": "complex32",
     },
     always_has_workspace=True,
+    omits_absent_types=True,
     infers_what_follows=True,
 )
 

@@ -76,7 +76,7 @@ def _operand(name: str, view: View) -> Operand:
 def _with_usable_formats(call: Call) -> Call:
     """aclnn takes one plain format for another, if the OpDef lacks the one that is given."""
     try:
-        matching_columns(call)
+        matching_columns(call, exactly=True)
     except UsageError:
         for _, operands in call.ports():
             operands[:] = [replace(x, format=None) if x.format in PLAIN_FORMATS else x for x in operands]

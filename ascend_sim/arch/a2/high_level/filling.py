@@ -72,7 +72,7 @@ def init_global_memory(core: Issuer, dst: Tensor, count: int, value: Any = 0, *,
     """Fill `count` elements of GM through the stack buffer. Later use of that UB must wait for MTE3."""
     name = call_name(core)
     require_space(f"{name}'s dst", dst, Space.GM)
-    require_type(name, dst.dtype, A2.types.movable)
+    require_type(name, dst.dtype, core.context.architecture.types.movable)
     require_range(f"{name}'s size", count, 0, 2**40)
     require_scratch(core, tmp, BLOCK_BYTES, fits=tmp.size >= BLOCK_BYTES)
     size = min(tmp.size - tmp.size % BLOCK_BYTES, MOST_REPEATS * REPEAT_BYTES)

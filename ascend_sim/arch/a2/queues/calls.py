@@ -14,7 +14,6 @@ from ascend_sim.arch.a2.queues.slots import TBufState
 from ascend_sim.arch.a2.system.sync import signal
 from ascend_sim.arch.a2.table import call
 from ascend_sim.arch.a2.vector.forms import as_scalar
-from ascend_sim.arch.a2.vector.moves import duplicate
 from ascend_sim.hardware.units import BLOCK_BYTES, CoreKind, HardEvent
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal
@@ -53,7 +52,7 @@ def fill_through(core: Issuer, dst: Tensor, size: int, value: float, scratch: Te
     # All calls from one line share the allocation.
     scratch.allocation.constant = element if scratch.allocation.constant in (None, element) else b""
     step = scratch.size
-    duplicate(core, scratch, value, step)
+    core.duplicate(scratch, value, step)  # type: ignore[attr-defined]
     signal(core, HardEvent.V_MTE3, fetch_event_id(core, HardEvent.V_MTE3))
     for done in range(0, size, step):
         burst = DataCopyExtParams(1, min(step, size - done) * dst.dtype.itemsize, 0, 0)
