@@ -53,7 +53,7 @@ VALUES = {
     "fp8_e4m3": [e4m3(code) for code in range(256)],
     "fp8_e5m2": [e5m2(code) for code in range(256)],
     "hifloat8": [hifloat8(code) for code in range(256)],
-    "fp8_e8m0": [2.0 ** (code - 127) for code in range(255)] + [math.nan],
+    "fp8_e8m0": [0, *(2.0 ** (code - 127) for code in range(1, 255)), math.nan],  # as a cast gives them
     "fp4_e2m1": [ieee(code, 2, 1, 1) for code in range(16)],
     "fp4_e1m2": [ieee(code, 1, 2, 1) for code in range(16)],
     "int4": [code - 16 * (code > 7) for code in range(16)],
@@ -163,6 +163,8 @@ def test_what_lies_at_and_between_any_two_codes_rounds_by_the_mode(name, source,
 def test_a_scale_is_the_exponent_of_its_bf16():
     values = np.array([[2.0**power, 1.5 * 2.0**power] for power in range(-126, 128)], bfloat16).ravel()
     assert narrowed(values, "fp8_e8m0", RoundMode.CAST_TRUNC) == np.repeat(np.arange(1, 255), 2).tolist()
+    edges = np.array([0, np.inf, np.nan, -2], bfloat16)
+    assert narrowed(edges, "fp8_e8m0", RoundMode.CAST_TRUNC) == [0, 255, 255, 128]
 
 
 def test_hybrid_rounding_takes_its_threshold_from_the_lowest_bits():

@@ -169,7 +169,8 @@ class Fold(_Reduction):
         return self.dtype
 
     @property
-    def _group(self) -> int:
+    def group(self) -> int:
+        """The lanes that give one result."""
         sizes = {Scope.PAIR: 2, Scope.BLOCK: BLOCK_BYTES // self.dtype.itemsize}
         return sizes.get(self.scope, lanes_of(self.dtype))
 
@@ -236,7 +237,7 @@ class Fold(_Reduction):
         ]
 
     def _by_group(self, table: np.ndarray) -> np.ndarray:
-        return table.reshape(len(table), lanes_of(self.dtype) // self._group, self._group)
+        return table.reshape(len(table), lanes_of(self.dtype) // self.group, self.group)
 
     def _with_index(self, values: np.ndarray, lanes: np.ndarray) -> np.ndarray:
         if self.order is ReduceOrder.ORDER_ONLY_INDEX:

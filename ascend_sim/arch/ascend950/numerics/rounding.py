@@ -56,12 +56,11 @@ def converted(
 ) -> np.ndarray:
     """A 4-bit type has one element in each byte. `keeps_nan` is for fp8 that saturates."""
     plain = _SAME_AS.get(mode, mode)  # type: ignore[arg-type]
-    if values.dtype == fp8_e8m0:  # its bits are a bf16's exponent
+    if values.dtype == fp8_e8m0:  # software shifts its bits into a bf16's exponent, and back
         codes = values.view(uint8).astype(uint16)
-        return np.where(codes == 0xFF, 0x7FC0, np.maximum(codes << 7, 0x40)).astype(uint16).view(bfloat16)
+        return np.where(codes == 0xFF, 0x7FC0, codes << 7).astype(uint16).view(bfloat16)
     if to == fp8_e8m0:
-        exponents = (values.view(uint16) >> 7).astype(uint8)
-        return np.where(np.isinf(values), uint8.type(0xFE), exponents).view(to)
+        return (values.view(uint16) >> 7).astype(uint8).view(to)
     if values.dtype in SMALL_FLOATS:
         return decoded(values).astype(to)
     if to in SMALL_FLOATS:

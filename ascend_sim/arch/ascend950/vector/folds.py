@@ -34,7 +34,7 @@ class RegisterFold(Fold):
 
     @cached_property
     def _stored(self) -> np.ndarray:
-        return np.ones(self._by_group(self._active).shape[:2], bool)
+        return np.ones((len(self._active), lanes_of(self.dtype) // self.group), bool)
 
     def _values(self, src: Bytes) -> np.ndarray:
         table = np.full(self._active.shape, neutral(self.kind, self.result_type))
