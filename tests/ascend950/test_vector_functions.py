@@ -275,3 +275,36 @@ def test_indices_that_count_bytes_leave_the_gathered_tensor():
 def test_explain_suspects_nothing_of_a_sound_function():
     chain = run(softmax).explain("out[5]")
     assert "data[" in str(chain) and not chain.suspects and "!" not in str(chain)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda vf, y, value, mask: vf.add(value, 1.0, mask), "a register is needed, not 1.0"),
+        (lambda vf, y, value, mask: vf.adds(value, value, mask), "a scalar is needed"),
+        (lambda vf, y, value, mask: vf.add(value, mask, value), "mask must be its last"),
+        (lambda vf, y, value, mask: vf.exp(value, value), "mask must be its last"),
+        (lambda vf, y, value, mask: vf.add(value, vf.fill(1, np.float16), mask), "of fp32, not of fp16"),
+        (lambda vf, y, value, mask: vf.store(y, value.view(uint32), mask), "of fp32, not of uint32"),
+        (lambda vf, y, value, mask: vf.gather(y, value, mask), "indices"),
+    ],
+)
+def test_what_cpp_would_not_compile_is_refused(mistake, words):
+    result = run(lambda vf, y, x, work: mistake(vf, y, vf.load(x), vf.mask(float32)))
+    assert_reported(result, "illegal_instruction", says=[words], marks=0)
+
+
+@pytest.mark.parametrize(
+    ("is_inside", "words"), [(True, "move it out"), (False, "another vector function's")]
+)
+def test_a_function_is_closed_to_calls_and_registers_of_others(is_inside, words):
+    async def aiv(core, gm):
+        tile = core.ub.alloc(LANES, float32)
+        with core.vector_function() as vf:
+            ones = vf.fill(1, float32)
+            if is_inside:
+                core.duplicate(tile, 2.0)
+        with core.vector_function() as vf:
+            vf.store(tile, ones, vf.mask(float32))
+
+    assert_reported(run_adhoc(aiv=aiv, soc=SOC), "illegal_instruction", says=[words], marks=0)
