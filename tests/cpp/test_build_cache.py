@@ -23,7 +23,8 @@ def only_preprocess(monkeypatch, tmp_path):
 
     monkeypatch.setattr(builder._Build, "_make", keep_text)
     monkeypatch.setattr(builder, "_make_runner", lambda compiler, folder: None)
-    monkeypatch.setattr("ascend_sim.cpp.building.preprocessing.generated_headers", lambda generation: {})
+    headers = {"ascend_sim/builtins.h": ""}  # which the prelude includes
+    monkeypatch.setattr("ascend_sim.cpp.building.preprocessing.generated_headers", lambda generation: headers)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
