@@ -71,7 +71,8 @@ def _matrices(
     require_same_type(name, dst, src)
     require(core, not config.is_only_output, "config.isOnlyOutput", True, "false")
     require(core, rows > 0, "aLength", rows, "at least 1")
-    require_blocks(core, "rLengthWithPadding", pitch, src.dtype)
+    if rows > 1:  # no other row starts after a single one
+        require_blocks(core, "rLengthWithPadding", pitch, src.dtype)
     require(core, 0 < valid <= pitch, "rLength", valid, f"from 1 to rLengthWithPadding, {pitch}")
     sources = {"src": shaped(src, rows, valid, pitch=pitch)}
     for role, vector, is_left_out in (

@@ -29,6 +29,12 @@
 #include <unordered_set>
 #include <vector>
 
+// g++'s library has it. With the empty pack, a library's own is preferred.
+namespace std {
+template <typename T, typename... None>
+T __gcd(T a, T b, None...) { return gcd(a, b); }
+}  // namespace std
+
 #include <securec.h>
 
 #include "register/op_impl_registry.h"
