@@ -76,6 +76,7 @@ class Architecture:
     ordered_pipes: tuple[Pipe, ...] = ()  # each instruction of these is complete before the next starts
     # The kinds of core whose queues have a mutex for each buffer, and use no events.
     mutex_queue_cores: tuple[CoreKind, ...] = ()
+    sorts_nans_by_sign: bool = False  # a NaN whose sign bit is set sorts below minus infinity
     pools_keep_place: bool = False  # a TBufPool that is reset hands out the same bytes again
     # The memories of its block's other cores that each kind of core can write.
     peer_spaces: Mapping[CoreKind, tuple[Space, ...]] = field(default_factory=dict)

@@ -8,11 +8,16 @@ import pytest
 from support.adhoc import assert_silent, on_vector_unit, run_adhoc
 
 import ascend_sim as sim
-from ascend_sim.arch.a2.high_level.normalize import LayerNormConfig, LayerNormPara
+from ascend_sim.arch.a2.high_level.normalize import (
+    LayerNormConfig,
+    LayerNormPara,
+    NormalizeConfig,
+    NormalizePara,
+)
 from ascend_sim.arch.a2.high_level.patterns import ReducePattern
 from ascend_sim.arch.a2.high_level.welford import WelfordUpdateParam
 from ascend_sim.arch.ascend950.high_level.philox import PhiloxRandomParams
-from ascend_sim.lang import HardEvent, bfloat16, float16, float32
+from ascend_sim.lang import HardEvent, MrgSort4Info, MrgSortSrcList, bfloat16, float16, float32
 
 SOC = "Ascend950PR_9589"
 COUNT = 200
@@ -186,6 +191,32 @@ def test_a_layer_norm_leaves_out_the_padding(dtype):
     rows = x.reshape(4, 48)[:, :45].astype(float)
     want = (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-3) * gamma[:45]
     assert_close(on_vector_unit(operation, x, gamma, fill=x, soc=SOC).reshape(4, 48)[:, :45], want)
+
+
+def test_one_row_is_normalised_by_statistics_inside_a_block():
+    x, statistics = numbers(-3, 5, count=45), numbers(0.5, 2, count=8)
+
+    def operation(core, dst, x, statistics):
+        given, config = (statistics[1:], statistics[2:]), NormalizeConfig(is_no_beta=True, is_no_gamma=True)
+        rstd = core.ub.alloc(8, float32)[3:]
+        core.normalize(dst, rstd, *given, x, None, None, para=NormalizePara(1, 45, 45), config=config)
+
+    want = (x.astype(float) - statistics[1]) / np.sqrt(float(statistics[2]) + 1e-5)
+    assert_close(on_vector_unit(operation, x, statistics, soc=SOC), want)
+
+
+def test_a_sort_puts_a_nan_beyond_the_infinity_of_its_sign():
+    scores = numbers(-3, 5, count=64)
+    scores[[3, 40, 9, 50]] = np.copysign(np.nan, -1), -np.inf, np.inf, np.nan
+
+    def operation(core, dst, scores, indices):
+        core.sort32(runs := core.ub.alloc(128, float32), scores, indices, 2)
+        lists = MrgSortSrcList(runs, runs[64:], runs, runs)
+        core.mrg_sort(dst.reinterpret_cast(float32), lists, MrgSort4Info((32, 32, 0, 0), False, 3))
+
+    order = on_vector_unit(operation, scores, np.arange(64, dtype=np.uint32), out=(128, np.uint32), soc=SOC)
+    finite = [at for at in np.argsort(-scores) if np.isfinite(scores[at])]
+    assert order[1::2].tolist() == [50, 9, *finite, 40, 3]
 
 
 def test_welford_keeps_the_squared_distances():

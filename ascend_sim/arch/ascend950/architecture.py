@@ -38,6 +38,7 @@ ASCEND_950 = replace(
     dumped_spaces=(*A2.dumped_spaces, Space.BT, Space.FB),
     ordered_pipes=(Pipe.V,),
     mutex_queue_cores=(CoreKind.AIV,),
+    sorts_nans_by_sign=True,  # the vendor's Sort pads with such a NaN
     pools_keep_place=True,
     peer_spaces={CoreKind.AIC: (Space.UB,), CoreKind.AIV: (Space.L1,)},
 )

@@ -30,6 +30,7 @@ def high_level(
     replays: bool = True,
     sends: Mapping[str, str] = {},
     optional: Collection[str] = (),
+    by_element: Collection[str] = (),
     table: CallTable = TABLE,
 ) -> Callable[[Function], Function]:
     """Make a lowering a high-level call. The declarations are as `call`'s, with these differences.
@@ -40,6 +41,7 @@ def high_level(
     Every `Local` is held to be in UB, on a block. What is issued inside carries the call's name.
     `sends` has the C++ expression that goes in place of a parameter.
     C++ may leave the tensors in `optional` without memory, and they then arrive as None.
+    Those in `by_element` need not start on a block.
     """
     overloads = [overload for text in declarations for overload in _overloads(text)]
     name = re.findall(r"(\w+)\(", overloads[0])[0]
@@ -58,7 +60,7 @@ def high_level(
                     core.require_pipe(Pipe.V, name)
                     for role, value in {parameters[0]: first, **named}.items():
                         if role in in_ub and value is not None and not (role in numbers and is_number(value)):
-                            _require_on_a_block(f"{name}'s {role}", value)
+                            _require_in_ub(f"{name}'s {role}", value, on_a_block=role not in by_element)
                     return lowering(core, first, **named)
             except KernelError as fault:
                 if name not in fault.message and not site.call:
@@ -125,10 +127,10 @@ def _as_scratch(core: Issuer, given: Tensor | int | None) -> Tensor:
     return given.reinterpret_cast(uint8) if isinstance(given, Tensor) else stack_buffer(core, given)
 
 
-def _require_on_a_block(role: str, tensor: Any) -> None:
+def _require_in_ub(role: str, tensor: Any, on_a_block: bool) -> None:
     if not isinstance(tensor, Tensor):
         raise illegal(f"{role} must be a tensor, not {type(tensor).__name__}")
     require_space(role, tensor, Space.UB)
-    if tensor.address % BLOCK_BYTES:
+    if on_a_block and tensor.address % BLOCK_BYTES:
         problem = f"{role} starts at UB offset {tensor.address}, which is not a multiple of 32 bytes"
         raise KernelError("alignment", problem, "start it on a 32 B boundary", str(Space.UB))

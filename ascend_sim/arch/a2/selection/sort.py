@@ -1,6 +1,6 @@
 """Sort32 and MrgSort. A record is 8 bytes: a score, and from byte 4 an index. The highest score leads.
 
-The manual does not say where a NaN goes. Here it counts as the highest.
+The manual does not say where a NaN goes. Here it is the highest, unless the chip goes by its sign.
 """
 
 from collections.abc import Hashable, Sequence
@@ -66,6 +66,13 @@ def _ranks(records: np.ndarray, dtype: DType) -> np.ndarray:
     return np.where(np.isnan(scores), -np.inf, -scores)
 
 
+def _signed_ranks(records: np.ndarray, dtype: DType) -> np.ndarray:
+    """The same by sign and magnitude, so that a NaN lies beyond the infinity of its sign."""
+    bits = np.ascontiguousarray(records[..., : dtype.itemsize]).view(f"i{dtype.itemsize}")[..., 0]
+    magnitudes = bits & np.iinfo(bits.dtype).max
+    return np.where(bits < 0, magnitudes, -magnitudes)
+
+
 def _reordered(records: np.ndarray, order: np.ndarray) -> np.ndarray:
     return np.take_along_axis(records, order[..., None], axis=1).ravel()
 
@@ -83,6 +90,7 @@ class Sort32(Instruction):
 
     name = "VBS32"
     pipe = Pipe.V
+    ranks = staticmethod(_ranks)
 
     def check(self, placement: Any) -> None:
         require_field("repeatTimes", self.repeat_times, MOST_REPEATS)
@@ -122,7 +130,7 @@ class Sort32(Instruction):
         return records.reshape(self.repeat_times, _RUN, -1)
 
     def _order(self, records: np.ndarray) -> np.ndarray:
-        return np.argsort(_ranks(records, self.dtype), axis=1, kind="stable")
+        return np.argsort(self.ranks(records, self.dtype), axis=1, kind="stable")
 
 
 class Merge(Instruction):
@@ -135,6 +143,7 @@ class Merge(Instruction):
 
     name = "VMRGSORT"
     pipe = Pipe.V
+    ranks = staticmethod(_ranks)
 
     @property
     def _step(self) -> int:
@@ -189,12 +198,20 @@ class Merge(Instruction):
 
     def _order(self, lists: Sequence[Bytes]) -> np.ndarray:
         # A merge sees only the heads, so in an unsorted list a record waits for the worst before it.
-        ranks = [np.maximum.accumulate(_ranks(each, self.dtype), axis=1) for each in self._records(lists)]
+        ranks = [np.maximum.accumulate(self.ranks(x, self.dtype), axis=1) for x in self._records(lists)]
         order = np.argsort(np.hstack(ranks), axis=1, kind="stable")
         if not self.stops_early:
             return order
         is_last = np.isin(order[0], np.cumsum(self.lengths) - 1)
         return order[:, : int(is_last.argmax()) + 1 if all(self.lengths) else 0]
+
+
+class SignedSort32(Sort32):
+    ranks = staticmethod(_signed_ranks)
+
+
+class SignedMerge(Merge):
+    ranks = staticmethod(_signed_ranks)
 
 
 @call(
@@ -206,7 +223,9 @@ def sort32(core: Issuer, dst: Tensor, scores: Tensor, indices: Tensor, repeat_ti
     require_vectors(core, "sort32", A2.types.reals, dst, scores)
     require_vectors(core, "sort32's indices", (uint32, int32), indices)
     if repeat_times:
-        sort = Sort32(dst.dtype, repeat_times)
+        sort = (SignedSort32 if core.context.architecture.sorts_nans_by_sign else Sort32)(
+            dst.dtype, repeat_times
+        )
         check_overlap(core, core.emit(sort, dst, scores, indices), sort.pieces, may_share=False)
 
 
@@ -239,7 +258,8 @@ def mrg_sort(core: Issuer, dst: Tensor, src: MrgSortSrcList, params: MrgSort4Inf
         core.warn("ignored_parameter", problem, remedy)
         repeats = 1
     if repeats:
-        core.emit(Merge(dst.dtype, lengths, stops_early, repeats), dst, MERGED_COUNTS, *lists)
+        merge = SignedMerge if core.context.architecture.sorts_nans_by_sign else Merge
+        core.emit(merge(dst.dtype, lengths, stops_early, repeats), dst, MERGED_COUNTS, *lists)
 
 
 @call("void GetMrgSortResult(uint16_t& list1, uint16_t& list2, uint16_t& list3, uint16_t& list4)")

@@ -115,7 +115,7 @@ def _time_to_normalise(src: Tensor, rows: int, columns: int, vectors: int) -> Ti
     return Mix(steps, steps, accesses=2 + vectors).timing(rows * round_up(columns, _LANES))
 
 
-@high_level(inherited.NORMALIZE, optional=["gamma", "beta"])
+@high_level(inherited.NORMALIZE, optional=["gamma", "beta"], by_element=["rstd", "mean", "variance"])
 def normalize(
     core: Issuer,
     dst: Tensor,
@@ -149,7 +149,7 @@ def normalize(
     )
 
 
-@high_level(inherited.LAYER_NORM, optional=["gamma", "beta"])
+@high_level(inherited.LAYER_NORM, optional=["gamma", "beta"], by_element=["mean", "rstd"])
 def layer_norm_rstd(
     core: Issuer,
     dst: Tensor,
@@ -244,7 +244,8 @@ def _joined(
     "template <bool is_reuse_source = false, const WelfordFinalizeConfig& Config = WFFINALIZE_DEFAULT_CFG, "
     "bool corrects = Config.isCorrection> void WelfordFinalize(Local<float> mean, Local<float> variance, "
     "Local<float> in_mean, Local<float> in_variance, ?Local<int32_t> counts, ?Local<uint8_t> tmp, "
-    "const WelfordFinalizePara& para)"
+    "const WelfordFinalizePara& para)",
+    by_element=["mean", "variance"],
 )
 def welford_finalize(
     core: Issuer,
