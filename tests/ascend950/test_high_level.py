@@ -219,6 +219,19 @@ def test_a_sort_puts_a_nan_beyond_the_infinity_of_its_sign():
     assert order[1::2].tolist() == [50, 9, *finite, 40, 3]
 
 
+@pytest.mark.parametrize("dtype", [float16, float32])
+def test_extract_writes_one_index_for_each_score(dtype):
+    scores = numbers(-3, 5, dtype, count=32)
+
+    def operation(core, order, scores, indices):
+        core.sort32(records := core.ub.alloc(256 // dtype.itemsize, dtype), scores, indices, 1)
+        core.extract(scores, order, records, 1)
+
+    indices, marked = np.arange(32, dtype=np.uint32), np.full(64, 99, np.uint32)
+    order = on_vector_unit(operation, scores, indices, out=(64, np.uint32), fill=marked, soc=SOC)
+    assert order.tolist() == [*np.argsort(-scores, kind="stable"), *[99] * 32]
+
+
 def test_welford_keeps_the_squared_distances():
     x = numbers(-3, 5, count=5 * 64)
 

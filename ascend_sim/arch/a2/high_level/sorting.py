@@ -101,10 +101,13 @@ def sort(
         run *= LISTS
 
 
-@high_level(
+EXTRACT = (
     "template <typename T> void Extract(Local<T> scores, Local<uint32_t> indices, Local<T> records, "
     "int32_t repeat_times)"
 )
+
+
+@high_level(EXTRACT)
 def extract(core: Issuer, scores: Tensor, indices: Tensor, records: Tensor, repeat_times: int) -> None:
     """Part 32 sorted records for each repeat into scores and indices.
 

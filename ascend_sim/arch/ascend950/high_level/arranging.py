@@ -1,4 +1,4 @@
-"""Broadcast of any rank, Arange, and the Sort that takes a config."""
+"""Broadcast of any rank, Arange, the Sort that takes a config, and Extract."""
 
 from collections.abc import Sequence
 from math import ceil, log, prod
@@ -9,6 +9,7 @@ import numpy as np
 from ascend_sim.arch.a2.high_level import broadcast as inherited
 from ascend_sim.arch.a2.high_level.filling import SEQUENCES
 from ascend_sim.arch.a2.high_level.moving import require_multiple, require_range
+from ascend_sim.arch.a2.high_level.sorting import EXTRACT
 from ascend_sim.arch.a2.vector.forms import as_scalar, require_tensors, whole
 from ascend_sim.arch.a2.vector.lanewise import vector_timing
 from ascend_sim.arch.ascend950.high_level.composite import (
@@ -27,7 +28,7 @@ from ascend_sim.hardware.units import BLOCK_BYTES
 from ascend_sim.instructions.base import Timing
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_field, require_same_type, require_type
-from ascend_sim.layout.dtypes import FLOATS, int16, int32, int64, uint32, uint64
+from ascend_sim.layout.dtypes import FLOATS, DType, float16, float32, int16, int32, int64, uint32, uint64
 from ascend_sim.layout.tensor import Tensor
 
 _MOST_AXES = 9
@@ -188,3 +189,25 @@ def sort_by_config(
         spoilt=list(sources.values()) if is_reuse_source and width > 1 and not merges else (),
         in_place="wrong",
     )
+
+
+def _parted(dtype: DType, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return records.view(dtype)[:, :1], records[:, 1:]
+
+
+@high_level(EXTRACT)
+def extract(core: Issuer, scores: Tensor, indices: Tensor, records: Tensor, repeat_times: int) -> None:
+    """Part 32 sorted records for each repeat into scores and indices."""
+    require_type("Extract", scores.dtype, (float16, float32))
+    require_type("Extract's dstIndex", indices.dtype, (uint32, int32))
+    require_same_type("Extract", scores, records)
+    require_range("Extract's repeatTime", repeat_times, 0, 255)
+    if count := _RUN * repeat_times:
+        issue_composite(
+            core,
+            Formula(_parted, (scores.dtype,)),
+            Mix(1, 1, accesses=3).timing(count),
+            {"dstValue": shaped(scores, count, 1), "dstIndex": shaped(indices, count, 1)},
+            {"sorted": shaped(records.reinterpret_cast(indices.dtype), count, 2)},
+            in_place="allowed",
+        )

@@ -12,7 +12,7 @@ FAMILIES = {
         logical_and logical_or logical_xor logical_not logical_ands logical_ors""",
     "patterns": inherited.FAMILIES["patterns"],
     "normalising": "normalize layer_norm_rstd welford_update welford_finalize",
-    "arranging": "broadcast arange sort_by_config",
+    "arranging": "broadcast arange sort_by_config extract",
     "philox": "philox_random",
     "tilings": "",
 }
