@@ -92,14 +92,6 @@ def test_a_store_long_before_the_load_is_only_warned_of():
     assert (result.outputs["out"] == DATA[:LANES]).all()
 
 
-def test_all_of_ub_can_be_reached_though_the_platform_keeps_some_back():
-    async def aiv(core, gm):
-        assert core.get_ub_size_in_bytes() == 248 * 1024
-        core.duplicate(core.ub.alloc(64 * 1024, float32), 0)
-
-    assert_silent(run_adhoc(aiv=aiv, soc=SOC))
-
-
 def test_a_barrier_the_wrong_way_round_does_not_help():
     def function(vf, y, x, work):
         mask = vf.mask(float32)

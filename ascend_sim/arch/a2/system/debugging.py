@@ -10,7 +10,7 @@ import numpy as np
 from ascend_sim.arch.a2.table import call, cpp, struct
 from ascend_sim.common.c_format import c_format
 from ascend_sim.common.errors import KernelError
-from ascend_sim.hardware.units import BLOCK_BYTES, Pipe
+from ascend_sim.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascend_sim.instructions.calls import U8, U32
 from ascend_sim.instructions.issuer import Issuer
 from ascend_sim.instructions.rules import illegal, require_field, require_space
@@ -19,6 +19,8 @@ from ascend_sim.instructions.sync import PipeBarrier
 from ascend_sim.layout.dtypes import SMALL_FLOATS, dtype_name
 from ascend_sim.layout.small_floats import as_numbers
 from ascend_sim.layout.tensor import Tensor
+
+_POSITIONS = {Space.BT: "BIAS", Space.FB: "FIXBUF"}  # as a dump names them
 
 
 @struct()
@@ -101,7 +103,7 @@ def dump_tensor(
     kind = dtype_name(tensor.dtype) if tensor.dtype in SMALL_FLOATS else tensor.dtype.name
     heading = (
         f"DumpTensor: desc={desc}, addr={tensor.address:#x}, data_type={kind}, "
-        f"position={tensor.space}, dump_size={dump_size}"
+        f"position={_POSITIONS.get(tensor.space, tensor.space)}, dump_size={dump_size}"
     )
     shown_as = tuple(shape[:dims])
     core.context.printed.append(lambda: f"{heading}\n{_listing(found, shown_as)}\n")
