@@ -88,23 +88,36 @@ class Argument(NamedTuple):
 
 
 def launch_once(
-    stream: Stream, built: Built, memory: SharedMemory, arguments: list[Argument], blocks: int
+    stream: Stream,
+    built: Built,
+    memory: SharedMemory,
+    arguments: list[Argument],
+    blocks: int,
+    ub_bytes: int = 0,
 ) -> None:
     """Launch the entry of a build, from a process of its own."""
     with Process(built, ["kernel"], memory, os.environ, None, None) as process:
-        _ArgumentCalls(stream, Link(process, memory, stream.device.soc), built, arguments, blocks).serve()
+        link = Link(process, memory, stream.device.soc)
+        _ArgumentCalls(stream, link, built, arguments, blocks, ub_bytes).serve()
 
 
 class _ArgumentCalls(HostCalls):
     """Answers include/ascend_sim/single_launch.h."""
 
     def __init__(
-        self, stream: Stream, link: Link, built: Built, arguments: list[Argument], blocks: int
+        self,
+        stream: Stream,
+        link: Link,
+        built: Built,
+        arguments: list[Argument],
+        blocks: int,
+        ub_bytes: int = 0,
     ) -> None:
         super().__init__(stream.device, link, built, None)
         self._stream = stream
         self._arguments = arguments
         self._blocks = blocks
+        self._ub_bytes = ub_bytes
 
     def _run(self, programs: ThreadPrograms, stream: int) -> None:
         self._stream.run(programs, self._stream.launched_at)
@@ -116,6 +129,9 @@ class _ArgumentCalls(HostCalls):
 
     def on_block_count(self) -> int:
         return self._blocks
+
+    def on_dynamic_ub(self) -> int:
+        return self._ub_bytes
 
     def on_pointer_argument(self, place: int, dtype: DType) -> int:
         name, value, tensor, address = self._arguments[place]

@@ -57,7 +57,7 @@ def launch_operator(
         ("tiling", pointers.to_copy_of("tiling", tiling)),
     ]
     arguments = [Argument(name, None, None, address) for name, address in addresses]
-    launch_once(stream, built, memory, arguments, plan.tiling.block_dim)
+    launch_once(stream, built, memory, arguments, plan.tiling.block_dim, plan.tiling.ub_bytes)
     rows: list[list[int]] = []
     if shapes and device.has_values and device.launches[-1].completed:
         rows = device.copy_to_host(shapes).view(uint64).reshape(-1, _UNWRITTEN.size).tolist()

@@ -189,12 +189,14 @@ class _Planner(HostPart):
             del self._fields[other]
         self._fields[f"{name}@{offset}" if name in self._fields or not name else name] = field
 
-    def on_tiled(self, key: int, blocks: int, needs_atomic: bool, workspaces: Any, data: Any) -> None:
+    def on_tiled(
+        self, key: int, blocks: int, ub_bytes: int, needs_atomic: bool, workspaces: Any, data: Any
+    ) -> None:
         self.needs_atomic = needs_atomic
         if not 0 < blocks <= MOST_BLOCKS:
             what = f"asks for {blocks} blocks, and a launch has 1 to {MOST_BLOCKS}"
             self.fault("illegal_instruction", what, remedy="check SetBlockDim")
-        self.tiling = Tiling(key, blocks, sum(workspaces), bytes(data), self._fields)
+        self.tiling = Tiling(key, blocks, sum(workspaces), bytes(data), self._fields, ub_bytes)
 
 
 def _numbers(operands: list[Operand]) -> Iterator[int]:

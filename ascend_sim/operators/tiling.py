@@ -33,6 +33,7 @@ class Tiling:
     workspace_bytes: int
     data: bytes
     known_fields: Mapping[str, Field]  # one inside a struct is named outer.inner
+    ub_bytes: int = 0  # from SetLocalMemorySize. A SIMT data cache gets the rest of UB
 
     @property
     def fields(self) -> dict[str, Field]:

@@ -141,6 +141,26 @@ def test_check_finds_a_sum_that_runs_past_its_row():
     assert "uninitialised" in {found["kind"] for found in failure["diagnostics"]}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("kib", "kinds"), [(216, []), (217, ["out_of_bounds"])])
+def test_a_tiling_must_leave_the_simt_cache_its_room(kib, kinds):
+    shutil.copytree(EXAMPLE, "twin")
+    tiling = Path("twin/op_host/row_rms_norm_rows.h")
+    asks = f"context->SetLocalMemorySize({kib} * 1024), context->SetBlockDim("
+    tiling.write_text(tiling.read_text().replace("context->SetBlockDim(", asks))
+    Path("twin/op_kernel/arch35/row_rms_norm.cpp").write_text(
+        """#include "kernel_operator.h"
+        #include "simt_api/asc_simt.h"
+        __simt_vf__ __aicore__ inline void Clear(__gm__ uint16_t* y) { y[threadIdx.x] = 0; }
+        extern "C" __global__ __aicore__ void row_rms_norm(
+            GM_ADDR x, GM_ADDR gamma, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
+        { (void)x, (void)gamma, (void)workspace, (void)tiling;
+          asc_vf_call<Clear>(dim3(32), (__gm__ uint16_t*)y); }"""
+    )
+    result = sim.operator("twin/", soc=SOC).run(x="fp16:1x32", gamma="fp16:32")
+    assert [found.kind for found in result.diagnostics] == kinds
+
+
 def test_tune_varies_a_field_of_the_950s_tiling():
     given = {"x": "fp16:256x512", "gamma": "fp16:512"}
     sweep = sim.tune(EXAMPLE, input=given, vary={"tileRows": [2, 4, 200]}, soc=SOC, jobs=1).to_dict()

@@ -61,7 +61,7 @@ void Plan(const std::string& type)
     RunStep("TilingParse", functions.tilingParse);
     RunStep("the tiling function", functions.tiling);
     const size_t size = std::min(tilingData.GetDataSize(), tilingData.GetCapacity());
-    Tell("tiled", decisions.key, decisions.blocks, decisions.needsAtomic, Array{decisions.workspaces, decisions.workspaceCount},
+    Tell("tiled", decisions.key, decisions.blocks, decisions.localMemory, decisions.needsAtomic, Array{decisions.workspaces, decisions.workspaceCount},
          Array{static_cast<const uint8_t*>(tilingData.GetData()), size});
 }
 

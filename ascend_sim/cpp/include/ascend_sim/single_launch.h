@@ -35,7 +35,8 @@ int LaunchOnce(void (*)(Parameters...))
     int place = 0;
     const std::tuple<std::decay_t<Parameters>...> arguments{AskForArgument<std::decay_t<Parameters>>(place++)...};
     const auto blocks = Ask("block_count")->As<uint32_t>();
-    std::apply(Configure([](const auto&... given) { kernel(given...); }, blocks), arguments);
+    const auto dynamicUb = Ask("dynamic_ub")->As<uint32_t>();
+    std::apply(Configure([](const auto&... given) { kernel(given...); }, blocks, dynamicUb), arguments);
     return 0;
 }
 
