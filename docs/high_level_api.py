@@ -38,7 +38,8 @@ INTRODUCTION = """# The high-level vector API
 
 Ascend C's high-level vector calls work in C++ and Python kernels. Of those that the vendor's manual lists
 for Atlas A2, **{present} of {total} are present**. Convolution and HCCL are absent, and a program that uses
-an absent call is refused by its name. The Ascend 950 has [its own forms of many](ascend-950.md#high-level-calls).
+an absent call is refused by its name.
+The Ascend 950 has [its own forms of many](ascend-950.md#high-level-calls).
 `python docs/high_level_api.py` writes this page.
 
 Each call issues basic instructions in real scratch memory. So it has a time, and the [checks](checks.md) see

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from support.adhoc import on_vector_unit, run_adhoc
 
-from ascend_sim.lang import CmpMode, RoundMode, bfloat16, float16, float32
+from ascend_sim.arch.ascend950.core import Core as Core950
+from ascend_sim.lang import CmpMode, Core, RoundMode, bfloat16, float16, float32
 
 SOC = "Ascend950PR_9589"
 COUNT = 200
@@ -98,6 +99,23 @@ def test_the_scalar_unit_has_a_sum_with_no_event_of_the_kernels():
         found.extend([await core.get_value(total), await core.get_reduce_repeat_sum_spr(float32)])
 
     assert not run_adhoc(aiv=aiv, soc=SOC).diagnostics and found == [COUNT / 2] * 2
+
+
+@pytest.mark.parametrize(("scope", "group"), [("whole", 64), ("block", 8), ("pair", 2)])
+def test_the_short_form_of_a_fold(scope, group):
+    x = abs(numbers(float32, 0))[:192]
+
+    def call(core, dst, x):
+        getattr(core, f"{scope}_reduce_sum")(dst, x)
+
+    got = on_vector_unit(call, x, out=(192 // group, float32), soc=SOC)
+    assert_close(got, x.astype(float).reshape(-1, group).sum(1))
+
+
+def test_no_call_of_its_own_hides_a_short_form():
+    short_forms = [name for name, member in vars(Core).items() if hasattr(member, "relocations")]
+    owners = {next(x for x in Core950.__mro__ if name in vars(x)) for name in short_forms}
+    assert {owner.__name__ for owner in owners} == {"Core", "CopyTiles", "CubeTiles", "VectorTiles"}
 
 
 def test_interleaving_and_its_reverse():

@@ -29,6 +29,11 @@ def _extent(count: Extent, tensor: Tensor, packed: Sequence[Strides]) -> tuple[A
     return whole(tensor) if count is None else count, packed
 
 
+def extent_of_fold(count: Extent, src: Tensor) -> tuple[Any, Sequence[Strides]]:
+    """Its lanes, and the strides of its results and of its source."""
+    return _extent(count, src, (_PACKED_RESULTS, PACKED))
+
+
 def masked_form(count: Extent, tensor: Tensor, operands: int, params: type) -> tuple[Any, ...]:
     """Ascend C's `count`, or its `mask, repeat_times, params`."""
     count, strides = _extent(count, tensor, [PACKED] * operands)
@@ -51,7 +56,7 @@ def _reduction(full_form: Callable[..., Any], scope: Scope | None, kind: ReduceT
             full_form(core, dst, src, count, *more, **options)
             return
         require_vectors(core, name, A2.types.reals, dst, src)
-        count, (of_dst, of_src) = _extent(count, src, (_PACKED_RESULTS, PACKED))
+        count, (of_dst, of_src) = extent_of_fold(count, src)
         if scope:
             issue_fold(core, scope, kind, dst, src, count, None, (of_dst.repeat, *of_src))
         else:

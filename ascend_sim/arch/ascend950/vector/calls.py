@@ -88,3 +88,10 @@ class VectorTiles:
     reduce_sum = tiles.reduce_sum
     reduce_max = tiles.reduce_max
     reduce_min = tiles.reduce_min
+    whole_reduce_sum = tiles.whole_reduce_sum
+    whole_reduce_max = tiles.whole_reduce_max
+    whole_reduce_min = tiles.whole_reduce_min
+    block_reduce_sum = tiles.block_reduce_sum
+    block_reduce_max = tiles.block_reduce_max
+    block_reduce_min = tiles.block_reduce_min
+    pair_reduce_sum = tiles.pair_reduce_sum

@@ -98,6 +98,6 @@ struct E8m0;
 template <>
 constexpr float Decoded<E8m0>(uint8_t code) { return code == 0xFF ? __builtin_nanf("") : code == 0 ? 0x1p-127f : Power(code - 127); }
 template <>
-constexpr uint8_t Rounded<E8m0>(float number) { return __builtin_isinf(number) ? 0xFE : __builtin_bit_cast(uint32_t, number) >> 23 & 0xFF; }
+constexpr uint8_t Rounded<E8m0>(float number) { return __builtin_bit_cast(uint32_t, number) >> 23 & 0xFF; }
 
 }  // namespace ascend_sim::small_floats
